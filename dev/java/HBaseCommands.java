@@ -1,0 +1,180 @@
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.apache.hadoop.hbase.Cell;
+import org.apache.hadoop.hbase.CellUtil;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.apache.hadoop.hbase.client.CompactionState;
+import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.RegionInfo;
+import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.client.ResultScanner;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * Operations on one HBase table, behind Phoenix's back. Each returns when it has taken effect. A cell
+ * is five fields: row, family, qualifier, value and timestamp, with all bytes but the family in hex.
+ */
+final class HBaseCommands {
+    private static final HexFormat HEX = HexFormat.of();
+    private static final int CELL_FIELDS = 5;
+    private static final long PATIENCE_MS = 90_000;
+    private static final long PAUSE_MS = 200;
+
+    private final Connection connection;
+    private final Wire wire;
+
+    HBaseCommands(Connection connection, Wire wire) {
+        this.connection = connection;
+        this.wire = wire;
+    }
+
+    void run(String command, String tableName, List<String> args) throws Exception {
+        TableName name = TableName.valueOf(tableName);
+        try (Admin admin = connection.getAdmin(); Table table = connection.getTable(name)) {
+            switch (command) {
+                case "create" -> create(admin, name, args);
+                case "put" -> put(table, args);
+                case "dump" -> dump(table);
+                case "regions" -> listRegions(admin, name);
+                case "split" -> split(admin, name, HEX.parseHex(args.get(0)));
+                case "merge" -> merge(admin, name);
+                case "reopen" -> reopen(admin, name);
+                case "flush" -> admin.flush(name);
+                case "compact" -> compact(admin, name);
+                case "disable" -> admin.disableTable(name);
+                case "enable" -> admin.enableTable(name);
+                case "drop" -> drop(admin, name);
+                case "tables" -> listTables(admin, tableName);
+                default -> throw new IllegalArgumentException("unknown HBase command " + command);
+            }
+        }
+    }
+
+    private static void create(Admin admin, TableName name, List<String> families) throws IOException {
+        TableDescriptorBuilder table = TableDescriptorBuilder.newBuilder(name);
+        families.forEach(family -> table.setColumnFamily(ColumnFamilyDescriptorBuilder.of(family)));
+        admin.createTable(table.build());
+    }
+
+    /** A cell whose timestamp is "now" gets the server's. */
+    private static void put(Table table, List<String> fields) throws IOException {
+        List<Put> puts = new ArrayList<>();
+        for (int i = 0; i < fields.size(); i += CELL_FIELDS) {
+            List<String> cell = fields.subList(i, i + CELL_FIELDS);
+            long timestamp = cell.get(4).equals("now") ? Long.MAX_VALUE : Long.parseLong(cell.get(4));
+            puts.add(new Put(HEX.parseHex(cell.get(0))).addColumn(
+                    Bytes.toBytes(cell.get(1)), HEX.parseHex(cell.get(2)), timestamp, HEX.parseHex(cell.get(3))));
+        }
+        table.put(puts);
+    }
+
+    private void dump(Table table) throws IOException {
+        try (ResultScanner rows = table.getScanner(new Scan())) {
+            for (Result row : rows) {
+                for (Cell cell : row.rawCells()) {
+                    wire.write("row", List.of(
+                            HEX.formatHex(row.getRow()),
+                            Bytes.toString(CellUtil.cloneFamily(cell)),
+                            HEX.formatHex(CellUtil.cloneQualifier(cell)),
+                            HEX.formatHex(CellUtil.cloneValue(cell)),
+                            Long.toString(cell.getTimestamp())));
+                }
+            }
+        }
+    }
+
+    private void listTables(Admin admin, String prefix) throws IOException {
+        for (TableName name : admin.listTableNames()) {
+            if (name.getNameAsString().startsWith(prefix)) {
+                wire.write("row", List.of(name.getNameAsString()));
+            }
+        }
+    }
+
+    private void listRegions(Admin admin, TableName name) throws IOException {
+        for (RegionInfo region : regions(admin, name)) {
+            wire.write("row", List.of(region.getEncodedName(), HEX.formatHex(region.getStartKey())));
+        }
+    }
+
+    private static List<RegionInfo> regions(Admin admin, TableName name) throws IOException {
+        return admin.getRegions(name).stream()
+                .filter(region -> !region.isSplit())
+                .sorted(Comparator.comparing(RegionInfo::getStartKey, Bytes.BYTES_COMPARATOR))
+                .toList();
+    }
+
+    private static void split(Admin admin, TableName name, byte[] key) throws Exception {
+        reshape(admin, name, () -> {
+            RegionInfo holder = regions(admin, name).stream().filter(r -> r.containsRow(key)).findFirst().get();
+            if (!Arrays.equals(holder.getStartKey(), key)) {
+                admin.splitRegionAsync(holder.getRegionName(), key).get();
+            }
+            return regions(admin, name).stream().anyMatch(r -> Arrays.equals(r.getStartKey(), key));
+        });
+    }
+
+    /** Merges all of the table's regions into one. */
+    private static void merge(Admin admin, TableName name) throws Exception {
+        reshape(admin, name, () -> {
+            byte[][] all = regions(admin, name).stream().map(RegionInfo::getRegionName).toArray(byte[][]::new);
+            if (all.length > 1) {
+                admin.mergeRegionsAsync(all, false).get();
+            }
+            return regions(admin, name).size() == 1;
+        });
+    }
+
+    /** HBase refuses to reshape a region until compaction has freed it of its parent's files. */
+    private static void reshape(Admin admin, TableName name, Callable<Boolean> attempt) throws Exception {
+        Exception refusal = null;
+        for (long end = System.currentTimeMillis() + PATIENCE_MS; System.currentTimeMillis() < end; ) {
+            try {
+                if (attempt.call()) {
+                    return;
+                }
+            } catch (Exception e) {
+                refusal = e;
+            }
+            compact(admin, name);
+        }
+        throw new IOException("could not reshape " + name + ": " + refusal, refusal);
+    }
+
+    /** With a single region server, this is what a move amounts to. */
+    private static void reopen(Admin admin, TableName name) throws IOException {
+        for (RegionInfo region : regions(admin, name)) {
+            admin.unassign(region.getRegionName());
+            admin.assign(region.getRegionName());
+        }
+    }
+
+    private static void compact(Admin admin, TableName name) throws Exception {
+        admin.flush(name);
+        admin.majorCompact(name);
+        do {
+            Thread.sleep(PAUSE_MS);
+        } while (admin.getCompactionState(name) != CompactionState.NONE);
+    }
+
+    private static void drop(Admin admin, TableName name) throws IOException {
+        if (!admin.tableExists(name)) {
+            return;
+        }
+        if (admin.isTableEnabled(name)) {
+            admin.disableTable(name);
+        }
+        admin.deleteTable(name);
+    }
+}
