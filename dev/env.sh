@@ -35,6 +35,7 @@ export PHX_AGENT_PORT=$((PHX_HBASE_PORT + 4))
 
 # Each major version of PostgreSQL has its own directory and port.
 export PG_CONFIG=${PG_CONFIG:-/usr/bin/pg_config}
+[[ $PG_CONFIG != */* ]] || PG_CONFIG=$(realpath -ms "$PG_CONFIG")
 unset PHX_PG_DIR
 if [[ $("$PG_CONFIG" --version 2>/dev/null) =~ ^PostgreSQL\ ([0-9]+) ]]; then
     export PHX_PG_DIR=$PHX_STATE/postgres/${BASH_REMATCH[1]}

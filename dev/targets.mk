@@ -1,0 +1,34 @@
+# The goals that set up what they need.  They stand in for PGXS, which may not be installed yet.
+# T narrows test, bench or lint to the topics, workloads or checks that it names.
+
+.PHONY: demo test bench lint stop
+.NOTPARALLEL:
+
+# The build goes first, as it fails soonest.
+define start-servers
+@dev/postgres install
+@dev/postgres start
+@dev/hbase start
+endef
+
+demo:
+	@dev/packages
+	$(start-servers)
+	@dev/demo/run
+
+test:
+	@dev/packages test
+	$(start-servers)
+	@test/run $(T)
+
+bench:
+	@dev/packages
+	$(start-servers)
+	@bench/run $(T)
+
+lint:
+	@dev/packages lint
+	@dev/lint $(T)
+
+stop:
+	@dev/stop
