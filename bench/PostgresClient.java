@@ -1,0 +1,73 @@
+package bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+
+/** phx_fdw as an application meets it: through PostgreSQL's JDBC driver, over TCP. */
+final class PostgresClient extends SqlClient {
+  private static final String DATABASE = "phx_bench";
+
+  PostgresClient(Orders table) throws IOException, SQLException {
+    super(connect(DATABASE), table);
+  }
+
+  private static Connection connect(String database) throws IOException, SQLException {
+    return DriverManager.getConnection(
+        "jdbc:postgresql://127.0.0.1:" + System.getenv("PGPORT") + "/" + database,
+        System.getenv("PGUSER"),
+        Files.readString(Path.of(System.getenv("PHX_PG_DIR"), "password")));
+  }
+
+  /** Makes the database afresh, so that it matches the extension that is installed now. */
+  static void importTables() throws IOException, SQLException {
+    try (Connection admin = connect("postgres");
+        Statement statement = admin.createStatement()) {
+      statement.execute("DROP DATABASE IF EXISTS " + DATABASE + " WITH (FORCE)");
+      statement.execute("CREATE DATABASE " + DATABASE);
+    }
+    try (Connection bench = connect(DATABASE);
+        Statement statement = bench.createStatement()) {
+      statement.execute(
+          """
+          CREATE EXTENSION phx_fdw;
+          CREATE SERVER hbase FOREIGN DATA WRAPPER phx_fdw OPTIONS (zookeeper '%s');
+          CREATE SCHEMA bench;
+          IMPORT FOREIGN SCHEMA bench FROM SERVER hbase INTO bench"""
+              .formatted(System.getenv("PHX_ZOOKEEPER")));
+    }
+  }
+
+  int backendPid() throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("SELECT pg_backend_pid()")) {
+      row.next();
+      return row.getInt(1);
+    }
+  }
+
+  /** The driver streams only in a transaction and with a fetch size; else it holds every row. */
+  @Override
+  public void scan(Tally tally) throws SQLException {
+    PreparedStatement statement = select("");
+    statement.setFetchSize(10_000);
+    connection.setAutoCommit(false);
+    read(statement, tally);
+    connection.setAutoCommit(true);
+  }
+
+  @Override
+  public void lookupMany(List<String> customers, int order, Tally tally) throws SQLException {
+    PreparedStatement statement = select("WHERE order_id = ? AND customer_id = ANY (?)");
+    statement.setInt(1, order);
+    statement.setArray(2, connection.createArrayOf("text", customers.toArray(new String[0])));
+    read(statement, tally);
+  }
+}

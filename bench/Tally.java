@@ -1,0 +1,40 @@
+package bench;
+
+import java.math.BigDecimal;
+
+/** What one run received, and how long it took. The checksum ignores the order of rows. */
+final class Tally {
+  private final long started = System.nanoTime();
+  private long nanos;
+  private long rows;
+  long checksum;
+
+  void add(String customer, int order, BigDecimal amount, String status, int quantity, String note) {
+    long hash = customer.hashCode();
+    hash = 31 * hash + order;
+    hash = 31 * hash + amount.movePointRight(2).longValueExact();
+    hash = 31 * hash + status.hashCode();
+    hash = 31 * hash + quantity;
+    hash = 31 * hash + note.hashCode();
+    // Not linear, so that values which change places between rows change the sum.
+    checksum += hash * (hash >>> 17 | 1);
+    rows++;
+  }
+
+  void expectRows(long expected, String what) {
+    if (rows != expected) {
+      throw new IllegalStateException(what + " gave " + rows + " rows instead of " + expected);
+    }
+  }
+
+  /** The first call counts, so a task can leave its clean-up out of the time. */
+  void stopClock() {
+    if (nanos == 0) {
+      nanos = System.nanoTime() - started;
+    }
+  }
+
+  double millis() {
+    return nanos / 1e6;
+  }
+}

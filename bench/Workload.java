@@ -1,0 +1,76 @@
+package bench;
+
+import java.util.List;
+import java.util.Random;
+
+/**
+ * A piece of work that every side does. To add one, add it to {@link #ALL}, and give {@link Client}
+ * a method for it if none fits.
+ *
+ * @param name selects it in {@code make bench T=name}
+ * @param rows how many each side must receive
+ */
+record Workload(String name, String title, long rows, Target target, Task task) {
+  static final Orders TABLE = Orders.MILLION;
+
+  static final List<Workload> ALL =
+      List.of(
+          new Workload(
+              "scan",
+              "scan every row and column",
+              TABLE.rows(),
+              Target.timesPhoenix(3),
+              (side, client, random, tally) -> client.scan(tally)),
+          new Workload(
+              "lookups",
+              "1,000 key lookups, one statement each",
+              1_000,
+              Target.timesPhoenix(3),
+              (side, client, random, tally) -> {
+                for (int i = 0; i < 1_000; i++) {
+                  client.lookup(key(random), tally);
+                }
+              }),
+          new Workload(
+              "ranges",
+              "1,000 ranges of 20 rows",
+              1_000 * Orders.PER_CUSTOMER,
+              Target.timesPhoenix(2.5),
+              (side, client, random, tally) -> {
+                for (int i = 0; i < 1_000; i++) {
+                  client.range(key(random).customer(), tally);
+                }
+              }),
+          new Workload(
+              "keys",
+              "10,000 keys in one statement",
+              10_000,
+              Target.NONE,
+              (side, client, random, tally) ->
+                  client.lookupMany(customers(random, 10_000), key(random).order(), tally)),
+          new Workload(
+              "connect",
+              "connect and run a first query",
+              1,
+              Target.underMillis(50),
+              (side, client, random, tally) -> {
+                try (Client fresh = Client.open(side, TABLE)) {
+                  fresh.lookup(key(random), tally);
+                  tally.stopClock();
+                }
+              }));
+
+  interface Task {
+    /** Within a round, every side's random gives the same numbers. */
+    void run(Side side, Client client, Random random, Tally tally) throws Exception;
+  }
+
+  private static Orders.Key key(Random random) {
+    return new Orders.Key(
+        Orders.customer(random.nextInt(TABLE.customers())), 1 + random.nextInt(Orders.PER_CUSTOMER));
+  }
+
+  private static List<String> customers(Random random, int count) {
+    return random.ints(0, TABLE.customers()).distinct().limit(count).mapToObj(Orders::customer).toList();
+  }
+}
