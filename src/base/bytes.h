@@ -1,0 +1,95 @@
+/*
+ * bytes.h
+ *		A run of bytes owned by someone else, ordered as HBase orders keys.
+ */
+#ifndef PHX_BYTES_H
+#define PHX_BYTES_H
+
+#include "lib/stringinfo.h"
+
+typedef struct Bytes
+{
+	const uint8 *data; /* may be NULL when len is 0 */
+	int len;
+} Bytes;
+
+#define NO_BYTES ((Bytes){NULL, 0})
+
+static inline Bytes
+bytes_make(const void *data, size_t len)
+{
+	return (Bytes){(const uint8 *) data, (int) len};
+}
+
+static inline Bytes
+bytes_of_string(const char *string)
+{
+	return bytes_make(string, strlen(string));
+}
+
+static inline Bytes
+bytes_of_buffer(const StringInfoData *buffer)
+{
+	return bytes_make(buffer->data, buffer->len);
+}
+
+static inline Bytes
+bytes_slice(Bytes bytes, int from, int to)
+{
+	return from < to ? bytes_make(bytes.data + from, to - from) : NO_BYTES;
+}
+
+static inline int
+bytes_compare(Bytes a, Bytes b)
+{
+	int common = Min(a.len, b.len);
+	int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
+
+	return order != 0 ? order : a.len - b.len;
+}
+
+static inline bool
+bytes_equal(Bytes a, Bytes b)
+{
+	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool
+bytes_has_prefix(Bytes bytes, Bytes prefix)
+{
+	return bytes.len >= prefix.len && bytes_equal(bytes_slice(bytes, 0, prefix.len), prefix);
+}
+
+/* The position of the first such byte at or after "from", or the length if there is none. */
+static inline int
+bytes_find(Bytes bytes, int from, uint8 byte)
+{
+	const uint8 *found =
+		from < bytes.len ? memchr(bytes.data + from, byte, bytes.len - from) : NULL;
+
+	return found ? (int) (found - bytes.data) : bytes.len;
+}
+
+static inline uint64
+read_big_endian(const uint8 *data, int width)
+{
+	uint64 value = 0;
+
+	for (int i = 0; i < width; i++)
+		value = value << 8 | data[i];
+	return value;
+}
+
+extern Bytes bytes_copy(Bytes bytes);
+extern char *bytes_to_string(Bytes bytes);
+extern Bytes bytes_padded(Bytes bytes, int len, uint8 fill);
+extern Bytes bytes_inverted(Bytes bytes);
+extern Bytes bytes_trim_end(Bytes bytes, uint8 fill);
+extern Bytes bytes_past_prefix(Bytes prefix);
+
+extern void append_bytes(StringInfo out, Bytes bytes);
+extern void append_big_endian(StringInfo out, uint64 value, int width);
+extern void invert_from(StringInfo buffer, int from);
+extern char *bytes_to_hex(Bytes bytes);
+
+#endif

@@ -1,0 +1,97 @@
+/*
+ * compat.h
+ *		All that differs between PostgreSQL 14 and 18.
+ */
+#ifndef PHX_COMPAT_H
+#define PHX_COMPAT_H
+
+#if PG_VERSION_NUM < 140000
+#error "phx_fdw needs PostgreSQL 14 or later"
+#endif
+
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "optimizer/pathnode.h"
+#include "storage/latch.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/pg_locale.h"
+#include "utils/wait_event.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
+#endif
+
+/* A wait set that lasts until it is freed. */
+static inline WaitEventSet *
+compat_create_wait_set(int nevents)
+{
+#if PG_VERSION_NUM >= 170000
+	return CreateWaitEventSet(NULL, nevents);
+#else
+	return CreateWaitEventSet(TopMemoryContext, nevents);
+#endif
+}
+
+/* The wait event of this name, remembered in *cache. */
+static inline uint32
+compat_wait_event(uint32 *cache, const char *name)
+{
+#if PG_VERSION_NUM >= 170000
+	if (*cache == 0)
+		*cache = WaitEventExtensionNew(name);
+#else
+	*cache = PG_WAIT_EXTENSION;
+#endif
+	return *cache;
+}
+
+static inline bool
+compat_collation_is_c(Oid collation)
+{
+#if PG_VERSION_NUM >= 180000
+	return pg_newlocale_from_collation(collation)->collate_is_c;
+#else
+	return lc_collate_is_c(collation);
+#endif
+}
+
+/* The role whose rights a scan uses, such as a view's owner; InvalidOid for the current one. */
+static inline Oid
+compat_scan_user(ForeignScanState *node)
+{
+	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+
+#if PG_VERSION_NUM >= 160000
+	return plan->checkAsUser;
+#else
+	return exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
+#endif
+}
+
+/* An unordered path with no private data. */
+static inline Path *
+compat_foreign_path(PlannerInfo *root, RelOptInfo *rel, double rows, Cost startup, Cost total,
+					Relids required_outer)
+{
+#if PG_VERSION_NUM >= 180000
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, 0, startup, total, NIL,
+											required_outer, NULL, NIL, NIL);
+#elif PG_VERSION_NUM >= 170000
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL,
+											required_outer, NULL, NIL, NIL);
+#else
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL,
+											required_outer, NULL, NIL);
+#endif
+}
+
+#endif

@@ -1,0 +1,118 @@
+/*
+ * key_range.c
+ *		Collecting ranges of row keys into the sorted, disjoint form that HBase needs.
+ */
+#include "postgres.h"
+
+#include "src/base/key_range.h"
+#include "src/base/row.h"
+
+/* HBase refuses a bound longer than a row key.  This one divides the possible keys alike. */
+static Bytes
+bound_within_limit(Bytes bound)
+{
+	if (bound.len <= MAX_ROW_KEY_LENGTH)
+		return bound;
+	return bytes_past_prefix(bytes_slice(bound, 0, MAX_ROW_KEY_LENGTH));
+}
+
+/* The least row key above this one; empty if there is none. */
+Bytes
+key_successor(Bytes key)
+{
+	return bound_within_limit(bytes_padded(key, key.len + 1, 0));
+}
+
+bool
+key_range_is_one_key(KeyRange range)
+{
+	return range.start.len > 0 && range.stop.len == range.start.len + 1 &&
+		   range.stop.data[range.start.len] == 0 && bytes_has_prefix(range.stop, range.start);
+}
+
+/* The bounds are not copied.  A range that holds no key is dropped. */
+void
+key_ranges_add(KeyRanges *ranges, Bytes start, Bytes stop)
+{
+	KeyRange range = {bound_within_limit(start), bound_within_limit(stop)};
+
+	if ((start.len > 0 && range.start.len == 0) || !key_is_before_stop(range.start, range.stop))
+		return;
+	if (ranges->count == ranges->capacity)
+	{
+		Size size;
+
+		ranges->capacity = Max(4, ranges->capacity * 2);
+		size = ranges->capacity * sizeof(KeyRange);
+		ranges->items = ranges->items ? repalloc(ranges->items, size) : palloc(size);
+	}
+	ranges->items[ranges->count++] = range;
+}
+
+/* Copies the key.  Both bounds share the copy, since lists of keys can be long. */
+void
+key_ranges_add_key(KeyRanges *ranges, Bytes key)
+{
+	Bytes stop;
+
+	if (key.len == 0)
+		return;
+	stop = bytes_padded(key, key.len + 1, 0);
+	key_ranges_add(ranges, bytes_slice(stop, 0, key.len), stop);
+}
+
+/* Copies the prefix. */
+void
+key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix)
+{
+	key_ranges_add(ranges, bytes_copy(prefix), bytes_past_prefix(prefix));
+}
+
+static int
+compare_starts(const void *a, const void *b)
+{
+	return bytes_compare(((const KeyRange *) a)->start, ((const KeyRange *) b)->start);
+}
+
+/* Sorts the ranges, and joins those that touch. */
+void
+key_ranges_normalize(KeyRanges *ranges)
+{
+	int last = 0;
+
+	if (ranges->count < 2)
+		return;
+	qsort(ranges->items, ranges->count, sizeof(KeyRange), compare_starts);
+	for (int i = 1; i < ranges->count; i++)
+	{
+		KeyRange *kept = &ranges->items[last];
+		KeyRange next = ranges->items[i];
+
+		if (kept->stop.len == 0)
+			break;
+		if (bytes_compare(next.start, kept->stop) > 0)
+			ranges->items[++last] = next;
+		else if (key_is_before_stop(kept->stop, next.stop))
+			kept->stop = next.stop;
+	}
+	ranges->count = last + 1;
+}
+
+/* The index of the first range that ends after "key", or the count if none does. */
+int
+key_ranges_search(const KeyRanges *ranges, Bytes key)
+{
+	int low = 0;
+	int high = ranges->count;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (key_is_before_stop(key, ranges->items[middle].stop))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}

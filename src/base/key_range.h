@@ -1,0 +1,45 @@
+/*
+ * key_range.h
+ *		Half-open ranges of row keys.
+ */
+#ifndef PHX_KEY_RANGE_H
+#define PHX_KEY_RANGE_H
+
+#include "src/base/bytes.h"
+
+typedef struct KeyRange
+{
+	Bytes start; /* inclusive */
+	Bytes stop;	 /* exclusive; empty means no end */
+} KeyRange;
+
+/* Sorted and disjoint, once key_ranges_normalize has run. */
+typedef struct KeyRanges
+{
+	KeyRange *items;
+	int count;
+	int capacity;
+} KeyRanges;
+
+static inline bool
+key_is_before_stop(Bytes key, Bytes stop)
+{
+	return stop.len == 0 || bytes_compare(key, stop) < 0;
+}
+
+static inline Bytes
+earlier_stop(Bytes a, Bytes b)
+{
+	return a.len > 0 && key_is_before_stop(a, b) ? a : b;
+}
+
+extern Bytes key_successor(Bytes key);
+extern bool key_range_is_one_key(KeyRange range);
+
+extern void key_ranges_add(KeyRanges *ranges, Bytes start, Bytes stop);
+extern void key_ranges_add_key(KeyRanges *ranges, Bytes key);
+extern void key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix);
+extern void key_ranges_normalize(KeyRanges *ranges);
+extern int key_ranges_search(const KeyRanges *ranges, Bytes key);
+
+#endif

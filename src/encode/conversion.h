@@ -1,0 +1,62 @@
+/*
+ * conversion.h
+ *		Between a Phoenix type's bytes and a PostgreSQL type's values.
+ */
+#ifndef PHX_CONVERSION_H
+#define PHX_CONVERSION_H
+
+#include "datatype/timestamp.h"
+#include "fmgr.h"
+
+#include "src/base/bytes.h"
+#include "src/encode/stored_type.h"
+
+/* From 1970, where Phoenix counts from, to 2000, where PostgreSQL does. */
+#define EPOCH_GAP_MICROS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
+
+typedef struct Conversion
+{
+	StoredType stored;
+	bool descending;
+
+	Oid declared_type;
+	Oid type; /* the same, or the base type of a domain */
+	int32 typmod;
+	void *domain_state;
+	MemoryContext context;
+
+	/* For a kind that has ordinals, those that both types can hold. */
+	int64 min_ordinal;
+	int64 max_ordinal;
+
+	/* For text that is declared as something with a syntax of its own. */
+	FmgrInfo input;
+	Oid input_parameter;
+
+	struct Conversion *element;
+	int16 element_length;
+	bool element_by_value;
+	char element_align;
+} Conversion;
+
+extern Oid natural_type(const StoredType *stored, int32 *typmod);
+extern Conversion *conversion_create(const StoredType *stored, bool descending, Oid type,
+									 int32 typmod);
+extern Conversion *conversion_natural(const StoredType *stored, bool descending);
+
+extern bool type_is_integer(Oid type);
+extern bool type_is_text(Oid type);
+
+/* decode.c */
+extern Datum value_decode(Conversion *conversion, Bytes bytes, bool *isnull);
+extern Datum datum_of_ordinal(const Conversion *conversion, int64 ordinal);
+
+/* encode.c */
+extern void value_encode(const Conversion *conversion, Datum value, StringInfo out);
+extern int64 integer_of_datum(Oid type, Datum value);
+extern char *number_to_text(Oid type, Datum value);
+extern Bytes bytes_of_varlena(Datum value);
+extern Bytes text_to_utf8(Bytes text);
+extern char *text_from_utf8(Bytes utf8);
+
+#endif

@@ -1,0 +1,149 @@
+/*
+ * describe.c
+ *		Stored values and row keys as people read them, in plans and messages.
+ *
+ * This runs while errors are reported, and on bounds that are no values at all, so it accepts any
+ * bytes.  What it cannot decode it shows in hex.
+ */
+#include "postgres.h"
+
+#include "common/shortest_dec.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/datetime.h"
+
+#include "src/encode/conversion.h"
+#include "src/encode/decimal.h"
+#include "src/encode/describe.h"
+#include "src/encode/ordinal.h"
+#include "src/encode/row_key.h"
+
+#define MAX_TEXT_BYTES 200
+
+static char *
+describe_instant(int64 unix_micros)
+{
+	char text[MAXDATELEN + 1];
+	struct pg_tm fields;
+	fsec_t fraction;
+
+	if (unix_micros < MIN_TIMESTAMP + EPOCH_GAP_MICROS || unix_micros == PG_INT64_MAX ||
+		timestamp2tm(unix_micros - EPOCH_GAP_MICROS, NULL, &fields, &fraction, NULL, NULL) != 0)
+		return NULL;
+	EncodeDateTime(&fields, fraction, false, 0, NULL, USE_ISO_DATES, text);
+	return psprintf("'%s UTC'", text);
+}
+
+static char *
+describe_ordinal(const ScalarType *type, int64 ordinal)
+{
+	switch (type->kind)
+	{
+		case KIND_BOOLEAN:
+			return ordinal ? "true" : "false";
+		case KIND_FLOAT:
+			return type->width == 4
+					   ? float_to_shortest_decimal((float) float_of_ordinal(type, ordinal))
+					   : double_to_shortest_decimal(float_of_ordinal(type, ordinal));
+		case KIND_MILLIS:
+			if (ordinal < PG_INT64_MIN / 1000 || ordinal > PG_INT64_MAX / 1000)
+				return NULL;
+			return describe_instant(ordinal * 1000);
+		case KIND_TIMESTAMP:
+			return describe_instant(ordinal);
+		default:
+			return psprintf(INT64_FORMAT, ordinal);
+	}
+}
+
+/* How many bytes at the start can be shown as they are: one character, or none. */
+static int
+printable_length(const uint8 *at, int available)
+{
+	if (!IS_HIGHBIT_SET(*at))
+		return *at >= ' ' && *at != 0x7F;
+	if (GetDatabaseEncoding() != PG_UTF8)
+		return 0;
+	return Max(pg_encoding_verifymbchar(PG_UTF8, (const char *) at, available), 0);
+}
+
+static char *
+describe_text(Bytes text)
+{
+	StringInfoData out;
+	int at = 0;
+
+	initStringInfo(&out);
+	appendStringInfoChar(&out, '\'');
+	while (at < Min(text.len, MAX_TEXT_BYTES))
+	{
+		int length = printable_length(text.data + at, text.len - at);
+
+		if (text.data[at] == '\'')
+			appendStringInfoChar(&out, '\'');
+		if (length > 0)
+			append_bytes(&out, bytes_slice(text, at, at + length));
+		else
+			appendStringInfo(&out, "\\x%02x", text.data[at]);
+		at += Max(length, 1);
+	}
+	appendStringInfoString(&out, at < text.len ? "...'" : "'");
+	return out.data;
+}
+
+static char *
+describe_scalar(const ScalarType *type, Bytes bytes, bool descending)
+{
+	Decimal decimal;
+	int64 ordinal;
+
+	if (kind_has_ordinal(type->kind))
+		return ordinal_decode(type, bytes, descending, &ordinal) ? describe_ordinal(type, ordinal)
+																 : NULL;
+	if (type->kind == KIND_DECIMAL)
+		return decimal_decode(bytes, descending, &decimal) ? decimal_to_text(&decimal) : NULL;
+
+	if (descending)
+		bytes = bytes_inverted(bytes);
+	if (type->kind == KIND_BINARY)
+		return psprintf("'%s'", bytes_to_hex(bytes));
+
+	/* The bounds of a range are filled with zeros. */
+	return describe_text(type->is_padded ? bytes_trim_end(bytes_trim_end(bytes, 0), ' ') : bytes);
+}
+
+char *
+describe_value(const StoredType *type, Bytes bytes, bool descending)
+{
+	char *text = NULL;
+
+	if (bytes.len == 0)
+		return "NULL";
+	if (!type->is_array)
+		text = describe_scalar(type->scalar, bytes, descending);
+	return text ? text : bytes_to_hex(bytes);
+}
+
+/* Such as "('ann', 7)" or "bucket 3 ('ann', 7)".  Trailing NULLs are left out, as in the key. */
+char *
+describe_row_key(const Layout *layout, Bytes key)
+{
+	Bytes *parts = palloc(layout->key_length * sizeof(Bytes));
+	StringInfoData out;
+	Bytes rest;
+	int count = row_key_split(layout, key, parts, &rest);
+
+	while (count > 0 && parts[count - 1].len == 0 && rest.len == 0)
+		count--;
+	initStringInfo(&out);
+	if (layout->salt_buckets > 0 && key.len > 0)
+		appendStringInfo(&out, "bucket %d ", key.data[0]);
+	appendStringInfoChar(&out, '(');
+	for (int i = 0; i < count; i++)
+		appendStringInfo(&out, "%s%s", i > 0 ? ", " : "",
+						 describe_value(&layout->key[i]->type, parts[i], layout->key[i]->descending));
+	if (rest.len > 0)
+		appendStringInfo(&out, "%s%s", count > 0 ? ", " : "", bytes_to_hex(rest));
+	appendStringInfoChar(&out, ')');
+	return out.data;
+}

@@ -1,0 +1,78 @@
+/*
+ * layout.h
+ *		How a table's rows are laid out in HBase.
+ *
+ * Names and SQL text are in the database's encoding; what goes to HBase is Bytes.
+ */
+#ifndef PHX_LAYOUT_H
+#define PHX_LAYOUT_H
+
+#include "src/base/bytes.h"
+#include "src/encode/stored_type.h"
+
+#define NOT_IN_KEY (-1)
+#define NOT_PACKED (-1)
+
+typedef struct LayoutColumn
+{
+	char *name;
+	char *family_name; /* NULL for a key column */
+	StoredType type;
+	bool descending;
+	bool not_null;
+	char *default_sql; /* in Phoenix's dialect, or NULL */
+
+	int key_position;
+
+	/* The cell that holds any other column, and its slot if it shares the cell. */
+	Bytes family;
+	Bytes qualifier;
+	int packed_slot;
+} LayoutColumn;
+
+typedef struct Layout
+{
+	char *schema_name; /* NULL if there is none */
+	char *table_name;
+	char *full_name;
+	char *hbase_table;
+	bool is_system;
+
+	LayoutColumn *columns;
+	int ncolumns;
+
+	LayoutColumn **key;
+	int key_length;
+	int salt_buckets;
+	bool multi_tenant; /* the first key column names the tenant */
+
+	/* Descending parts of varying width end in 00, not FF, and so are out of order. */
+	bool ascending_separators;
+
+	/* Row keys may go on after the last part, so a whole key is still only a prefix. */
+	bool keys_may_go_on;
+
+	/* The cell that every row has.  The family is empty if Phoenix did not write the rows. */
+	Bytes empty_family;
+	Bytes empty_qualifier;
+	char *default_family_name;
+
+	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
+} Layout;
+
+static inline bool
+column_is_key(const LayoutColumn *column)
+{
+	return column->key_position != NOT_IN_KEY;
+}
+
+static inline bool
+layout_has_empty_cell(const Layout *layout)
+{
+	return layout->empty_family.len > 0;
+}
+
+extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
+											  const char *name, bool *ambiguous);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * row_key.c
+ *		Taking row keys apart and putting them together.  Builds without the server.
+ *
+ * A part of varying width ends in a separator: 00, or FF if it descends and is not NULL.  A key
+ * drops its trailing NULL parts and any 00 separators that this leaves at its end.
+ */
+#include "postgres.h"
+
+#include "src/encode/row_key.h"
+
+static uint8
+separator_after(const Layout *layout, const LayoutColumn *part)
+{
+	return part->descending && !layout->ascending_separators ? 0xFF : 0x00;
+}
+
+/* Whether the keys that agree up to this part are sorted by its values, one way or the other. */
+bool
+key_part_is_ordered(const Layout *layout, const LayoutColumn *part)
+{
+	return stored_width(&part->type) > 0 || !part->descending || !layout->ascending_separators;
+}
+
+/*
+ * Sets "parts" to each part's bytes as stored, empty for NULL, and *rest to what follows them.
+ * Returns how many parts it found: fewer than all if the key ends in the middle of one.
+ */
+int
+row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
+{
+	int at = salt_width(layout);
+	int found;
+
+	for (found = 0; found < layout->key_length; found++)
+	{
+		const LayoutColumn *part = layout->key[found];
+		uint8 separator = separator_after(layout, part);
+		int width = stored_width(&part->type);
+		int end;
+
+		if (at >= key.len)
+			end = at;
+		else if (width > 0)
+		{
+			if (width > key.len - at)
+				break;
+			end = at + width;
+		}
+		else if (key_part_is_last(layout, part))
+			end = key.len - (separator == 0xFF && key.data[key.len - 1] == 0xFF);
+		else
+			end = key.data[at] == 0x00 ? at : bytes_find(key, at, separator);
+
+		parts[found] = bytes_slice(key, at, end);
+		at = width > 0 ? end : end + 1;
+	}
+	*rest = bytes_slice(key, at, key.len);
+	return found;
+}
+
+/*
+ * Appends a part and its separator.  "shortest" is the length that the key would have if the
+ * parts from this one on were all NULL; the result is the same for the next part.
+ */
+int
+row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored, int shortest,
+					StringInfo key)
+{
+	uint8 separator = stored.len > 0 ? separator_after(layout, part) : 0x00;
+
+	append_bytes(key, stored);
+	if (stored.len > 0)
+		shortest = key->len;
+	if (stored_width(&part->type) > 0 || (separator == 0x00 && key_part_is_last(layout, part)))
+		return shortest;
+	append_big_endian(key, separator, 1);
+	return separator == 0x00 ? shortest : key->len;
+}
+
+uint8
+row_key_salt(const Layout *layout, Bytes unsalted)
+{
+	uint32 hash = 1;
+
+	/* Java's arithmetic: signed bytes, and a remainder with the sign of the dividend. */
+	for (int i = 0; i < unsalted.len; i++)
+		hash = 31 * hash + (uint32) (int8) unsalted.data[i];
+	return (uint8) abs((int32) hash % layout->salt_buckets);
+}
+
+/* Replaces "key" by the shortest key with these parts, which are as stored. */
+void
+row_key_build(const Layout *layout, const Bytes *parts, StringInfo key)
+{
+	int shortest = salt_width(layout);
+
+	resetStringInfo(key);
+	append_big_endian(key, 0, salt_width(layout));
+	for (int i = 0; i < layout->key_length; i++)
+		shortest = row_key_append_part(layout, layout->key[i], parts[i], shortest, key);
+	key->len = shortest;
+	if (layout->salt_buckets > 0)
+		key->data[0] = (char) row_key_salt(layout, bytes_slice(bytes_of_buffer(key), 1, key->len));
+}

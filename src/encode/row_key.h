@@ -1,0 +1,31 @@
+/*
+ * row_key.h
+ *		Phoenix's row keys: an optional salt byte, then the key's parts.
+ */
+#ifndef PHX_ROW_KEY_H
+#define PHX_ROW_KEY_H
+
+#include "src/encode/layout.h"
+
+static inline int
+salt_width(const Layout *layout)
+{
+	return layout->salt_buckets > 0 ? 1 : 0;
+}
+
+static inline bool
+key_part_is_last(const Layout *layout, const LayoutColumn *part)
+{
+	return part->key_position == layout->key_length - 1;
+}
+
+extern bool key_part_is_ordered(const Layout *layout, const LayoutColumn *part);
+
+extern int row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest);
+
+extern int row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored,
+							   int shortest, StringInfo key);
+extern uint8 row_key_salt(const Layout *layout, Bytes unsalted);
+extern void row_key_build(const Layout *layout, const Bytes *parts, StringInfo key);
+
+#endif

@@ -1,0 +1,102 @@
+/*
+ * client.c
+ *		The life of an HBaseClient, and the errors that end a request.
+ *
+ * A client lives as long as someone pins it.  Its creator holds the first pin and each reader
+ * another, so a cursor keeps working after the connection cache has let go.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "src/hbase/client.h"
+#include "src/hbase/transport.h"
+
+/* Opens no connection yet. */
+HBaseClient *
+hbase_client_create(const HBaseConfig *config)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw client", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	HBaseClient *client = rpc_transport.create();
+	Size seeds_size = config->seeds.count * sizeof(Address);
+
+	client->transport = &rpc_transport;
+	client->context = context;
+	client->pins = 1;
+	client->config = *config;
+	client->config.name = pstrdup(config->name);
+	client->config.user = pstrdup(config->user);
+	client->config.seeds.items = memcpy(palloc(seeds_size), config->seeds.items, seeds_size);
+	if (config->znode_parent)
+		client->config.znode_parent = pstrdup(config->znode_parent);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextSetParent(context, TopMemoryContext);
+	return client;
+}
+
+void
+hbase_client_pin(HBaseClient *client)
+{
+	client->pins++;
+}
+
+/* Never throws. */
+void
+hbase_client_unpin(HBaseClient *client)
+{
+	if (--client->pins > 0)
+		return;
+	client->transport->disconnect(client);
+	MemoryContextDelete(client->context);
+}
+
+/* A list of SocketInfo. */
+List *
+hbase_client_sockets(HBaseClient *client)
+{
+	return client->transport->list_sockets(client);
+}
+
+/* When to give up on a request that makes no progress from now on. */
+TimestampTz
+hbase_deadline(const HBaseClient *client)
+{
+	return TimestampTzPlusMilliseconds(GetCurrentTimestamp(), client->config.operation_timeout);
+}
+
+/* Raises the error for a failure that is fatal, or else for having run out of time. */
+void
+hbase_report_failure(const HBaseClient *client, const char *table, const Failure *failure)
+{
+	const char *server = client->config.name;
+
+	if (failure->kind != FAILURE_FATAL)
+		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+				errmsg("timed out reading HBase table \"%s\" on server \"%s\"", table, server),
+				failure->kind == FAILURE_NONE ? errdetail("No reply came.")
+											  : errdetail("The last failure: %s", failure->text),
+				errhint("Check the cluster's health, or raise operation_timeout (now %d ms).",
+						client->config.operation_timeout));
+
+	ereport(ERROR, errcode(failure->sqlstate),
+			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION
+				? errmsg("could not connect to server \"%s\"", server)
+				: errmsg("could not read HBase table \"%s\" on server \"%s\"", table, server),
+			errdetail_internal("%s", failure->text),
+			failure->hint ? errhint("%s", failure->hint) : 0);
+}
+
+/* Waits until the next try is due, or raises the error if there is to be none. */
+void
+hbase_pause_or_fail(HBaseClient *client, const char *table, const Retry *retry,
+					TimestampTz deadline)
+{
+	if (retry_is_hopeless(retry) || retry->not_before >= deadline)
+		hbase_report_failure(client, table, &retry->last);
+	while (GetCurrentTimestamp() < retry->not_before)
+		client->transport->wait(client, retry->not_before);
+}

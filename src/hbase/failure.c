@@ -1,0 +1,119 @@
+/*
+ * failure.c
+ *		Sorting HBase's exceptions by what to do about them, and pacing retries.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "src/hbase/failure.h"
+
+#define MAX_UNCLEAR_FAILURES 7
+#define FIRST_PAUSE_MS 20
+#define LONGEST_PAUSE_MS 1000
+
+/* The class outranks the server's do-not-retry flag, which recoverable scanner errors carry. */
+static const struct
+{
+	const char *class_name;
+	FailureKind kind;
+	int sqlstate;
+} known_exceptions[] = {
+	{"NotServingRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"RegionOpeningException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"RegionMovedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"WrongRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"RegionServerStoppedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"RegionServerAbortedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"ServerNotRunningYetException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"PleaseHoldException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"MasterNotRunningException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"MasterStoppedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+
+	{"CallQueueTooBigException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"CallDroppedException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"RegionTooBusyException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"RpcThrottlingException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"TimeoutIOException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"MultiActionResultTooLarge", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"RetryImmediatelyException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+
+	{"UnknownScannerException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
+	{"ScannerResetException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
+	{"OutOfOrderScannerNextException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
+	{"LeaseException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
+
+	{"AccessDeniedException", FAILURE_FATAL, ERRCODE_INSUFFICIENT_PRIVILEGE},
+	{"TableNotFoundException", FAILURE_FATAL, ERRCODE_UNDEFINED_TABLE},
+	{"TableNotEnabledException", FAILURE_FATAL, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE},
+	{"NoSuchColumnFamilyException", FAILURE_FATAL, ERRCODE_UNDEFINED_COLUMN},
+	{"RowTooBigException", FAILURE_FATAL, ERRCODE_PROGRAM_LIMIT_EXCEEDED},
+	{"QuotaExceededException", FAILURE_FATAL, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED},
+};
+
+void
+failure_set(Failure *failure, FailureKind kind, int sqlstate, const char *format, ...)
+{
+	va_list arguments;
+
+	failure->kind = kind;
+	failure->sqlstate = sqlstate;
+	failure->hint = NULL;
+	va_start(arguments, format);
+	vsnprintf(failure->text, sizeof(failure->text), format, arguments);
+	va_end(arguments);
+
+	/* The text comes partly from the network, and must be valid in any encoding. */
+	for (char *c = failure->text; *c; c++)
+	{
+		if (IS_HIGHBIT_SET(*c) || (unsigned char) *c < ' ')
+			*c = '?';
+	}
+}
+
+/* "trace" is a Java stack trace, whose first line has the class and the message. */
+void
+failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bool do_not_retry)
+{
+	const char *dot = strrchr(class_name, '.');
+	const char *short_name = dot ? dot + 1 : class_name;
+	FailureKind kind = do_not_retry ? FAILURE_FATAL : FAILURE_UNCLEAR;
+	int sqlstate = ERRCODE_FDW_ERROR;
+	Bytes message = bytes_slice(trace, 0, bytes_find(trace, 0, '\n'));
+
+	for (int i = 0; i < lengthof(known_exceptions); i++)
+	{
+		if (strcmp(short_name, known_exceptions[i].class_name) == 0)
+		{
+			kind = known_exceptions[i].kind;
+			sqlstate = known_exceptions[i].sqlstate;
+		}
+	}
+	if (bytes_has_prefix(message, bytes_of_string(class_name)))
+		message = bytes_slice(message, (int) strlen(class_name) + 2, message.len);
+	failure_set(failure, kind, sqlstate, "%s: %.*s", short_name, message.len,
+				message.len > 0 ? (const char *) message.data : "");
+}
+
+void
+retry_reset(Retry *retry)
+{
+	retry->failures = 0;
+	retry->unclear_failures = 0;
+	retry->not_before = 0;
+	retry->last.kind = FAILURE_NONE;
+}
+
+void
+retry_note_failure(Retry *retry, const Failure *failure)
+{
+	/* The first retry is immediate: a stale location or an idle socket needs no pause. */
+	int pause = retry->failures == 0 ? 0 : FIRST_PAUSE_MS << Min(retry->failures - 1, 10);
+
+	retry->failures++;
+	retry->last = *failure;
+	retry->not_before =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), Min(pause, LONGEST_PAUSE_MS));
+	if (failure->kind == FAILURE_UNCLEAR && ++retry->unclear_failures > MAX_UNCLEAR_FAILURES)
+		retry->last.kind = FAILURE_FATAL;
+}

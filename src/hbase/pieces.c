@@ -1,0 +1,101 @@
+/*
+ * pieces.c
+ *		Putting together rows that span replies.
+ *
+ * A cut row only may have more.  It is complete when a piece comes uncut, another row follows or
+ * the region ends; a heartbeat with no rows says nothing about it.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "src/hbase/pieces.h"
+
+#define MAX_ROW_MEGABYTES 512
+
+static void
+add_piece(RowPieces *pieces, const Row *piece, MemoryContext parent)
+{
+	Row *row = &pieces->row;
+	MemoryContext caller = CurrentMemoryContext;
+
+	if (pieces->context == NULL)
+	{
+		pieces->context = AllocSetContextCreate(parent, "phx_fdw row", ALLOCSET_DEFAULT_SIZES);
+		MemoryContextSwitchTo(pieces->context);
+		pieces->capacity = 16;
+		row->key = bytes_copy(piece->key);
+		row->cells = palloc(pieces->capacity * sizeof(Cell));
+	}
+	MemoryContextSwitchTo(pieces->context);
+	for (int i = 0; i < piece->ncells; i++)
+	{
+		const Cell *cell = &piece->cells[i];
+
+		pieces->bytes += (int64) sizeof(Cell) + cell->qualifier.len + cell->value.len;
+		if (pieces->bytes > (int64) MAX_ROW_MEGABYTES << 20)
+			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("HBase row %s is larger than %d MB", bytes_to_hex(row->key),
+						   MAX_ROW_MEGABYTES),
+					errhint("Select fewer columns."));
+		if (row->ncells == pieces->capacity)
+		{
+			pieces->capacity *= 2;
+			row->cells = repalloc(row->cells, pieces->capacity * sizeof(Cell));
+		}
+		row->cells[row->ncells++] = (Cell){bytes_copy(cell->family), bytes_copy(cell->qualifier),
+										   bytes_copy(cell->value), cell->timestamp};
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Hands the row over to the current memory context. */
+static Row
+take_row(RowPieces *pieces)
+{
+	Row row = pieces->row;
+
+	MemoryContextSetParent(pieces->context, CurrentMemoryContext);
+	*pieces = (RowPieces){0};
+	return row;
+}
+
+/*
+ * Leaves only complete rows in the reply: it gains the row that it finishes, and loses the one
+ * that it cuts, which is kept under "parent".
+ */
+void
+pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent)
+{
+	Row *complete;
+	int count = 0;
+
+	if (pieces->context == NULL && !reply->last_row_cut)
+		return;
+
+	complete = palloc((reply->nrows + 1) * sizeof(Row));
+	for (int i = 0; i < reply->nrows; i++)
+	{
+		const Row *row = &reply->rows[i];
+		bool cut = reply->last_row_cut && i == reply->nrows - 1;
+
+		if (pieces->context && !bytes_equal(pieces->row.key, row->key))
+			complete[count++] = take_row(pieces);
+		if (pieces->context || cut)
+			add_piece(pieces, row, parent);
+		if (!cut)
+			complete[count++] = pieces->context ? take_row(pieces) : *row;
+	}
+	if (pieces->context && !reply->more)
+		complete[count++] = take_row(pieces);
+	reply->rows = complete;
+	reply->nrows = count;
+}
+
+void
+pieces_discard(RowPieces *pieces)
+{
+	if (pieces->context)
+		MemoryContextDelete(pieces->context);
+	*pieces = (RowPieces){0};
+}

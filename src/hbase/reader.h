@@ -1,0 +1,28 @@
+/*
+ * reader.h
+ *		Reading ranges of keys from many regions at once.
+ */
+#ifndef PHX_READER_H
+#define PHX_READER_H
+
+#include "src/base/key_range.h"
+#include "src/base/row.h"
+#include "src/hbase/client.h"
+#include "src/hbase/query.h"
+
+typedef struct ReadCounts
+{
+	int64 requests;
+	int64 rows_fetched;
+	int64 rows_examined;
+	int64 bytes_fetched;
+} ReadCounts;
+
+typedef struct Reader Reader;
+
+extern Reader *reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges,
+							int max_requests, ReadCounts *counts);
+extern const Row *reader_next(Reader *reader);
+extern void reader_end(Reader *reader);
+
+#endif

@@ -1,0 +1,192 @@
+/*
+ * region.c
+ *		The cache of region locations.
+ *
+ * An entry is trusted until a request to it fails.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "src/hbase/region.h"
+#include "src/hbase/transport.h"
+
+typedef struct RegionCache
+{
+	char *table;
+	List *regions; /* sorted and disjoint */
+} RegionCache;
+
+static RegionCache *
+cache_for_table(HBaseClient *client, const char *table)
+{
+	MemoryContext caller;
+	RegionCache *cache;
+	ListCell *lc;
+
+	foreach(lc, client->region_caches)
+	{
+		cache = lfirst(lc);
+		if (strcmp(cache->table, table) == 0)
+			return cache;
+	}
+	caller = MemoryContextSwitchTo(client->context);
+	cache = palloc0(sizeof(RegionCache));
+	cache->table = pstrdup(table);
+	client->region_caches = lappend(client->region_caches, cache);
+	MemoryContextSwitchTo(caller);
+	return cache;
+}
+
+/* The position of the first region that ends after "key". */
+static int
+cache_search(const RegionCache *cache, Bytes key)
+{
+	int low = 0;
+	int high = list_length(cache->regions);
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+		const Region *region = list_nth(cache->regions, middle);
+
+		if (key_is_before_stop(key, region->keys.stop))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/* Drops the regions that overlap "keys", and returns the position of the gap. */
+static int
+cache_evict(RegionCache *cache, KeyRange keys)
+{
+	int position = cache_search(cache, keys.start);
+
+	while (position < list_length(cache->regions))
+	{
+		Region *region = list_nth(cache->regions, position);
+
+		if (!key_is_before_stop(region->keys.start, keys.stop))
+			break;
+		cache->regions = list_delete_nth_cell(cache->regions, position);
+		pfree(region);
+	}
+	return position;
+}
+
+static uint8 *
+move_bytes(Bytes *bytes, uint8 *to)
+{
+	if (bytes->len > 0)
+		bytes->data = memcpy(to, bytes->data, bytes->len);
+	return to + bytes->len;
+}
+
+/* The copy is one chunk. */
+static Region *
+region_copy(const Region *region)
+{
+	Region *copy =
+		palloc(sizeof(Region) + region->name.len + region->keys.start.len + region->keys.stop.len);
+	uint8 *space = (uint8 *) (copy + 1);
+
+	*copy = *region;
+	space = move_bytes(&copy->name, space);
+	space = move_bytes(&copy->keys.start, space);
+	move_bytes(&copy->keys.stop, space);
+	return copy;
+}
+
+/* Asks the cluster, once, and caches its answer. */
+static const Region *
+look_up(HBaseClient *client, const char *table, Bytes key, Failure *failure)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw lookup", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Region found;
+	Region *cached = NULL;
+
+	if (client->transport->locate(client, table, key, &found, failure))
+	{
+		RegionCache *cache = cache_for_table(client, table);
+		int position = cache_evict(cache, found.keys);
+
+		MemoryContextSwitchTo(client->context);
+		cached = region_copy(&found);
+		cache->regions = list_insert_nth(cache->regions, position, cached);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return cached;
+}
+
+/* The region that holds "key", valid until the next call here; or NULL, with *failure set. */
+const Region *
+region_locate(HBaseClient *client, const char *table, Bytes key, Failure *failure)
+{
+	RegionCache *cache = cache_for_table(client, table);
+	int position = cache_search(cache, key);
+
+	if (position < list_length(cache->regions))
+	{
+		const Region *region = list_nth(cache->regions, position);
+
+		if (bytes_compare(region->keys.start, key) <= 0)
+			return region;
+	}
+	return look_up(client, table, key, failure);
+}
+
+void
+region_forget(HBaseClient *client, const char *table, Bytes key)
+{
+	cache_evict(cache_for_table(client, table), (KeyRange){key, key_successor(key)});
+}
+
+/* Like region_locate, but tries until it succeeds or raises an error. */
+static const Region *
+locate_patiently(HBaseClient *client, const char *table, Bytes key, bool missing_ok)
+{
+	TimestampTz deadline = hbase_deadline(client);
+	const Region *region;
+	Failure failure;
+	Retry retry;
+
+	retry_reset(&retry);
+	while ((region = region_locate(client, table, key, &failure)) == NULL)
+	{
+		if (missing_ok && failure.sqlstate == ERRCODE_UNDEFINED_TABLE)
+			break;
+		retry_note_failure(&retry, &failure);
+		hbase_pause_or_fail(client, table, &retry, deadline);
+	}
+	return region;
+}
+
+/* May answer from the cache. */
+bool
+hbase_table_exists(HBaseClient *client, const char *table)
+{
+	return locate_patiently(client, table, NO_BYTES, true) != NULL;
+}
+
+/* All the table's regions as the cluster has them now, in key order. */
+List *
+hbase_table_regions(HBaseClient *client, const char *table)
+{
+	List *regions = NIL;
+	Bytes key = NO_BYTES;
+
+	cache_evict(cache_for_table(client, table), (KeyRange){NO_BYTES, NO_BYTES});
+	do
+	{
+		Region *region = region_copy(locate_patiently(client, table, key, false));
+
+		regions = lappend(regions, region);
+		key = region->keys.stop;
+	} while (key.len > 0);
+	return regions;
+}

@@ -1,0 +1,25 @@
+/*
+ * region.h
+ *		Which server holds which keys.
+ */
+#ifndef PHX_REGION_H
+#define PHX_REGION_H
+
+#include "src/base/key_range.h"
+#include "src/hbase/client.h"
+
+typedef struct Region
+{
+	Bytes name;
+	KeyRange keys;
+	Address server;
+} Region;
+
+extern const Region *region_locate(HBaseClient *client, const char *table, Bytes key,
+								   Failure *failure);
+extern void region_forget(HBaseClient *client, const char *table, Bytes key);
+
+extern bool hbase_table_exists(HBaseClient *client, const char *table);
+extern List *hbase_table_regions(HBaseClient *client, const char *table);
+
+#endif

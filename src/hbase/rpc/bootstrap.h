@@ -1,0 +1,12 @@
+/*
+ * bootstrap.h
+ *		Finding the server of hbase:meta.
+ */
+#ifndef PHX_BOOTSTRAP_H
+#define PHX_BOOTSTRAP_H
+
+#include "src/hbase/rpc/channel.h"
+
+extern bool bootstrap_find_meta(RpcClient *client, Failure *failure);
+
+#endif

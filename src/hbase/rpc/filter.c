@@ -1,0 +1,104 @@
+/*
+ * filter.c
+ *		The stock filters that a query and its ranges call for.
+ */
+#include "postgres.h"
+
+#include "src/hbase/rpc/filter.h"
+
+#define FILTER_PACKAGE "org.apache.hadoop.hbase.filter."
+#define CONNECTIVE_AND 1
+#define CONNECTIVE_OR 2
+#define TEST_EQUAL 2
+
+Pb__NamedBytes *
+named_bytes(const char *name, Bytes value)
+{
+	Pb__NamedBytes *pair = palloc(sizeof(Pb__NamedBytes));
+
+	pb__named_bytes__init(pair);
+	pair->name = (char *) name;
+	pair->has_value = true;
+	pair->value = to_binary(value);
+	return pair;
+}
+
+/* NULL if there are no filters to combine. */
+static Pb__NamedBytes *
+combine(int connective, List *filters)
+{
+	Pb__FilterList list = PB__FILTER_LIST__INIT;
+	ListCell *lc;
+
+	if (list_length(filters) < 2)
+		return filters ? linitial(filters) : NULL;
+	list.connective = connective;
+	list.filters = palloc(list_length(filters) * sizeof(Pb__NamedBytes *));
+	foreach(lc, filters)
+		list.filters[list.n_filters++] = lfirst(lc);
+	return named_bytes(FILTER_PACKAGE "FilterList", wire_pack(&list));
+}
+
+static Pb__NamedBytes *
+ranges_filter(const KeyRanges *ranges)
+{
+	Pb__MultiRowRangeFilter filter = PB__MULTI_ROW_RANGE_FILTER__INIT;
+	Pb__RowRange *items = palloc(ranges->count * sizeof(Pb__RowRange));
+
+	filter.ranges = palloc(ranges->count * sizeof(Pb__RowRange *));
+	for (int i = 0; i < ranges->count; i++)
+	{
+		pb__row_range__init(&items[i]);
+		items[i].start = to_binary(ranges->items[i].start);
+		items[i].start_inclusive = true;
+		items[i].stop = to_binary(ranges->items[i].stop);
+		filter.ranges[filter.n_ranges++] = &items[i];
+	}
+	return named_bytes(FILTER_PACKAGE "MultiRowRangeFilter", wire_pack(&filter));
+}
+
+static Pb__NamedBytes *
+qualifier_filter(Bytes qualifier)
+{
+	Pb__Operand operand = PB__OPERAND__INIT;
+	Pb__BinaryComparator comparator = PB__BINARY_COMPARATOR__INIT;
+	Pb__Comparison comparison = PB__COMPARISON__INIT;
+	Pb__QualifierFilter filter = PB__QUALIFIER_FILTER__INIT;
+
+	operand.value = to_binary(qualifier);
+	comparator.operand = &operand;
+	comparison.test = TEST_EQUAL;
+	comparison.comparator = named_bytes(FILTER_PACKAGE "BinaryComparator", wire_pack(&comparator));
+	filter.comparison = &comparison;
+	return named_bytes(FILTER_PACKAGE "QualifierFilter", wire_pack(&filter));
+}
+
+/* Passes each row's first cell, and the cells that the query names. */
+static Pb__NamedBytes *
+first_or_wanted_filter(const HBaseQuery *query)
+{
+	List *alternatives = list_make1(named_bytes(FILTER_PACKAGE "FirstKeyOnlyFilter", NO_BYTES));
+	ListCell *family;
+	ListCell *qualifier;
+
+	foreach(family, query->families)
+	{
+		foreach(qualifier, ((QueryFamily *) lfirst(family))->qualifiers)
+			alternatives = lappend(alternatives, qualifier_filter(*(Bytes *) lfirst(qualifier)));
+	}
+	return combine(CONNECTIVE_OR, alternatives);
+}
+
+/* The filter for a scan of these ranges, or for a Get if they are NULL.  NULL if none is needed. */
+Pb__NamedBytes *
+filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
+{
+	List *filters = NIL;
+
+	/* A filter that seeks must come first. */
+	if (ranges && ranges->count > 1)
+		filters = lappend(filters, ranges_filter(ranges));
+	if (query->keep_every_row)
+		filters = lappend(filters, first_or_wanted_filter(query));
+	return combine(CONNECTIVE_AND, filters);
+}

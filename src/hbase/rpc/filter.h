@@ -1,0 +1,15 @@
+/*
+ * filter.h
+ *		HBase's stock filters.
+ */
+#ifndef PHX_FILTER_H
+#define PHX_FILTER_H
+
+#include "src/base/key_range.h"
+#include "src/hbase/query.h"
+#include "src/hbase/rpc/wire.h"
+
+extern Pb__NamedBytes *named_bytes(const char *name, Bytes value);
+extern Pb__NamedBytes *filter_for_query(const HBaseQuery *query, const KeyRanges *ranges);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * rpc.c
+ *		HBase's native RPC as a Transport.
+ */
+#include "postgres.h"
+
+#include "src/hbase/rpc/meta.h"
+#include "src/hbase/rpc/read.h"
+
+static HBaseClient *
+rpc_create(void)
+{
+	RpcClient *client = palloc0(sizeof(RpcClient));
+
+	return &client->base;
+}
+
+const Transport rpc_transport = {
+	.create = rpc_create,
+	.locate = rpc_locate,
+	.get_rows = rpc_get_rows,
+	.open_scan = rpc_open_scan,
+	.continue_scan = rpc_continue_scan,
+	.flush = rpc_flush,
+	.wait = rpc_wait,
+	.read_reply = rpc_read_reply,
+	.release = rpc_release,
+	.list_sockets = rpc_list_sockets,
+	.disconnect = rpc_disconnect,
+};

@@ -1,0 +1,257 @@
+/*
+ * socket.c
+ *		A non-blocking TCP connection that carries length-prefixed frames.
+ *
+ * Nothing here waits, except for name resolution, which libc offers in no other form.
+ */
+#include "postgres.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "storage/fd.h"
+#include "utils/timestamp.h"
+
+#include "src/hbase/rpc/socket.h"
+#include "src/hbase/rpc/wire.h"
+
+bool
+resolve_address(const Address *address, HostAddresses *found, Failure *failure)
+{
+	struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+	struct addrinfo *results;
+	char port[16];
+	int status;
+
+	snprintf(port, sizeof(port), "%d", address->port);
+	status = getaddrinfo(address->host, port, &hints, &results);
+	if (status != 0)
+	{
+		failure_set(failure, FAILURE_UNCLEAR, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
+					"Could not resolve host name \"%s\": %s.", address->host, gai_strerror(status));
+		failure->hint = "This host must be able to resolve the names that HBase's servers announce.";
+		return false;
+	}
+	found->count = 0;
+	for (struct addrinfo *at = results; at && found->count < MAX_HOST_ADDRESSES; at = at->ai_next)
+	{
+		memcpy(&found->items[found->count].addr, at->ai_addr, at->ai_addrlen);
+		found->items[found->count++].salen = at->ai_addrlen;
+	}
+	freeaddrinfo(results);
+	return true;
+}
+
+/* The socket starts closed, and allocates in the current memory context. */
+void
+socket_init(Socket *sock, const Address *address, int connect_timeout)
+{
+	memset(sock, 0, sizeof(Socket));
+	sock->context = CurrentMemoryContext;
+	sock->address = *address;
+	sock->name = address_to_string(address);
+	sock->fd = PGINVALID_SOCKET;
+	sock->connect_timeout = connect_timeout;
+	initStringInfo(&sock->output);
+}
+
+static void
+close_descriptor(Socket *sock)
+{
+	if (!socket_is_open(sock))
+		return;
+	close(sock->fd);
+	ReleaseExternalFD();
+	sock->fd = PGINVALID_SOCKET;
+}
+
+/* Drops all unsent and unread bytes.  Never throws. */
+void
+socket_close(Socket *sock)
+{
+	close_descriptor(sock);
+	if (sock->frame)
+		pfree(sock->frame);
+	sock->frame = NULL;
+	sock->connecting = sock->has_answered = false;
+	sock->output_sent = sock->input_start = sock->input_end = 0;
+	resetStringInfo(&sock->output);
+}
+
+/* Returns 0 if the connection is under way, or else an errno. */
+static int
+start_connecting(Socket *sock, const SockAddr *target)
+{
+	const int on = 1;
+
+	if (!AcquireExternalFD())
+		return EMFILE;
+	sock->fd = socket(target->addr.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (!socket_is_open(sock))
+	{
+		ReleaseExternalFD();
+		return errno;
+	}
+	if (setsockopt(sock->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0 ||
+		setsockopt(sock->fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on)) < 0 ||
+		(connect(sock->fd, (const struct sockaddr *) &target->addr, target->salen) < 0 &&
+		 errno != EINPROGRESS && errno != EINTR))
+		return errno;
+
+	sock->connecting = true;
+	sock->connect_deadline =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), sock->connect_timeout);
+	return 0;
+}
+
+/* Moves on to the host's next address.  "error" is why the one before failed. */
+static bool
+try_next_address(Socket *sock, int error, Failure *failure)
+{
+	while (sock->next_candidate < sock->candidates.count)
+	{
+		close_descriptor(sock);
+		error = start_connecting(sock, &sock->candidates.items[sock->next_candidate++]);
+		if (error == 0)
+			return true;
+	}
+	failure_set(failure, error == EMFILE ? FAILURE_FATAL : FAILURE_RELOCATE,
+				ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "Could not connect to %s: %s.",
+				sock->name, strerror(error));
+	return false;
+}
+
+bool
+socket_open(Socket *sock, Failure *failure)
+{
+	sock->next_candidate = 0;
+	return resolve_address(&sock->address, &sock->candidates, failure) &&
+		   try_next_address(sock, EADDRNOTAVAIL, failure);
+}
+
+/* For a connecting socket that became ready, or ran out of time.  May change its descriptor. */
+bool
+socket_continue_connecting(Socket *sock, bool timed_out, Failure *failure)
+{
+	int error = ETIMEDOUT;
+	socklen_t size = sizeof(error);
+
+	if (!timed_out && getsockopt(sock->fd, SOL_SOCKET, SO_ERROR, &error, &size) < 0)
+		error = errno;
+	if (error != 0)
+		return try_next_address(sock, error, failure);
+	sock->connecting = false;
+	return true;
+}
+
+static bool
+would_block(void)
+{
+	return errno == EAGAIN || errno == EINTR;
+}
+
+static bool
+connection_lost(const Socket *sock, const char *reason, Failure *failure)
+{
+	/* A server that dislikes our greeting just hangs up. */
+	failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
+				sock->has_answered ? "The connection to %s was lost: %s."
+								   : "The connection to %s ended before any reply, so it may not "
+									 "be the right service: %s.",
+				sock->name, reason);
+	return false;
+}
+
+/* Sends as much of the output as the kernel takes.  Never throws. */
+bool
+socket_send(Socket *sock, Failure *failure)
+{
+	ssize_t sent;
+
+	if (sock->connecting || sock->output.len == 0)
+		return true;
+	sent = send(sock->fd, sock->output.data + sock->output_sent,
+				sock->output.len - sock->output_sent, MSG_NOSIGNAL);
+	if (sent < 0)
+		return would_block() || connection_lost(sock, strerror(errno), failure);
+	sock->output_sent += (int) sent;
+	if (sock->output_sent == sock->output.len)
+	{
+		resetStringInfo(&sock->output);
+		sock->output_sent = 0;
+	}
+	return true;
+}
+
+/* Reads once.  Call socket_take_frame afterwards until it has no frame. */
+bool
+socket_receive(Socket *sock, Failure *failure)
+{
+	int buffered = sock->input_end - sock->input_start;
+	bool direct = sock->frame != NULL && buffered == 0;
+	ssize_t received;
+
+	memmove(sock->input, sock->input + sock->input_start, buffered);
+	sock->input_start = 0;
+	sock->input_end = buffered;
+
+	if (direct)
+		received = recv(sock->fd, sock->frame + sock->frame_filled,
+						sock->frame_length - sock->frame_filled, 0);
+	else
+		received = recv(sock->fd, sock->input + buffered, SOCKET_INPUT_SIZE - buffered, 0);
+	if (received == 0)
+		return connection_lost(sock, "the server closed it", failure);
+	if (received < 0)
+		return would_block() || connection_lost(sock, strerror(errno), failure);
+
+	if (direct)
+		sock->frame_filled += (int) received;
+	else
+		sock->input_end += (int) received;
+	return true;
+}
+
+/* Sets *frame to the next whole frame, which the caller must pfree, or else to NO_BYTES. */
+bool
+socket_take_frame(Socket *sock, Bytes *frame, Failure *failure)
+{
+	int moved;
+
+	*frame = NO_BYTES;
+	if (sock->frame == NULL)
+	{
+		uint64 length;
+
+		if (sock->input_end - sock->input_start < 4)
+			return true;
+		length = read_big_endian(sock->input + sock->input_start, 4);
+		if (length == 0 || length > (uint64) MAX_FRAME_MEGABYTES << 20)
+		{
+			failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
+						"%s announced a reply of " UINT64_FORMAT " bytes; the limit is %d MB.",
+						sock->name, length, MAX_FRAME_MEGABYTES);
+			if (!sock->has_answered)
+				failure->hint = "Check that this is an HBase RPC port.";
+			return false;
+		}
+		sock->frame = MemoryContextAlloc(sock->context, length);
+		sock->frame_length = (int) length;
+		sock->frame_filled = 0;
+		sock->input_start += 4;
+	}
+
+	moved = Min(sock->input_end - sock->input_start, sock->frame_length - sock->frame_filled);
+	memcpy(sock->frame + sock->frame_filled, sock->input + sock->input_start, moved);
+	sock->input_start += moved;
+	sock->frame_filled += moved;
+	if (sock->frame_filled == sock->frame_length)
+	{
+		*frame = bytes_make(sock->frame, sock->frame_length);
+		sock->frame = NULL;
+		sock->has_answered = true;
+	}
+	return true;
+}

@@ -1,0 +1,217 @@
+/*
+ * wire.c
+ *		The bytes of HBase's native RPC.  Builds without the server.
+ *
+ * Nothing that is read here is trusted: each function checks every length before it uses it.
+ */
+#include "postgres.h"
+
+#include "port/pg_bswap.h"
+
+#include "src/hbase/rpc/wire.h"
+
+#define SIMPLE_AUTHENTICATION 80
+#define CELL_CODEC "org.apache.hadoop.hbase.codec.KeyValueCodec"
+
+/* A cell's three lengths; then within its key, two more lengths, the timestamp and the type. */
+#define CELL_LENGTHS_SIZE 12
+#define CELL_KEY_OVERHEAD 12
+
+/* Cells travel outside the messages, which are therefore small.  Unpacking inflates them. */
+#define MAX_MESSAGE_BYTES (8 * 1024 * 1024)
+
+static void *
+allocate(void *unused, size_t size)
+{
+	return palloc(size);
+}
+
+static void
+leave_to_context(void *unused, void *pointer)
+{
+}
+
+Bytes
+wire_pack(const void *message)
+{
+	uint8 *packed = palloc(protobuf_c_message_get_packed_size(message));
+
+	return bytes_make(packed, protobuf_c_message_pack(message, packed));
+}
+
+/* The message, in the current memory context, or NULL if the bytes are not one. */
+void *
+wire_unpack(const ProtobufCMessageDescriptor *type, Bytes bytes)
+{
+	static ProtobufCAllocator allocator = {allocate, leave_to_context, NULL};
+
+	if (bytes.len > MAX_MESSAGE_BYTES)
+		return NULL;
+	return protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data);
+}
+
+/* A message as HBase keeps it in a cell or a znode: behind a magic word, and maybe a preface. */
+void *
+wire_unpack_stored(const ProtobufCMessageDescriptor *type, Bytes bytes)
+{
+	if (bytes.len >= 5 && bytes.data[0] == 0xFF)
+	{
+		uint64 preface = 5 + read_big_endian(bytes.data + 1, 4);
+
+		bytes = bytes_slice(bytes, (int) Min(preface, (uint64) bytes.len), bytes.len);
+	}
+	if (!bytes_has_prefix(bytes, bytes_of_string("PBUF")))
+		return NULL;
+	return wire_unpack(type, bytes_slice(bytes, 4, bytes.len));
+}
+
+/* Unpacks the length-prefixed message at the start of *frame, and moves past it. */
+void *
+wire_take_message(const ProtobufCMessageDescriptor *type, Bytes *frame)
+{
+	uint64 length = 0;
+	int used = 0;
+	Bytes message;
+
+	do
+	{
+		if (used == frame->len || used == 5)
+			return NULL;
+		length |= (uint64) (frame->data[used] & 0x7F) << (7 * used);
+	} while (frame->data[used++] & 0x80);
+
+	if (length > (uint64) (frame->len - used))
+		return NULL;
+	message = bytes_make(frame->data + used, length);
+	*frame = bytes_slice(*frame, used + (int) length, frame->len);
+	return wire_unpack(type, message);
+}
+
+static void
+append_packed(StringInfo out, const void *message, size_t size)
+{
+	enlargeStringInfo(out, (int) size);
+	out->len += (int) protobuf_c_message_pack(message, (uint8 *) out->data + out->len);
+}
+
+static void
+append_delimited(StringInfo out, const void *message, size_t size)
+{
+	size_t rest = size;
+
+	for (; rest > 0x7F; rest >>= 7)
+		appendStringInfoCharMacro(out, (char) (rest | 0x80));
+	appendStringInfoCharMacro(out, (char) rest);
+	append_packed(out, message, size);
+}
+
+/* What opens a connection.  It gets no reply, so requests can follow at once. */
+void
+wire_append_greeting(StringInfo out, const char *service, const char *user_name)
+{
+	static const uint8 preamble[] = {'H', 'B', 'a', 's', 0, SIMPLE_AUTHENTICATION};
+	Pb__ConnectionHeader header = PB__CONNECTION_HEADER__INIT;
+	Pb__User user = PB__USER__INIT;
+	Pb__Version version = PB__VERSION__INIT;
+	size_t size;
+
+	/* A client that names no version is taken for an ancient one, and gets no cell blocks. */
+	version.text = "2.4.0";
+	version.major = 2;
+	version.minor = 4;
+	version.url = "phx_fdw";
+	version.revision = version.builder = version.date = version.checksum = "";
+	user.name = (char *) user_name;
+	header.user = &user;
+	header.service = (char *) service;
+	header.cell_codec = CELL_CODEC;
+	header.version = &version;
+
+	size = protobuf_c_message_get_packed_size(&header.base);
+	append_bytes(out, bytes_make(preamble, sizeof(preamble)));
+	append_big_endian(out, size, 4);
+	append_packed(out, &header, size);
+}
+
+/* Allocates once and first, so that running out of memory never leaves half a frame. */
+void
+wire_append_request(StringInfo out, const Pb__RequestHeader *header, const void *request)
+{
+	size_t header_size = protobuf_c_message_get_packed_size(&header->base);
+	size_t request_size = protobuf_c_message_get_packed_size(request);
+	int start = out->len;
+	uint32 length;
+
+	enlargeStringInfo(out, (int) (header_size + request_size + 16));
+	out->len += 4;
+	append_delimited(out, header, header_size);
+	append_delimited(out, request, request_size);
+	length = pg_hton32(out->len - start - 4);
+	memcpy(out->data + start, &length, 4);
+}
+
+static inline uint64
+read_uint32(const uint8 *data)
+{
+	uint32 value;
+
+	memcpy(&value, data, sizeof(value));
+	return pg_ntoh32(value);
+}
+
+static inline bool
+take_cell(Bytes *block, Bytes *row_key, Cell *cell)
+{
+	const uint8 *at = block->data;
+	uint64 key_length, value_length, size, row_length, family_length, timestamp;
+
+	if (block->len < CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD)
+		return false;
+	key_length = read_uint32(at + 4);
+	value_length = read_uint32(at + 8);
+	size = CELL_LENGTHS_SIZE + key_length + value_length;
+	if (size > (uint64) block->len || read_uint32(at) != size - 4)
+		return false;
+
+	at += CELL_LENGTHS_SIZE;
+	row_length = read_big_endian(at, 2);
+	if (row_length > MAX_ROW_KEY_LENGTH || row_length + CELL_KEY_OVERHEAD > key_length)
+		return false;
+	family_length = at[2 + row_length];
+	if (row_length + family_length + CELL_KEY_OVERHEAD > key_length)
+		return false;
+
+	*row_key = bytes_make(at + 2, row_length);
+	cell->family = bytes_make(at + 3 + row_length, family_length);
+	cell->qualifier = bytes_make(at + 3 + row_length + family_length,
+								 key_length - row_length - family_length - CELL_KEY_OVERHEAD);
+	memcpy(&timestamp, at + key_length - 9, sizeof(timestamp));
+	cell->timestamp = (int64) pg_ntoh64(timestamp);
+	cell->value = bytes_make(at + key_length, value_length);
+
+	*block = bytes_make(block->data + size, block->len - size);
+	return true;
+}
+
+/* Ask this before making room for cells that a reply merely claims to have. */
+bool
+wire_could_hold_cells(Bytes block, uint64 ncells)
+{
+	return ncells <= (uint64) block.len / (CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD);
+}
+
+/* Parses one row's cells at the start of *block into "cells", in place, and moves past them. */
+bool
+wire_take_row(Bytes *block, uint32 ncells, Cell *cells, Row *row)
+{
+	*row = (Row){NO_BYTES, cells, (int) ncells};
+	for (uint32 i = 0; i < ncells; i++)
+	{
+		Bytes key;
+
+		if (!take_cell(block, &key, &cells[i]) || (i > 0 && !bytes_equal(key, row->key)))
+			return false;
+		row->key = key;
+	}
+	return true;
+}

@@ -1,0 +1,73 @@
+/*
+ * transport.h
+ *		What a wire protocol provides to the rest of the client.
+ *
+ * A transport makes single attempts at single regions.  It reports trouble on the network or in
+ * the cluster as a Failure, and throws only for an interrupt or a lack of memory.  Splitting the
+ * work, retrying and resuming are done above it.
+ */
+#ifndef PHX_TRANSPORT_H
+#define PHX_TRANSPORT_H
+
+#include "src/base/row.h"
+#include "src/hbase/query.h"
+#include "src/hbase/region.h"
+
+/* The size that replies aim at, as the server counts it. */
+#define REPLY_TARGET_BYTES (2 * 1024 * 1024)
+
+/* A request on its way.  A transport embeds this at the start of its own state. */
+typedef struct Call
+{
+	bool done;
+	Failure failure;
+} Call;
+
+typedef struct Reply
+{
+	Row *rows; /* in key order; they point into the call */
+	int nrows;
+	bool last_row_cut; /* the last row may go on in the next reply */
+	bool more;		   /* the scan goes on in this region */
+	int keys_answered; /* how many of the keys, from the first, get_rows has dealt with */
+	int64 bytes;
+	int64 rows_examined;
+} Reply;
+
+typedef struct Transport
+{
+	/* Allocates the state in the current memory context. */
+	HBaseClient *(*create)(void);
+
+	/* Blocks.  What *region points to is in the current memory context. */
+	bool (*locate)(HBaseClient *client, const char *table, Bytes key, Region *region,
+				   Failure *failure);
+
+	/* These only queue a request.  The ranges are sorted and lie within the region. */
+	Call *(*get_rows)(HBaseClient *client, const Region *region, const HBaseQuery *query,
+					  const KeyRanges *keys);
+	Call *(*open_scan)(HBaseClient *client, const Region *region, const HBaseQuery *query,
+					   const KeyRanges *ranges, int max_rows);
+	Call *(*continue_scan)(Call *previous, int max_rows);
+
+	/* Sends what is queued, as far as that can be done without blocking. */
+	void (*flush)(HBaseClient *client);
+
+	/* Sends and receives for all calls.  Returns when something happened, or at "until". */
+	void (*wait)(HBaseClient *client, TimestampTz until);
+
+	/* For a call that is done.  Returns false if it failed, or its reply makes no sense. */
+	bool (*read_reply)(Call *call, Reply *reply);
+
+	/* Frees a call, done or not, and ends its scan unless that was continued.  Never throws. */
+	void (*release)(Call *call);
+
+	List *(*list_sockets)(HBaseClient *client);
+
+	/* Frees all that is not memory.  Never throws. */
+	void (*disconnect)(HBaseClient *client);
+} Transport;
+
+extern const Transport rpc_transport;
+
+#endif
