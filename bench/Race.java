@@ -11,12 +11,6 @@ import java.util.Random;
 record Race(Workload workload, Map<Side, Client> clients) {
   static final int ROUNDS = 9;
 
-  // The JIT compilers of the clients and the server need both repetitions and time.
-  private static final int WARM_UP_RUNS = 3;
-  private static final long WARM_UP_NANOS = 15_000_000_000L;
-  // Spares the server thousands of connections when a run is very short.
-  private static final int MOST_WARM_UP_RUNS = 100;
-
   /** Returns each side's median in milliseconds. */
   Map<Side, Double> run() throws Exception {
     List<Side> order = new ArrayList<>(clients.keySet());
@@ -50,12 +44,8 @@ record Race(Workload workload, Map<Side, Client> clients) {
 
   private void warmUp(Side side) throws Exception {
     System.err.println(workload.name() + ": warming up " + side);
-    long started = System.nanoTime();
-    for (int run = 1; run <= MOST_WARM_UP_RUNS; run++) {
+    for (int run = 1; run <= workload.warmUps(); run++) {
       once(side, -run);
-      if (run >= WARM_UP_RUNS && System.nanoTime() - started > WARM_UP_NANOS) {
-        return;
-      }
     }
   }
 

@@ -9,8 +9,9 @@ import java.util.Random;
  *
  * @param name selects it in {@code make bench T=name}
  * @param rows how many each side must receive
+ * @param warmUps untimed runs on each side; Phoenix keeps getting faster for 20,000 statements
  */
-record Workload(String name, String title, long rows, Target target, Task task) {
+record Workload(String name, String title, long rows, int warmUps, Target target, Task task) {
   static final Orders TABLE = Orders.MILLION;
 
   static final List<Workload> ALL =
@@ -19,12 +20,14 @@ record Workload(String name, String title, long rows, Target target, Task task) 
               "scan",
               "scan every row and column",
               TABLE.rows(),
+              3,
               Target.timesPhoenix(3),
               (side, client, random, tally) -> client.scan(tally)),
           new Workload(
               "lookups",
               "1,000 key lookups, one statement each",
               1_000,
+              30,
               Target.timesPhoenix(3),
               (side, client, random, tally) -> {
                 for (int i = 0; i < 1_000; i++) {
@@ -35,6 +38,7 @@ record Workload(String name, String title, long rows, Target target, Task task) 
               "ranges",
               "1,000 ranges of 20 rows",
               1_000 * Orders.PER_CUSTOMER,
+              30,
               Target.timesPhoenix(2.5),
               (side, client, random, tally) -> {
                 for (int i = 0; i < 1_000; i++) {
@@ -45,6 +49,7 @@ record Workload(String name, String title, long rows, Target target, Task task) 
               "keys",
               "10,000 keys in one statement",
               10_000,
+              30,
               Target.NONE,
               (side, client, random, tally) ->
                   client.lookupMany(customers(random, 10_000), key(random).order(), tally)),
@@ -52,6 +57,7 @@ record Workload(String name, String title, long rows, Target target, Task task) 
               "connect",
               "connect and run a first query",
               1,
+              50,
               Target.underMillis(50),
               (side, client, random, tally) -> {
                 try (Client fresh = Client.open(side, TABLE)) {
