@@ -9,13 +9,19 @@
 #error "phx_fdw needs PostgreSQL 14 or later"
 #endif
 
+#include "catalog/pg_collation.h"
+#include "catalog/pg_database.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "funcapi.h"
+#include "miscadmin.h"
 #include "optimizer/pathnode.h"
 #include "storage/latch.h"
+#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/pg_locale.h"
+#include "utils/syscache.h"
 #include "utils/wait_event.h"
 
 #if PG_VERSION_NUM >= 160000
@@ -62,6 +68,52 @@ compat_collation_is_c(Oid collation)
 #else
 	return lc_collate_is_c(collation);
 #endif
+}
+
+/* The C library's name for the order of a collation; NULL if another library provides it. */
+static inline char *
+compat_libc_locale(Oid collation)
+{
+	bool is_default = collation == DEFAULT_COLLATION_OID;
+	int cache = is_default ? DATABASEOID : COLLOID;
+	HeapTuple tuple = SearchSysCacheCopy1(cache, is_default ? MyDatabaseId : collation);
+	AttrNumber attribute = is_default ? Anum_pg_database_datcollate : Anum_pg_collation_collcollate;
+	bool isnull;
+
+	if (tuple == NULL)
+		return NULL;
+	if (!is_default && ((Form_pg_collation) GETSTRUCT(tuple))->collprovider != COLLPROVIDER_LIBC)
+		return NULL;
+#if PG_VERSION_NUM >= 150000
+	if (is_default && ((Form_pg_database) GETSTRUCT(tuple))->datlocprovider != COLLPROVIDER_LIBC)
+		return NULL;
+	return TextDatumGetCString(SysCacheGetAttr(cache, tuple, attribute, &isnull));
+#else
+	return NameStr(*DatumGetName(SysCacheGetAttr(cache, tuple, attribute, &isnull)));
+#endif
+}
+
+/* Prepares a function to put its rows into the result's tuplestore. */
+static inline ReturnSetInfo *
+compat_materialize_rows(FunctionCallInfo fcinfo)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+#if PG_VERSION_NUM >= 150001
+	InitMaterializedSRF(fcinfo, 0);
+#else
+	MemoryContext caller;
+
+	if (result == NULL || !IsA(result, ReturnSetInfo) || !(result->allowedModes & SFRM_Materialize))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("set-valued function called in context that cannot accept a set"));
+	caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
+	get_call_result_type(fcinfo, NULL, &result->setDesc);
+	result->setResult = tuplestore_begin_heap(true, false, work_mem);
+	result->returnMode = SFRM_Materialize;
+	MemoryContextSwitchTo(caller);
+#endif
+	return result;
 }
 
 /* The role whose rights a scan uses, such as a view's owner; InvalidOid for the current one. */

@@ -116,3 +116,29 @@ key_ranges_search(const KeyRanges *ranges, Bytes key)
 	}
 	return low;
 }
+
+bool
+key_ranges_contain(const KeyRanges *ranges, Bytes key)
+{
+	int index = key_ranges_search(ranges, key);
+
+	return index < ranges->count && bytes_compare(ranges->items[index].start, key) <= 0;
+}
+
+/* The gaps between normalized ranges. */
+KeyRanges
+key_ranges_complement(const KeyRanges *ranges)
+{
+	KeyRanges gaps = {0};
+	Bytes start = NO_BYTES;
+
+	for (int i = 0; i < ranges->count; i++)
+	{
+		if (ranges->items[i].start.len > 0)
+			key_ranges_add(&gaps, start, ranges->items[i].start);
+		start = ranges->items[i].stop;
+	}
+	if (ranges->count == 0 || start.len > 0)
+		key_ranges_add(&gaps, start, NO_BYTES);
+	return gaps;
+}

@@ -33,6 +33,12 @@ earlier_stop(Bytes a, Bytes b)
 	return a.len > 0 && key_is_before_stop(a, b) ? a : b;
 }
 
+static inline bool
+key_ranges_are_all(const KeyRanges *ranges)
+{
+	return ranges->count == 1 && ranges->items[0].start.len == 0 && ranges->items[0].stop.len == 0;
+}
+
 extern Bytes key_successor(Bytes key);
 extern bool key_range_is_one_key(KeyRange range);
 
@@ -41,5 +47,7 @@ extern void key_ranges_add_key(KeyRanges *ranges, Bytes key);
 extern void key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix);
 extern void key_ranges_normalize(KeyRanges *ranges);
 extern int key_ranges_search(const KeyRanges *ranges, Bytes key);
+extern bool key_ranges_contain(const KeyRanges *ranges, Bytes key);
+extern KeyRanges key_ranges_complement(const KeyRanges *ranges);
 
 #endif

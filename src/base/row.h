@@ -32,4 +32,8 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 	return order != 0 ? order : bytes_compare(cell->qualifier, qualifier);
 }
 
+extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
+extern Cell cell_copy(const Cell *cell);
+extern Row *row_copy(const Row *row);
+
 #endif

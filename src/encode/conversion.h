@@ -57,6 +57,7 @@ extern int64 integer_of_datum(Oid type, Datum value);
 extern char *number_to_text(Oid type, Datum value);
 extern Bytes bytes_of_varlena(Datum value);
 extern Bytes text_to_utf8(Bytes text);
+extern Bytes name_to_utf8(const char *name);
 extern char *text_from_utf8(Bytes utf8);
 
 #endif

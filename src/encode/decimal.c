@@ -60,7 +60,8 @@ decimal_encode(const Decimal *value, StringInfo out)
 		return;
 	}
 	append_big_endian(
-		out, value->negative ? NEGATIVE_BIAS - value->exponent : POSITIVE_BIAS + value->exponent, 1);
+		out, value->negative ? NEGATIVE_BIAS - value->exponent : POSITIVE_BIAS + value->exponent,
+		1);
 	for (int i = 0; i < value->npairs; i++)
 		append_big_endian(out, value->negative ? 101 - value->pairs[i] : value->pairs[i] + 1, 1);
 	if (value->negative && value->npairs < DECIMAL_MAX_PAIRS)

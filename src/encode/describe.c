@@ -140,8 +140,9 @@ describe_row_key(const Layout *layout, Bytes key)
 		appendStringInfo(&out, "bucket %d ", key.data[0]);
 	appendStringInfoChar(&out, '(');
 	for (int i = 0; i < count; i++)
-		appendStringInfo(&out, "%s%s", i > 0 ? ", " : "",
-						 describe_value(&layout->key[i]->type, parts[i], layout->key[i]->descending));
+		appendStringInfo(
+			&out, "%s%s", i > 0 ? ", " : "",
+			describe_value(&layout->key[i]->type, parts[i], layout->key[i]->descending));
 	if (rest.len > 0)
 		appendStringInfo(&out, "%s%s", count > 0 ? ", " : "", bytes_to_hex(rest));
 	appendStringInfoChar(&out, ')');

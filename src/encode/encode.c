@@ -64,6 +64,13 @@ text_to_utf8(Bytes text)
 	return converted == (const char *) text.data ? text : bytes_of_string(converted);
 }
 
+/* NULL gives no bytes. */
+Bytes
+name_to_utf8(const char *name)
+{
+	return name ? text_to_utf8(bytes_of_string(name)) : NO_BYTES;
+}
+
 static float8
 float_of_datum(Oid type, Datum value)
 {

@@ -1,6 +1,6 @@
 /*
  * layout.c
- *		Finding a column in a layout.  Builds without the server.
+ *		The names in a layout.  Builds without the server.
  */
 #include "postgres.h"
 
@@ -35,4 +35,16 @@ layout_find_column(const Layout *layout, const char *family_name, const char *na
 		found = column;
 	}
 	return found;
+}
+
+/* A name as PostgreSQL would have it: in lower case, if Phoenix's is all in upper case. */
+char *
+layout_local_name(const char *name)
+{
+	char *local = pstrdup(name);
+	bool has_lower = strpbrk(name, "abcdefghijklmnopqrstuvwxyz") != NULL;
+
+	for (char *c = local; *c && !has_lower; c++)
+		*c = (char) pg_ascii_tolower((unsigned char) *c);
+	return local;
 }

@@ -74,5 +74,6 @@ layout_has_empty_cell(const Layout *layout)
 
 extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
 											  const char *name, bool *ambiguous);
+extern char *layout_local_name(const char *name);
 
 #endif

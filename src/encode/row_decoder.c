@@ -94,7 +94,8 @@ unpack_field(const Field *field, Bytes cell_value)
 	Compound packed;
 	PackedSlot slot;
 
-	if (!packed_open(cell_value, &packed) || !packed_slot(&packed, field->column->packed_slot, &slot))
+	if (!packed_open(cell_value, &packed) ||
+		!packed_slot(&packed, field->column->packed_slot, &slot))
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 				errmsg("stored bytes are not a valid packed cell"),
 				errdetail("Found %d bytes: %s.", cell_value.len, bytes_to_hex(cell_value)),
@@ -116,7 +117,8 @@ decode_cells(RowDecoder *decoder, Datum *values, bool *nulls)
 		Bytes bytes = field->default_value;
 		int order = 1;
 
-		while (cell < end && (order = cell_compare_name(cell, column->family, column->qualifier)) < 0)
+		while (cell < end &&
+			   (order = cell_compare_name(cell, column->family, column->qualifier)) < 0)
 			cell++;
 		if (order == 0)
 			bytes =

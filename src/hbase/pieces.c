@@ -43,8 +43,7 @@ add_piece(RowPieces *pieces, const Row *piece, MemoryContext parent)
 			pieces->capacity *= 2;
 			row->cells = repalloc(row->cells, pieces->capacity * sizeof(Cell));
 		}
-		row->cells[row->ncells++] = (Cell){bytes_copy(cell->family), bytes_copy(cell->qualifier),
-										   bytes_copy(cell->value), cell->timestamp};
+		row->cells[row->ncells++] = cell_copy(cell);
 	}
 	MemoryContextSwitchTo(caller);
 }

@@ -418,8 +418,9 @@ rpc_wait(HBaseClient *base, TimestampTz until)
 	prepare_wait_set(client);
 	now = GetCurrentTimestamp();
 	until = Min(until, now + USECS_PER_MINUTE);
-	nevents = WaitEventSetWait(client->wait_set, TimestampDifferenceMilliseconds(now, until), events,
-							   lengthof(events), compat_wait_event(&wait_event, "PhxFdwHBase"));
+	nevents =
+		WaitEventSetWait(client->wait_set, TimestampDifferenceMilliseconds(now, until), events,
+						 lengthof(events), compat_wait_event(&wait_event, "PhxFdwHBase"));
 	for (int i = 0; i < nevents; i++)
 	{
 		if (events[i].events & WL_LATCH_SET)

@@ -90,7 +90,8 @@ run_session(Session *session, TimestampTz deadline)
 			session->status = ZOPERATIONTIMEOUT;
 			return;
 		}
-		check_status(session, zookeeper_interest(session->handle, &session->fd, &interest, &patience));
+		check_status(session,
+					 zookeeper_interest(session->handle, &session->fd, &interest, &patience));
 		if (session->done)
 			return;
 

@@ -1,0 +1,30 @@
+\echo Use "CREATE EXTENSION phx_fdw" to load this file. \quit
+
+CREATE FUNCTION phx_fdw_handler() RETURNS fdw_handler
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FUNCTION phx_fdw_validator(text[], oid) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FOREIGN DATA WRAPPER phx_fdw HANDLER phx_fdw_handler VALIDATOR phx_fdw_validator;
+
+CREATE FUNCTION phx_regions(regclass)
+    RETURNS TABLE (region text, start_key text, end_key text, server text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_connections()
+    RETURNS TABLE (server_name text, role_name text, hbase_user text, address text, service text,
+                   requests bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_disconnect(server name DEFAULT NULL) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_encode(value anyelement, phoenix_type text, descending boolean DEFAULT false)
+    RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION phx_decode(bytes bytea, phoenix_type text, as_type anyelement,
+                           descending boolean DEFAULT false)
+    RETURNS anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;

@@ -1,0 +1,57 @@
+/*
+ * phx_fdw.c
+ *		Foreign data wrapper for Apache HBase and Apache Phoenix: the module's entry points.
+ */
+#include "postgres.h"
+
+#include "access/reloptions.h"
+#include "foreign/fdwapi.h"
+
+#include "src/catalog/remote_table.h"
+#include "src/commands/import.h"
+#include "src/connection/options.h"
+#include "src/connection/settings.h"
+#include "src/plan/scan_plan.h"
+#include "src/scan/foreign_scan.h"
+
+PG_MODULE_MAGIC;
+
+PG_FUNCTION_INFO_V1(phx_fdw_handler);
+PG_FUNCTION_INFO_V1(phx_fdw_validator);
+
+extern PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	settings_init();
+	connection_cache_init();
+	remote_table_cache_init();
+}
+
+Datum
+phx_fdw_handler(PG_FUNCTION_ARGS)
+{
+	FdwRoutine *routine = makeNode(FdwRoutine);
+
+	routine->GetForeignRelSize = scan_plan_size;
+	routine->GetForeignPaths = scan_plan_paths;
+	routine->GetForeignPlan = scan_plan_create;
+
+	routine->BeginForeignScan = foreign_scan_begin;
+	routine->IterateForeignScan = foreign_scan_next;
+	routine->ReScanForeignScan = foreign_scan_restart;
+	routine->EndForeignScan = foreign_scan_end;
+	routine->ExplainForeignScan = foreign_scan_explain;
+
+	routine->ImportForeignSchema = import_schema;
+
+	PG_RETURN_POINTER(routine);
+}
+
+Datum
+phx_fdw_validator(PG_FUNCTION_ARGS)
+{
+	options_validate(untransformRelOptions(PG_GETARG_DATUM(0)), PG_GETARG_OID(1));
+	PG_RETURN_VOID();
+}

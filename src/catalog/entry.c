@@ -1,0 +1,307 @@
+/*
+ * entry.c
+ *		Reading SYSTEM.CATALOG and SYSTEM.CHILD_LINK.
+ *
+ * Both have the key (tenant, schema, table, column, family), all VARCHAR.  An object's rows share
+ * the first three parts, and its header has no others.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "src/catalog/entry.h"
+#include "src/hbase/region.h"
+#include "src/phoenix/attributes.h"
+
+#define LINK_BASE_TABLE 2
+#define LINK_PARENT_VIEW 3
+#define LINK_EXCLUDED_COLUMN 5
+
+/* Far more than Phoenix itself can work with. */
+#define MAX_ENTRY_ROWS 100000
+
+typedef struct CatalogKey
+{
+	CatalogName object;
+	Bytes column;
+	Bytes family;
+} CatalogKey;
+
+Bytes
+catalog_bytes(const Row *row, const char *qualifier)
+{
+	const Cell *cell =
+		row_find_cell(row, bytes_of_string(CATALOG_FAMILY), bytes_of_string(qualifier));
+
+	return cell ? cell->value : NO_BYTES;
+}
+
+/* For the signed types of any width. */
+int64
+catalog_integer(const Row *row, const char *qualifier)
+{
+	Bytes value = catalog_bytes(row, qualifier);
+
+	if (value.len == 0)
+		return 0;
+	if (value.len > sizeof(int64))
+		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+				errmsg("Phoenix's catalog has a malformed %s: %s", qualifier, bytes_to_hex(value)));
+	return (int64) (read_big_endian(value.data, value.len) -
+					(UINT64CONST(1) << (8 * value.len - 1)));
+}
+
+/* For BOOLEAN, CHAR(1) and UNSIGNED_TINYINT. */
+int
+catalog_byte(const Row *row, const char *qualifier)
+{
+	Bytes value = catalog_bytes(row, qualifier);
+
+	return value.len > 0 ? value.data[0] : 0;
+}
+
+int64
+catalog_written_at(const Row *row)
+{
+	int64 newest = 0;
+
+	for (int i = 0; i < row->ncells; i++)
+		newest = Max(newest, row->cells[i].timestamp);
+	return newest;
+}
+
+Catalog *
+catalog_open(HBaseClient *client)
+{
+	Catalog *catalog = palloc(sizeof(Catalog));
+	bool in_namespace = !hbase_table_exists(client, "SYSTEM.CATALOG");
+
+	if (in_namespace && !hbase_table_exists(client, "SYSTEM:CATALOG"))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("server \"%s\" has no Phoenix catalog", client->config.name),
+				errdetail("HBase has neither of the tables SYSTEM.CATALOG and SYSTEM:CATALOG."),
+				errhint("Phoenix creates its catalog when its own driver first connects."));
+	catalog->client = client;
+	catalog->entries_table = in_namespace ? "SYSTEM:CATALOG" : "SYSTEM.CATALOG";
+	catalog->children_table = in_namespace ? "SYSTEM:CHILD_LINK" : "SYSTEM.CHILD_LINK";
+	catalog->context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw catalog", ALLOCSET_DEFAULT_SIZES);
+	return catalog;
+}
+
+void
+catalog_close(Catalog *catalog)
+{
+	MemoryContextDelete(catalog->context);
+}
+
+/* CREATE and every ALTER write this cell of the header. */
+Witness *
+catalog_entry_witness(const Catalog *catalog)
+{
+	return witness_create(catalog->entries_table, "TABLE_SEQ_NUM");
+}
+
+Witness *
+catalog_children_witness(const Catalog *catalog)
+{
+	return witness_create(catalog->children_table, "LINK_TYPE");
+}
+
+static Bytes
+header_key(CatalogName name)
+{
+	StringInfoData key;
+
+	initStringInfo(&key);
+	append_bytes(&key, name.tenant);
+	appendStringInfoChar(&key, '\0');
+	append_bytes(&key, name.schema);
+	appendStringInfoChar(&key, '\0');
+	append_bytes(&key, name.table);
+	return bytes_copy(bytes_of_buffer(&key));
+}
+
+static Bytes
+take_key_part(Bytes *key)
+{
+	int end = bytes_find(*key, 0, '\0');
+	Bytes part = bytes_slice(*key, 0, end);
+
+	*key = bytes_slice(*key, end + 1, key->len);
+	return part;
+}
+
+static CatalogKey
+split_key(Bytes key)
+{
+	CatalogKey parts;
+
+	parts.object.tenant = take_key_part(&key);
+	parts.object.schema = take_key_part(&key);
+	parts.object.table = take_key_part(&key);
+	parts.column = take_key_part(&key);
+	parts.family = key;
+	return parts;
+}
+
+/* Copies of at most "limit" rows, with the one cell if it is named, or else with all. */
+static List *
+read_rows(Catalog *catalog, const char *table, KeyRange range, const char *qualifier, int limit)
+{
+	HBaseQuery query = {.table = table, .cache_blocks = true};
+	KeyRanges ranges = {0};
+	List *rows = NIL;
+	const Row *row;
+	Reader *reader;
+
+	if (qualifier)
+		query_add_cell(&query, bytes_of_string(CATALOG_FAMILY), bytes_of_string(qualifier));
+	else
+		query_add_family(&query, bytes_of_string(CATALOG_FAMILY))->whole = true;
+	phoenix_state_version(&query);
+	key_ranges_add(&ranges, range.start, range.stop);
+
+	reader = reader_start(catalog->client, &query, &ranges, 1, NULL);
+	while (list_length(rows) < limit && (row = reader_next(reader)) != NULL)
+		rows = lappend(rows, row_copy(row));
+	reader_end(reader);
+	return rows;
+}
+
+static KeyRange
+object_range(Bytes header)
+{
+	return (KeyRange){header, bytes_padded(header, header.len + 1, 1)};
+}
+
+static int
+compare_positions(const ListCell *a, const ListCell *b)
+{
+	int64 left = catalog_integer(((const CatalogColumn *) lfirst(a))->row, "ORDINAL_POSITION");
+	int64 right = catalog_integer(((const CatalogColumn *) lfirst(b))->row, "ORDINAL_POSITION");
+
+	return (left > right) - (left < right);
+}
+
+static void
+add_row(CatalogEntry *entry, const Row *row)
+{
+	CatalogKey key = split_key(row->key);
+	int link = catalog_byte(row, "LINK_TYPE");
+
+	if (key.column.len > 0)
+	{
+		CatalogColumn *column = palloc(sizeof(CatalogColumn));
+
+		*column = (CatalogColumn){key.column, key.family, row, catalog_written_at(row)};
+		if (catalog_bytes(row, "DATA_TYPE").len > 0)
+			entry->columns = lappend(entry->columns, column);
+		else if (link == LINK_EXCLUDED_COLUMN)
+			entry->excluded = lappend(entry->excluded, column);
+	}
+	else if (key.family.len == 0)
+	{
+		entry->name = key.object;
+		entry->header = row;
+	}
+	else if (link == LINK_BASE_TABLE)
+		entry->base_table = key.family;
+	else if (link == LINK_PARENT_VIEW)
+	{
+		entry->parent_view = key.family;
+		entry->parent_tenant = catalog_bytes(row, "PARENT_TENANT_ID");
+	}
+}
+
+/* NULL if there is no such object. */
+CatalogEntry *
+catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness)
+{
+	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
+	Bytes key = header_key(name);
+	List *rows =
+		read_rows(catalog, catalog->entries_table, object_range(key), NULL, MAX_ENTRY_ROWS);
+	CatalogEntry *entry = palloc0(sizeof(CatalogEntry));
+	ListCell *lc;
+
+	if (list_length(rows) == MAX_ENTRY_ROWS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("Phoenix's catalog has %d or more rows for one table", MAX_ENTRY_ROWS));
+	foreach(lc, rows)
+		add_row(entry, lfirst(lc));
+	list_sort(entry->columns, compare_positions);
+	MemoryContextSwitchTo(caller);
+
+	key_ranges_add_key(&witness->keys, key);
+	if (entry->header)
+		witness_note_row(witness, entry->header);
+
+	/* Background tasks can leave a header with only some cells behind a dropped object. */
+	if (entry->header == NULL || catalog_bytes(entry->header, "TABLE_TYPE").len == 0 ||
+		catalog_bytes(entry->header, "TABLE_SEQ_NUM").len == 0 ||
+		catalog_bytes(entry->header, "COLUMN_COUNT").len == 0)
+		return NULL;
+	return entry;
+}
+
+/* For a name in a link: "S.T", "S:T" under namespace mapping, or "T", which may hold a dot. */
+CatalogEntry *
+catalog_read_full_name(Catalog *catalog, Bytes tenant, Bytes full_name, Witness *witness)
+{
+	int end = Min(bytes_find(full_name, 0, '.'), bytes_find(full_name, 0, ':'));
+	CatalogName split = {tenant, bytes_slice(full_name, 0, end),
+						 bytes_slice(full_name, end + 1, full_name.len)};
+	CatalogEntry *entry = split.table.len > 0 ? catalog_read_entry(catalog, split, witness) : NULL;
+
+	return entry ? entry
+				 : catalog_read_entry(catalog, (CatalogName){tenant, NO_BYTES, full_name}, witness);
+}
+
+/* At most "limit" of the views directly on "parent", as CatalogName with "table" the full name. */
+List *
+catalog_list_children(Catalog *catalog, CatalogName parent, int limit, Witness *witness)
+{
+	KeyRange range = object_range(header_key(parent));
+	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
+	List *children = read_rows(catalog, catalog->children_table, range, "LINK_TYPE", limit);
+	ListCell *lc;
+
+	foreach(lc, children)
+	{
+		CatalogKey key = split_key(((const Row *) lfirst(lc))->key);
+		CatalogName *child = palloc(sizeof(CatalogName));
+
+		witness_note_row(witness, lfirst(lc));
+		*child = (CatalogName){key.column, NO_BYTES, key.family};
+		lfirst(lc) = child;
+	}
+	MemoryContextSwitchTo(caller);
+	key_ranges_add(&witness->keys, range.start, range.stop);
+	return children;
+}
+
+/* The tables and views in a schema, as CatalogName. */
+List *
+catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
+{
+	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
+	Bytes prefix = header_key((CatalogName){tenant, schema, NO_BYTES});
+	KeyRange range = {prefix, bytes_past_prefix(prefix)};
+	List *headers = read_rows(catalog, catalog->entries_table, range, "TABLE_TYPE", PG_INT32_MAX);
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach(lc, headers)
+	{
+		CatalogKey *key = palloc(sizeof(CatalogKey));
+		int type = catalog_byte(lfirst(lc), "TABLE_TYPE");
+
+		*key = split_key(((const Row *) lfirst(lc))->key);
+		if (key->column.len == 0 && key->family.len == 0 &&
+			(type == 'u' || type == 'v' || type == 's'))
+			names = lappend(names, &key->object);
+	}
+	MemoryContextSwitchTo(caller);
+	return names;
+}

@@ -1,0 +1,68 @@
+/*
+ * entry.h
+ *		The rows that Phoenix's catalog has for a table or a view.
+ *
+ * Names here are the catalog's own bytes, which are UTF-8.
+ */
+#ifndef PHX_ENTRY_H
+#define PHX_ENTRY_H
+
+#include "src/catalog/witness.h"
+
+#define CATALOG_FAMILY "0"
+
+typedef struct Catalog
+{
+	HBaseClient *client;
+	const char *entries_table; /* SYSTEM.CATALOG, by its name in HBase */
+	const char *children_table;
+	MemoryContext context; /* holds all that is read */
+} Catalog;
+
+typedef struct CatalogName
+{
+	Bytes tenant; /* empty for an object that all can see */
+	Bytes schema;
+	Bytes table;
+} CatalogName;
+
+typedef struct CatalogColumn
+{
+	Bytes name;
+	Bytes family; /* empty for a key column */
+	const Row *row;
+	int64 written_at;
+} CatalogColumn;
+
+typedef struct CatalogEntry
+{
+	CatalogName name;
+	const Row *header;
+	List *columns;	/* of CatalogColumn, in order; a view has only those that it adds */
+	List *excluded; /* of CatalogColumn: the inherited ones that a view has dropped */
+
+	/* Full names, for a view. */
+	Bytes base_table;
+	Bytes parent_view;
+	Bytes parent_tenant;
+} CatalogEntry;
+
+extern Catalog *catalog_open(HBaseClient *client);
+extern void catalog_close(Catalog *catalog);
+
+extern Witness *catalog_entry_witness(const Catalog *catalog);
+extern Witness *catalog_children_witness(const Catalog *catalog);
+extern CatalogEntry *catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness);
+extern CatalogEntry *catalog_read_full_name(Catalog *catalog, Bytes tenant, Bytes full_name,
+											Witness *witness);
+extern List *catalog_list_children(Catalog *catalog, CatalogName parent, int limit,
+								   Witness *witness);
+extern List *catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema);
+
+/* A missing cell reads as empty, or as zero. */
+extern Bytes catalog_bytes(const Row *row, const char *qualifier);
+extern int64 catalog_integer(const Row *row, const char *qualifier);
+extern int catalog_byte(const Row *row, const char *qualifier);
+extern int64 catalog_written_at(const Row *row);
+
+#endif

@@ -1,0 +1,20 @@
+/*
+ * phoenix_table.h
+ *		From Phoenix's catalog to the layout of a table or view.
+ */
+#ifndef PHX_PHOENIX_TABLE_H
+#define PHX_PHOENIX_TABLE_H
+
+#include "src/catalog/entry.h"
+#include "src/encode/layout.h"
+
+extern Layout *phoenix_table_load(Catalog *catalog, const char *tenant_id, const char *schema_name,
+								  List *table_names, List **witnesses);
+extern List *default_spellings(const char *local_name);
+
+/* lineage.c */
+extern List *lineage_read(Catalog *catalog, CatalogEntry *entry, Witness *witness);
+extern List *lineage_columns(List *lineage);
+extern bool views_may_extend_key(Catalog *catalog, const CatalogEntry *table, List **witnesses);
+
+#endif

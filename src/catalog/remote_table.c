@@ -1,0 +1,165 @@
+/*
+ * remote_table.c
+ *		The cache of remote tables.
+ *
+ * An entry never changes its layout.  When the foreign table, the connection or Phoenix's catalog
+ * changes, the cache lets go of it and makes another, while scans that pin the old one finish.
+ */
+#include "postgres.h"
+
+#include "foreign/fdwapi.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+#include "src/catalog/remote_table.h"
+#include "src/catalog/witness.h"
+
+typedef struct CacheKey
+{
+	Oid relid;
+	Oid role;
+} CacheKey;
+
+typedef struct CacheEntry
+{
+	CacheKey key;
+	RemoteTable *table;
+} CacheEntry;
+
+static HTAB *cache = NULL;
+
+static void
+unpin(void *argument)
+{
+	RemoteTable *table = argument;
+
+	if (--table->pins == 0)
+		MemoryContextDelete(table->context);
+}
+
+static void
+evict(CacheEntry *entry)
+{
+	RemoteTable *table = entry->table;
+
+	hash_search(cache, &entry->key, HASH_REMOVE, NULL);
+	unpin(table);
+}
+
+static void
+invalidate_tables(Datum unused, Oid relid)
+{
+	HASH_SEQ_STATUS status;
+	CacheEntry *entry;
+
+	hash_seq_init(&status, cache);
+	while ((entry = hash_seq_search(&status)) != NULL)
+	{
+		if (!OidIsValid(relid) || entry->key.relid == relid)
+			evict(entry);
+	}
+}
+
+void
+remote_table_cache_init(void)
+{
+	HASHCTL control = {.keysize = sizeof(CacheKey), .entrysize = sizeof(CacheEntry)};
+
+	cache = hash_create("phx_fdw tables", 16, &control, HASH_ELEM | HASH_BLOBS);
+	CacheRegisterRelcacheCallback(invalidate_tables, (Datum) 0);
+}
+
+static RemoteTable *
+load(CacheKey key, Connection *connection)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw table", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	RemoteTable *table = palloc0(sizeof(RemoteTable));
+	CacheEntry *entry;
+	bool found;
+
+	table->relid = key.relid;
+	table->context = context;
+	table->connection = connection;
+	table->connection_serial = connection->serial;
+	table_bind(table);
+	MemoryContextSwitchTo(caller);
+
+	entry = hash_search(cache, &key, HASH_ENTER, &found);
+	if (found)
+		unpin(entry->table);
+	entry->table = table;
+	table->pins = 1;
+	MemoryContextSetParent(context, CacheMemoryContext);
+	return table;
+}
+
+static RemoteTable *
+get(CacheKey key, const RemoteTable *outdated)
+{
+	Connection *connection = connection_get(GetForeignServerIdByRelId(key.relid), key.role);
+	CacheEntry *entry = hash_search(cache, &key, HASH_FIND, NULL);
+	RemoteTable *table = entry ? entry->table : NULL;
+
+	if (table == NULL || table == outdated || table->connection_serial != connection->serial)
+	{
+		if (entry)
+			evict(entry);
+		table = load(key, connection);
+	}
+	on_context_end(unpin, table);
+	table->pins++;
+	return table;
+}
+
+/*
+ * The table as it was last seen, which may be out of date.  It and its connection last as long as
+ * the current memory context.  The caller must hold a lock on the relation.
+ */
+RemoteTable *
+remote_table_get(Oid relid, Oid role)
+{
+	return get((CacheKey){relid, role}, NULL);
+}
+
+static RemoteTable *
+verified(RemoteTable *table, bool distrust)
+{
+	if (witnesses_agree(table->witnesses, table->connection->client, distrust))
+		return table;
+	return get((CacheKey){table->relid, table->connection->role}, table);
+}
+
+/* The same table, or a new one if its layout has changed.  Queued requests leave with the check. */
+RemoteTable *
+remote_table_refresh(RemoteTable *table)
+{
+	return verified(table, false);
+}
+
+/* Raises the error if one of the attributes cannot be read.  May return a newer table. */
+RemoteTable *
+remote_table_require(RemoteTable *table, List *attributes)
+{
+	bool all_ready = true;
+	ListCell *lc;
+
+	foreach(lc, attributes)
+		all_ready = all_ready && bms_is_member(lfirst_int(lc), table->ready);
+	if (all_ready)
+		return table;
+
+	/* Like Phoenix, we look again before we call a column missing. */
+	table = verified(table, true);
+	foreach(lc, attributes)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(table->context);
+
+		if (!bms_is_member(lfirst_int(lc), table->ready))
+			table_bind_attribute(table, (AttrNumber) lfirst_int(lc));
+		MemoryContextSwitchTo(caller);
+	}
+	return table;
+}

@@ -1,0 +1,54 @@
+/*
+ * remote_table.h
+ *		A foreign table together with the remote table behind it, as one role sees them.
+ */
+#ifndef PHX_REMOTE_TABLE_H
+#define PHX_REMOTE_TABLE_H
+
+#include "nodes/bitmapset.h"
+
+#include "src/catalog/dialect.h"
+#include "src/connection/connection.h"
+
+typedef enum BlockCaching
+{
+	CACHE_IF_NARROWED,
+	CACHE_ALWAYS,
+	CACHE_NEVER,
+} BlockCaching;
+
+typedef struct RemoteTable
+{
+	Oid relid;
+	char *name;
+	Connection *connection;
+	Layout *layout;
+
+	/* One Field for each attribute; NULL where it is dropped or fits no remote column. */
+	List *fields;
+	Bitmapset *ready; /* the attributes that have been checked for use */
+
+	/* Which rows of the HBase table belong to this table. */
+	RowFilter *view_filter; /* or NULL */
+	Bytes tenant;			/* the first key part, in ascending form; or empty */
+
+	int max_requests;
+	BlockCaching block_caching;
+
+	/* For the cache. */
+	MemoryContext context;
+	uint64 connection_serial;
+	List *witnesses;
+	int pins;
+} RemoteTable;
+
+extern void remote_table_cache_init(void);
+extern RemoteTable *remote_table_get(Oid relid, Oid role);
+extern RemoteTable *remote_table_refresh(RemoteTable *table);
+extern RemoteTable *remote_table_require(RemoteTable *table, List *attributes);
+
+/* binding.c */
+extern void table_bind(RemoteTable *table);
+extern void table_bind_attribute(RemoteTable *table, AttrNumber attribute);
+
+#endif

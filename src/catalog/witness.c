@@ -1,0 +1,93 @@
+/*
+ * witness.c
+ *		Noticing that catalog rows have changed since they were read.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "utils/timestamp.h"
+
+#include "src/catalog/entry.h"
+#include "src/catalog/witness.h"
+
+#define MAX_WITNESS_REQUESTS 4
+
+/* The caller adds the keys that it reads, and notes each row that it finds under them. */
+Witness *
+witness_create(const char *table, const char *qualifier)
+{
+	Witness *witness = palloc0(sizeof(Witness));
+
+	witness->query.table = table;
+	witness->query.cache_blocks = true;
+	query_add_cell(&witness->query, bytes_of_string(CATALOG_FAMILY), bytes_of_string(qualifier));
+	witness->seen_at = GetCurrentTimestamp();
+	return witness;
+}
+
+/* The cell's time tells a table from an earlier one of the same name. */
+static uint64
+row_digest(const Witness *witness, const Row *row)
+{
+	const QueryFamily *family = linitial(witness->query.families);
+	const Cell *cell = row_find_cell(row, family->name, *(Bytes *) linitial(family->qualifiers));
+
+	if (cell == NULL)
+		return 0;
+	return hash_bytes_extended(cell->value.data, cell->value.len,
+							   hash_bytes_extended(row->key.data, row->key.len, cell->timestamp));
+}
+
+void
+witness_note_row(Witness *witness, const Row *row)
+{
+	witness->digest += row_digest(witness, row);
+}
+
+static bool
+witness_is_due(const Witness *witness, TimestampTz now)
+{
+	return now < witness->seen_at || (now - witness->seen_at) / 1000 >= witness->trusted_ms;
+}
+
+/*
+ * Whether all is as it was.  Asks only the witnesses that are due, unless told to distrust all.
+ * Requests that the caller has queued leave with ours.
+ */
+bool
+witnesses_agree(List *witnesses, HBaseClient *client, bool distrust)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	List *asked = NIL;
+	List *readers = NIL;
+	bool agree = true;
+	ListCell *lc;
+	ListCell *reader;
+
+	foreach(lc, witnesses)
+	{
+		Witness *witness = lfirst(lc);
+
+		if (!distrust && !witness_is_due(witness, now))
+			continue;
+		key_ranges_normalize(&witness->keys);
+		asked = lappend(asked, witness);
+		readers = lappend(readers, reader_start(client, &witness->query, &witness->keys,
+												MAX_WITNESS_REQUESTS, NULL));
+	}
+	forboth(lc, asked, reader, readers)
+	{
+		Witness *witness = lfirst(lc);
+		uint64 digest = 0;
+		const Row *row;
+
+		while ((row = reader_next(lfirst(reader))) != NULL)
+			digest += row_digest(witness, row);
+		reader_end(lfirst(reader));
+		if (digest == witness->digest)
+			witness->seen_at = now;
+		else
+			agree = false;
+	}
+	return agree;
+}

@@ -1,0 +1,24 @@
+/*
+ * witness.h
+ *		Noticing that catalog rows have changed since they were read.
+ */
+#ifndef PHX_WITNESS_H
+#define PHX_WITNESS_H
+
+#include "src/hbase/reader.h"
+
+/* What one cell of some rows held.  A row that was missing counts too. */
+typedef struct Witness
+{
+	HBaseQuery query;
+	KeyRanges keys;
+	uint64 digest;
+	TimestampTz seen_at;
+	int64 trusted_ms; /* how long after that there is no need to look again */
+} Witness;
+
+extern Witness *witness_create(const char *table, const char *qualifier);
+extern void witness_note_row(Witness *witness, const Row *row);
+extern bool witnesses_agree(List *witnesses, HBaseClient *client, bool distrust);
+
+#endif

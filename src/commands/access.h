@@ -1,0 +1,12 @@
+/*
+ * access.h
+ *		Finding the objects that functions are called on.
+ */
+#ifndef PHX_ACCESS_H
+#define PHX_ACCESS_H
+
+#include "src/catalog/remote_table.h"
+
+extern RemoteTable *table_for_reading(Oid relid);
+
+#endif

@@ -1,0 +1,10 @@
+/*
+ * attempt.h
+ *		Steps that a command can do without.
+ */
+#ifndef PHX_ATTEMPT_H
+#define PHX_ATTEMPT_H
+
+extern void attempt(void (*step)(void *), void *argument, const char *consequence);
+
+#endif

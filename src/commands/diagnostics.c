@@ -1,0 +1,103 @@
+/*
+ * diagnostics.c
+ *		phx_regions, phx_connections and phx_disconnect.
+ */
+#include "postgres.h"
+
+#include "foreign/foreign.h"
+
+#include "src/base/compat.h"
+#include "src/commands/access.h"
+#include "src/encode/describe.h"
+#include "src/hbase/region.h"
+
+PG_FUNCTION_INFO_V1(phx_regions);
+PG_FUNCTION_INFO_V1(phx_connections);
+PG_FUNCTION_INFO_V1(phx_disconnect);
+
+static void
+add_row(ReturnSetInfo *result, char **texts)
+{
+	AttInMetadata *input = TupleDescGetAttInMetadata(result->setDesc);
+
+	tuplestore_puttuple(result->setResult, BuildTupleFromCStrings(input, texts));
+}
+
+/* A region's name ends in a hash between dots, by which HBase's tools know it. */
+static char *
+encoded_region_name(Bytes name)
+{
+	int end = name.len - 1;
+	int start = end;
+
+	while (start > 0 && name.data[start - 1] != '.')
+		start--;
+	return text_from_utf8(bytes_slice(name, start, end));
+}
+
+static char *
+describe_bound(const Layout *layout, Bytes key)
+{
+	return key.len > 0 ? describe_row_key(layout, key) : NULL;
+}
+
+Datum
+phx_regions(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = compat_materialize_rows(fcinfo);
+	RemoteTable *table = table_for_reading(PG_GETARG_OID(0));
+	const Layout *layout = table->layout;
+	List *regions;
+	ListCell *lc;
+
+	if (table->tenant.len > 0)
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("a tenant may not list the regions of Phoenix table \"%s\"", layout->full_name),
+			errdetail("Their bounds are keys of other tenants."));
+	regions = hbase_table_regions(table->connection->client, layout->hbase_table);
+	foreach(lc, regions)
+	{
+		const Region *region = lfirst(lc);
+		char *texts[] = {
+			encoded_region_name(region->name), describe_bound(layout, region->keys.start),
+			describe_bound(layout, region->keys.stop), address_to_string(&region->server)};
+
+		add_row(result, texts);
+	}
+	return (Datum) 0;
+}
+
+Datum
+phx_connections(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = compat_materialize_rows(fcinfo);
+	List *connections = connection_list();
+	ListCell *lc;
+
+	foreach(lc, connections)
+	{
+		const Connection *connection = lfirst(lc);
+		const HBaseConfig *config = &connection->client->config;
+		List *sockets = hbase_client_sockets(connection->client);
+		ListCell *socket;
+
+		foreach(socket, sockets)
+		{
+			const SocketInfo *info = lfirst(socket);
+			char *texts[] = {(char *) config->name,	 GetUserNameFromId(connection->role, true),
+							 (char *) config->user,	 (char *) info->address,
+							 (char *) info->service, psprintf(INT64_FORMAT, info->requests)};
+
+			add_row(result, texts);
+		}
+	}
+	return (Datum) 0;
+}
+
+Datum
+phx_disconnect(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(connection_close(
+		PG_ARGISNULL(0) ? InvalidOid : get_foreign_server_oid(NameStr(*PG_GETARG_NAME(0)), false)));
+}

@@ -1,0 +1,135 @@
+/*
+ * import.c
+ *		IMPORT FOREIGN SCHEMA: choosing the tables.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "foreign/fdwapi.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "src/catalog/dialect.h"
+#include "src/catalog/phoenix_table.h"
+#include "src/commands/attempt.h"
+#include "src/commands/definition.h"
+#include "src/commands/import.h"
+#include "src/commands/naming.h"
+#include "src/connection/connection.h"
+#include "src/connection/options.h"
+#include "src/pushdown/value_test.h"
+
+/* The name that stands for no schema. */
+#define NO_SCHEMA "default"
+
+typedef struct Import
+{
+	Catalog *catalog;
+	const char *tenant_id;
+	char *schema_name;
+	char *table_name; /* the one being imported */
+	ImportTarget target;
+	List *commands;
+} Import;
+
+static int
+compare_names(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+/* The sorted names of the global tables and the tenant's own. */
+static List *
+list_tables(const Import *import)
+{
+	Bytes schema = name_to_utf8(import->schema_name);
+	List *entries = catalog_list_tables(import->catalog, NO_BYTES, schema);
+	List *names = NIL;
+	const char *previous = "";
+	ListCell *lc;
+
+	if (import->tenant_id)
+		entries = list_concat(
+			entries, catalog_list_tables(import->catalog, name_to_utf8(import->tenant_id), schema));
+	foreach(lc, entries)
+		names = lappend(names, text_from_utf8(((CatalogName *) lfirst(lc))->table));
+	list_sort(names, compare_names);
+	foreach(lc, names)
+	{
+		if (strcmp(lfirst(lc), previous) == 0)
+			names = foreach_delete_current(names, lc);
+		else
+			previous = lfirst(lc);
+	}
+	return names;
+}
+
+/* Sets the schema's exact name, too. */
+static List *
+find_schema(Import *import, const char *written)
+{
+	List *spellings = default_spellings(written);
+	ListCell *lc;
+
+	if (pg_strcasecmp(written, NO_SCHEMA) == 0)
+		return list_tables(import);
+	foreach(lc, spellings)
+	{
+		List *names;
+
+		import->schema_name = lfirst(lc);
+		if ((names = list_tables(import)) != NIL)
+			return names;
+	}
+	ereport(ERROR, errcode(ERRCODE_FDW_SCHEMA_NOT_FOUND),
+			errmsg("Phoenix has no tables in a schema \"%s\" on server \"%s\"", written,
+				   import->target.server_name),
+			errhint("Tables that have no schema are imported from schema \"%s\".", NO_SCHEMA));
+}
+
+static void
+import_table(void *argument)
+{
+	Import *import = argument;
+	List *witnesses;
+	Layout *layout = phoenix_table_load(import->catalog, import->tenant_id, import->schema_name,
+										list_make1(import->table_name), &witnesses);
+
+	/* Better to say now that a view cannot be read. */
+	dialect_view_filter(layout);
+	import->commands = lappend(import->commands, table_definition(layout, &import->target));
+}
+
+List *
+import_schema(ImportForeignSchemaStmt *statement, Oid server)
+{
+	Connection *connection = connection_get(server, GetUserId());
+	Import import = {.tenant_id = connection->tenant_id};
+	List *remote_names;
+	List *local_names;
+	ListCell *remote;
+	ListCell *local;
+
+	options_validate(statement->options, IMPORT_OPTIONS);
+	import.target.server_name = statement->server_name;
+	import.target.hide_tenant = connection->tenant_id != NULL;
+	import.target.collate_keys = option_bool(statement->options, "import_collate", true) &&
+								 !collation_sorts_by_bytes(DEFAULT_COLLATION_OID);
+	import.catalog = catalog_open(connection->client);
+
+	/* All tables take part in the naming, so that LIMIT TO and EXCEPT change no name. */
+	remote_names = find_schema(&import, statement->remote_schema);
+	local_names = distinct_local_names(remote_names, false);
+	forboth(remote, remote_names, local, local_names)
+	{
+		import.table_name = lfirst(remote);
+		import.target.local_name = lfirst(local);
+		if (!IsImportableForeignTable(import.target.local_name, statement))
+			continue;
+		attempt(import_table, &import,
+				psprintf("skipping Phoenix table \"%s\"", import.table_name));
+		MemoryContextReset(import.catalog->context);
+	}
+	catalog_close(import.catalog);
+	return import.commands;
+}

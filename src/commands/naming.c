@@ -1,0 +1,64 @@
+/*
+ * naming.c
+ *		Local names for remote tables and columns.
+ */
+#include "postgres.h"
+
+#include "catalog/heap.h"
+#include "mb/pg_wchar.h"
+#include "utils/hsearch.h"
+
+#include "src/commands/naming.h"
+#include "src/encode/layout.h"
+
+/* The name with "_2" or the like if "number" is above 1, cut to fit an identifier. */
+static char *
+numbered(const char *name, int number)
+{
+	const char *suffix = number > 1 ? psprintf("_%d", number) : "";
+	int room = NAMEDATALEN - 1 - (int) strlen(suffix);
+
+	return psprintf("%.*s%s", pg_mbcliplen(name, (int) strlen(name), room), name, suffix);
+}
+
+static bool
+claim(HTAB *taken, const char *name, bool for_column)
+{
+	bool found;
+
+	hash_search(taken, name, HASH_ENTER, &found);
+	return !found && !(for_column && SystemAttributeByName(name));
+}
+
+/* One for each remote name.  A name that is free goes to the first who wants it unchanged. */
+List *
+distinct_local_names(List *remote_names, bool for_columns)
+{
+	HASHCTL control = {
+		.keysize = NAMEDATALEN, .entrysize = NAMEDATALEN, .hcxt = CurrentMemoryContext};
+	HTAB *taken = hash_create("phx_fdw names", list_length(remote_names), &control,
+							  HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+	List *names = NIL;
+	ListCell *remote;
+	ListCell *local;
+
+	foreach(remote, remote_names)
+	{
+		char *name = layout_local_name(lfirst(remote));
+
+		names = lappend(
+			names, strlen(name) < NAMEDATALEN && claim(taken, name, for_columns) ? name : NULL);
+	}
+	forboth(remote, remote_names, local, names)
+	{
+		for (int number = 1; lfirst(local) == NULL; number++)
+		{
+			char *name = numbered(layout_local_name(lfirst(remote)), number);
+
+			if (claim(taken, name, for_columns))
+				lfirst(local) = name;
+		}
+	}
+	hash_destroy(taken);
+	return names;
+}

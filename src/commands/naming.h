@@ -1,0 +1,12 @@
+/*
+ * naming.h
+ *		Local names for remote tables and columns.
+ */
+#ifndef PHX_NAMING_H
+#define PHX_NAMING_H
+
+#include "nodes/pg_list.h"
+
+extern List *distinct_local_names(List *remote_names, bool for_columns);
+
+#endif

@@ -1,0 +1,29 @@
+/*
+ * connection.h
+ *		The backend's connections: one for each foreign server and role.
+ */
+#ifndef PHX_CONNECTION_H
+#define PHX_CONNECTION_H
+
+#include "src/hbase/client.h"
+
+typedef struct Connection
+{
+	HBaseClient *client; /* owns this struct */
+	uint64 serial;		 /* never used again, unlike the address */
+	Oid server;
+	Oid role;
+	char *tenant_id; /* NULL unless the role is confined to a tenant */
+
+	uint32 server_hash; /* as invalidation messages name them */
+	uint32 role_hash;
+} Connection;
+
+extern void connection_cache_init(void);
+extern Connection *connection_get(Oid server, Oid role);
+extern List *connection_list(void);
+extern bool connection_close(Oid server);
+
+extern void on_context_end(MemoryContextCallbackFunction function, void *argument);
+
+#endif

@@ -1,0 +1,311 @@
+/*
+ * options.c
+ *		Checking and reading options.  A value is checked by the code that later reads it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_attribute.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_foreign_table.h"
+#include "catalog/pg_user_mapping.h"
+#include "commands/defrem.h"
+#include "miscadmin.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+#include "utils/formatting.h"
+#include "utils/guc.h"
+#include "utils/varlena.h"
+
+#include "src/connection/options.h"
+
+#define DEFAULT_MASTER_PORT 16000
+#define SPACES " \t\r\n"
+
+enum
+{
+	ON_SERVER = 1 << 0,
+	ON_MAPPING = 1 << 1,
+	ON_TABLE = 1 << 2,
+	ON_COLUMN = 1 << 3,
+	ON_IMPORT = 1 << 4,
+};
+
+typedef enum OptionType
+{
+	OPTION_TEXT,
+	OPTION_NAME, /* text that is not empty */
+	OPTION_BOOL,
+	OPTION_COUNT,
+	OPTION_DURATION,
+	OPTION_ORDERED_NAMES,
+	OPTION_SEEDS,
+} OptionType;
+
+typedef struct OptionSpec
+{
+	const char *name;
+	int places;
+	OptionType type;
+	int min;
+	int max;
+} OptionSpec;
+
+static const OptionSpec option_specs[] = {
+	{"zookeeper", ON_SERVER, OPTION_SEEDS},
+	{"masters", ON_SERVER, OPTION_SEEDS},
+	{"connect_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
+	{"operation_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
+	{"max_requests", ON_SERVER | ON_TABLE, OPTION_COUNT, 1, 256},
+	{"cache_blocks", ON_SERVER | ON_TABLE, OPTION_BOOL},
+	{"updatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
+	{"user", ON_MAPPING, OPTION_NAME},
+	{"tenant_id", ON_MAPPING, OPTION_NAME},
+	{"schema_name", ON_TABLE, OPTION_TEXT},
+	{"table_name", ON_TABLE, OPTION_NAME},
+	{"primary_key", ON_TABLE, OPTION_ORDERED_NAMES},
+	{"salt_buckets", ON_TABLE, OPTION_COUNT, 0, 256},
+	{"column_name", ON_COLUMN, OPTION_NAME},
+	{"family", ON_COLUMN, OPTION_NAME},
+	{"import_collate", ON_IMPORT, OPTION_BOOL},
+};
+
+static const struct
+{
+	int place;
+	Oid catalog;
+	const char *name;
+} option_places[] = {
+	{ON_SERVER, ForeignServerRelationId, "a server"},
+	{ON_MAPPING, UserMappingRelationId, "a user mapping"},
+	{ON_TABLE, ForeignTableRelationId, "a foreign table"},
+	{ON_COLUMN, AttributeRelationId, "a column"},
+	{ON_IMPORT, IMPORT_OPTIONS, "IMPORT FOREIGN SCHEMA"},
+};
+
+static const OptionSpec *
+find_spec(const char *name)
+{
+	for (int i = 0; i < lengthof(option_specs); i++)
+	{
+		if (strcmp(option_specs[i].name, name) == 0)
+			return &option_specs[i];
+	}
+	return NULL;
+}
+
+static void
+report_bad_value(const char *name, const char *value, const char *advice)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for option \"%s\": \"%s\"", name, value), errhint("%s", advice));
+}
+
+/* NULL if the option is not set. */
+char *
+option_text(List *options, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, options)
+	{
+		DefElem *option = lfirst(lc);
+
+		if (strcmp(option->defname, name) == 0)
+			return defGetString(option);
+	}
+	return NULL;
+}
+
+bool
+option_bool(List *options, const char *name, bool otherwise)
+{
+	const char *text = option_text(options, name);
+	bool value = otherwise;
+	Bytes word;
+
+	if (text == NULL)
+		return value;
+	word = bytes_trim_end(bytes_of_string(text + strspn(text, SPACES)), ' ');
+	if (!parse_bool(bytes_to_string(word), &value))
+		report_bad_value(name, text, "Write true or false.");
+	return value;
+}
+
+/* A count, or a duration in milliseconds. */
+int
+option_number(List *options, const char *name, int otherwise)
+{
+	const OptionSpec *spec = find_spec(name);
+	const char *text = option_text(options, name);
+	bool is_duration = spec->type == OPTION_DURATION;
+	int value = otherwise;
+
+	if (text == NULL)
+		return value;
+
+	/* A bare number could mean seconds, as in libpq, or milliseconds, as in the server. */
+	if (is_duration && text[strspn(text, "0123456789." SPACES)] == '\0')
+		text = psprintf("%ss", text);
+	if (!parse_int(asc_tolower(text, strlen(text)), &value, is_duration ? GUC_UNIT_MS : 0, NULL) ||
+		value < spec->min || value > spec->max || (!is_duration && strchr(text, '.')))
+		report_bad_value(
+			name, option_text(options, name),
+			is_duration ? "Write a time from 1ms to 24d, such as '500ms', '30s' or '2min'."
+						: psprintf("Write a whole number from %d to %d.", spec->min, spec->max));
+	return value;
+}
+
+/* Reads an SQL identifier and the spaces around it.  NULL if there is none. */
+static char *
+take_identifier(const char **at)
+{
+	const char *text = *at + strspn(*at, SPACES);
+	int length = (int) strcspn(text, ",\"" SPACES);
+	StringInfoData name;
+
+	initStringInfo(&name);
+	appendStringInfoString(&name, downcase_truncate_identifier(text, length, false));
+	text += length;
+	while (length == 0 && *text == '"')
+	{
+		const char *end = strchr(text + 1, '"');
+
+		if (end == NULL)
+			return NULL;
+		appendBinaryStringInfo(&name, text + 1, (int) (end - text) - (end[1] != '"'));
+		text = end + 1;
+	}
+	*at = text + strspn(text, SPACES);
+	return name.len > 0 ? name.data : NULL;
+}
+
+/* A list of OrderedName, empty if the option is not set. */
+List *
+option_ordered_names(List *options, const char *name)
+{
+	const char *text = option_text(options, name);
+	const char *at = text;
+	List *names = NIL;
+
+	while (at != NULL)
+	{
+		OrderedName *entry = palloc(sizeof(OrderedName));
+		const char *order;
+
+		entry->name = take_identifier(&at);
+		order = take_identifier(&at);
+		entry->descending = order && strcmp(order, "desc") == 0;
+		if (entry->name == NULL || (order && !entry->descending && strcmp(order, "asc") != 0) ||
+			(*at != ',' && *at != '\0'))
+			report_bad_value(name, text, "List column names, such as 'customer_id, placed DESC'.");
+		names = lappend(names, entry);
+		at = *at == ',' && at[1 + strspn(at + 1, SPACES)] != '\0' ? at + 1 : NULL;
+	}
+	return names;
+}
+
+/* Sets where the client starts to look for the cluster. */
+void
+option_seeds(List *options, HBaseConfig *config)
+{
+	const char *quorum = option_text(options, "zookeeper");
+	const char *masters = option_text(options, "masters");
+	const char *problem;
+
+	if ((quorum == NULL) == (masters == NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a server needs exactly one of the options \"zookeeper\" and \"masters\""),
+				errhint("For example, write OPTIONS (zookeeper 'zk1,zk2,zk3:2181')."));
+	config->bootstrap = quorum ? BOOTSTRAP_ZOOKEEPER : BOOTSTRAP_MASTERS;
+	problem = quorum ? quorum_parse(quorum, &config->seeds, &config->znode_parent)
+					 : address_list_parse(masters, DEFAULT_MASTER_PORT, &config->seeds);
+	if (problem)
+		report_bad_value(quorum ? "zookeeper" : "masters", quorum ? quorum : masters, problem);
+}
+
+static char *
+hint_for_unknown_option(const char *name, int place)
+{
+	const OptionSpec *elsewhere = find_spec(name);
+	int length = (int) strnlen(name, NAMEDATALEN);
+	char *folded = asc_tolower(name, length);
+	int best_distance = length / 2 + 1;
+	const char *nearest = NULL;
+	StringInfoData valid;
+
+	for (int i = 0; elsewhere && i < lengthof(option_places); i++)
+	{
+		if (elsewhere->places & option_places[i].place)
+			return psprintf("That is an option of %s.", option_places[i].name);
+	}
+
+	initStringInfo(&valid);
+	for (int i = 0; i < lengthof(option_specs); i++)
+	{
+		const char *candidate = option_specs[i].name;
+		int distance =
+			varstr_levenshtein(folded, length, candidate, (int) strlen(candidate), 1, 1, 1, true);
+
+		if ((option_specs[i].places & place) == 0)
+			continue;
+		appendStringInfo(&valid, "%s%s", valid.len > 0 ? ", " : "", candidate);
+
+		/* "schema" is far from "schema_name" by edits, but not by intent. */
+		if (strstr(candidate, folded) || strstr(folded, candidate))
+			distance = Min(distance, 2);
+		if (distance < best_distance)
+		{
+			best_distance = distance;
+			nearest = candidate;
+		}
+	}
+	if (nearest)
+		return psprintf("Perhaps you meant the option \"%s\".", nearest);
+	return valid.len > 0 ? psprintf("Valid options in this context are: %s.", valid.data)
+						 : "There are no valid options in this context.";
+}
+
+static void
+check_value(const OptionSpec *spec, List *options)
+{
+	if (spec->type == OPTION_NAME && option_text(options, spec->name)[0] == '\0')
+		report_bad_value(spec->name, "", "Give a name, or leave the option out.");
+	else if (spec->type == OPTION_BOOL)
+		option_bool(options, spec->name, false);
+	else if (spec->type == OPTION_COUNT || spec->type == OPTION_DURATION)
+		option_number(options, spec->name, 0);
+	else if (spec->type == OPTION_ORDERED_NAMES)
+		option_ordered_names(options, spec->name);
+}
+
+/* Checks all the options of one object, which is in "catalog". */
+void
+options_validate(List *options, Oid catalog)
+{
+	HBaseConfig config;
+	int place = 0;
+	ListCell *lc;
+
+	for (int i = 0; i < lengthof(option_places); i++)
+	{
+		if (option_places[i].catalog == catalog)
+			place = option_places[i].place;
+	}
+	foreach(lc, options)
+	{
+		const char *name = lfirst_node(DefElem, lc)->defname;
+		const OptionSpec *spec = find_spec(name);
+
+		if (spec == NULL || (spec->places & place) == 0)
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+					errmsg("invalid option \"%s\"", name),
+					errhint("%s", hint_for_unknown_option(name, place)));
+		if (place == ON_MAPPING && !superuser())
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("only a superuser may set option \"%s\" of a user mapping", name),
+					errdetail("HBase believes whatever name it is given."));
+		check_value(spec, options);
+	}
+	if (place == ON_SERVER)
+		option_seeds(options, &config);
+}

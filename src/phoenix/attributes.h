@@ -1,0 +1,14 @@
+/*
+ * attributes.h
+ *		The attributes by which a scan speaks to Phoenix's coprocessors.
+ */
+#ifndef PHX_ATTRIBUTES_H
+#define PHX_ATTRIBUTES_H
+
+#include "src/encode/layout.h"
+#include "src/hbase/query.h"
+
+extern void phoenix_state_version(HBaseQuery *query);
+extern void phoenix_hide_expired(HBaseQuery *query, const Layout *layout);
+
+#endif

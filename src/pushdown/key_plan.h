@@ -1,0 +1,26 @@
+/*
+ * key_plan.h
+ *		The ranges of row keys to read for a set of keys.
+ */
+#ifndef PHX_KEY_PLAN_H
+#define PHX_KEY_PLAN_H
+
+#include "src/pushdown/key_box.h"
+
+typedef struct KeyPlan
+{
+	const Layout *layout;
+	const KeySet *set;
+	int depth; /* how many key parts were used */
+	KeyRanges ranges;
+	bool exact; /* the ranges hold no key outside the set */
+} KeyPlan;
+
+extern KeyPlan *key_plan_create(const Layout *layout, const KeySet *set);
+extern bool key_plan_admits(const KeyPlan *plan, Bytes row_key);
+extern bool key_box_is_whole_keys(const Layout *layout, const KeyBox *box);
+
+/* describe_keys.c */
+extern char *key_plan_describe(const KeyPlan *plan);
+
+#endif

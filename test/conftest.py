@@ -1,0 +1,87 @@
+"""Fixtures for all topics, and the run's last line."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import schemas
+from support.agent import Agent
+from support.cluster import Cluster, running_cluster
+from support.postgres import Session, new_database
+from support.proxy import Proxy
+
+
+@pytest.fixture(scope="session")
+def cluster() -> Cluster:
+    return running_cluster()
+
+
+@pytest.fixture
+def phoenix(cluster: Cluster) -> Iterator[Agent]:
+    with cluster.agent() as agent:
+        yield agent
+
+
+@pytest.fixture
+def pg(cluster: Cluster) -> Iterator[Session]:
+    with new_database(cluster) as session:
+        yield session
+
+
+@pytest.fixture(scope="module")
+def shared_pg(cluster: Cluster) -> Iterator[Session]:
+    """One database for a whole topic, whose tests are too many to have one each."""
+    with new_database(cluster) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def shop(cluster: Cluster) -> str:
+    """The name of the schema in test/phoenix/shop.sql, for topics that can use any table."""
+    schema = schemas.script_schema("shop")
+    schemas.provide(cluster, [schema])
+    return schema.name
+
+
+@pytest.fixture
+def shop_pg(pg: Session, shop: str) -> Session:
+    pg.import_schema(shop)
+    return pg
+
+
+@pytest.fixture
+def proxy(cluster: Cluster, shop_pg: Session) -> Iterator[Proxy]:
+    """Puts a proxy between `shop_pg` and HBase. The session has no connection to begin with."""
+    with Proxy(cluster) as relay:
+        shop_pg.run(f"ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '{relay.address}')")
+        shop_pg.run("SELECT phx_disconnect()")
+        yield relay
+
+
+@pytest.fixture(scope="session")
+def janitor() -> Iterator[ThreadPoolExecutor]:
+    with ThreadPoolExecutor(2) as pool:
+        yield pool
+
+
+_scratch_names = (f"SCRATCH{os.getpid()}X{int(time.time())}X{n}" for n in itertools.count())
+
+
+@pytest.fixture
+def scratch(cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[str]:
+    """The name of an empty Phoenix schema, dropped while the next tests run."""
+    name = next(_scratch_names)
+    yield name
+    janitor.submit(schemas.drop, cluster, name)
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is not None:
+        passed, failed, broken = (
+            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error")
+        )
+        reporter.write_line(f"{passed} passed, {failed + broken} failed")

@@ -1,0 +1,1 @@
+"""Random tables and conditions for the property test."""

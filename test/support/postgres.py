@@ -1,0 +1,146 @@
+"""Throw-away PostgreSQL databases, and the questions that tests ask of a session."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import psycopg
+
+from support.cluster import Cluster
+
+Rows = list[tuple[Any, ...]]
+
+_serial = itertools.count(1)
+
+
+class Failure(NamedTuple):
+    sqlstate: str
+    message: str
+    detail: str
+    hint: str
+    context: str
+
+
+def literal(text: str | None) -> str:
+    return "NULL" if text is None else "'" + text.replace("'", "''") + "'"
+
+
+class Session:
+    """One backend, in auto-commit mode."""
+
+    def __init__(self, database: str) -> None:
+        self.database = database
+        self.connection = psycopg.connect(
+            dbname=database,
+            autocommit=True,
+            prepare_threshold=None,
+            client_encoding="UTF8",
+            # The timeout turns a hang into a failed test.
+            options="-c timezone=UTC -c datestyle=ISO -c statement_timeout=120s -c jit=off",
+        )
+        self.pid = self.connection.info.backend_pid
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def run(self, sql: str) -> None:
+        self.connection.execute(sql)
+
+    def rows(self, sql: str) -> Rows:
+        return self.connection.execute(sql).fetchall()
+
+    def column(self, sql: str) -> list[Any]:
+        return [value for (value,) in self.rows(sql)]
+
+    def value(self, sql: str) -> Any:
+        (value,) = self.column(sql)
+        return value
+
+    def failure(self, sql: str) -> Failure:
+        """Runs a statement that must fail, and must leave the backend alive."""
+        try:
+            self.run(sql)
+        except psycopg.Error as error:
+            if self.connection.broken:
+                raise
+            d = error.diag
+            parts = d.sqlstate, d.message_primary, d.message_detail, d.message_hint, d.context
+            return Failure(*(part or "" for part in parts))
+        raise AssertionError(f"no error from: {sql}")
+
+    def scan(self, sql: str) -> dict[str, Any]:
+        """Runs a query and returns its one Foreign Scan node, or {} if the planner needs none."""
+        plan = self.value(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) {sql}")[0]["Plan"]
+        (node,) = list(_foreign_scans(plan)) or [{}]
+        return node
+
+    def fetched(self, sql: str) -> int:
+        node = self.scan(sql)
+        return int(node["Rows Fetched"]) if node else 0
+
+    def create_server(self, name: str, **options: str) -> None:
+        listed = ", ".join(f"{option} {literal(value)}" for option, value in options.items())
+        self.run(f"CREATE SERVER {name} FOREIGN DATA WRAPPER phx_fdw OPTIONS ({listed})")
+
+    def import_schema(self, schema: str, server: str = "hbase", into: str = "public") -> None:
+        self.run(f"CREATE SCHEMA IF NOT EXISTS {into}")
+        self.run(f'IMPORT FOREIGN SCHEMA "{schema}" FROM SERVER {server} INTO {into}')
+
+    @contextmanager
+    def setting(self, name: str, value: str) -> Iterator[None]:
+        self.run(f"SET {name} = {literal(value)}")
+        try:
+            yield
+        finally:
+            self.run(f"RESET {name}")
+
+    def peak_megabytes(self) -> float:
+        """The most private memory that the backend has held."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        size = {name: int(kb) for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+        return (size["VmHWM"] - size["RssFile"] - size["RssShmem"]) / 1024
+
+    def extra_descriptors(self) -> int:
+        """How many more sockets and wait sets the backend holds than a new one does."""
+        with Session(self.database) as fresh:
+            # Only the server's own user may list them.
+            fresh.run("CREATE TEMP TABLE listing (line text, pid int)")
+            for pid in (self.pid, fresh.pid):
+                fresh.run(f"""
+                    COPY listing (line) FROM PROGRAM 'ls -l /proc/{pid}/fd';
+                    UPDATE listing SET pid = {pid} WHERE pid IS NULL""")
+            held = fresh.column("SELECT pid FROM listing WHERE line ~ 'socket:|eventpoll'")
+        return held.count(self.pid) - held.count(fresh.pid)
+
+
+@contextmanager
+def new_database(cluster: Cluster, options: str = "") -> Iterator[Session]:
+    """A session in a new database that has the extension and the server `hbase`."""
+    name = f"phx_test_{os.getpid()}_{next(_serial)}"
+    _administer(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+    try:
+        with Session(name) as session:
+            session.run("CREATE EXTENSION phx_fdw")
+            session.create_server("hbase", zookeeper=cluster.zookeeper)
+            yield session
+    finally:
+        _administer(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def _administer(sql: str) -> None:
+    with Session("postgres") as session:
+        session.run(sql)
+
+
+def _foreign_scans(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if node["Node Type"] == "Foreign Scan":
+        yield node
+    for child in node.get("Plans", []):
+        yield from _foreign_scans(child)

@@ -1,0 +1,84 @@
+"""Phoenix switches HBase's TTL off, so expired rows show unless a reader asks it to hide them."""
+
+import itertools
+
+import pytest
+
+HOUR_MS = 3_600_000
+LAYOUTS = {
+    "encoded": "COLUMN_ENCODED_BYTES=2",
+    "named": "COLUMN_ENCODED_BYTES=0",
+    "salted": "SALT_BUCKETS=2",
+    "packed": "IMMUTABLE_ROWS=true",
+}
+CONDITIONS = ["1 = 1", "k = 1", "k = 2", "k = 3", "k IN (1, 2, 3, 4)", "k >= 2", "k < 2"]
+
+
+def definition(table, properties):
+    return f"CREATE TABLE {table} (k INTEGER PRIMARY KEY, f.a INTEGER, g.b INTEGER) {properties}"
+
+
+@pytest.fixture
+def aged(pg, phoenix, scratch):
+    """Makes a table whose rows 1 and 3 were written two hours ago, and 2 and 4 now."""
+
+    def create(properties, ttl=""):
+        model, table = f"{scratch}.MODEL", f"{scratch}.T"
+        phoenix.sql(f"{definition(model, properties)}; {definition(table, properties + ttl)}")
+        phoenix.sql(";".join(f"UPSERT INTO {model} VALUES ({k}, {k}, {k})" for k in (1, 3)))
+        cells = phoenix.dump(model)
+        phoenix.put(table, [c._replace(timestamp=c.timestamp - 2 * HOUR_MS) for c in cells])
+        phoenix.sql(";".join(f"UPSERT INTO {table} VALUES ({k}, {k}, {k})" for k in (2, 4)))
+        pg.import_schema(scratch)
+        return table
+
+    return create
+
+
+def assert_as_phoenix(pg, phoenix, remote, local):
+    for columns, condition in itertools.product(["k", "k, a", "k, b", "k, a, b"], CONDITIONS):
+        query = f"SELECT {columns} FROM %s WHERE {condition} ORDER BY k"
+        expected = [tuple(v and int(v) for v in row) for row in phoenix.sql(query % remote)]
+        assert pg.rows(query % local) == expected, query
+        assert pg.fetched(query % local) == len(expected), query
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_expired_rows_are_hidden(pg, phoenix, aged, layout):
+    table = aged(LAYOUTS[layout], ", TTL=3600")
+    assert len({cell.row for cell in phoenix.dump(table)}) == 4
+    assert pg.column("SELECT k FROM t ORDER BY k") == [2, 4]
+    assert pg.value("SELECT count(*) FROM t") == 2
+    assert_as_phoenix(pg, phoenix, table, "t")
+    with pg.setting("phx_fdw.pushdown", "off"):
+        assert pg.column("SELECT k FROM t ORDER BY k") == [2, 4]
+
+
+def test_revived_row_keeps_only_its_new_cells(pg, phoenix, aged):
+    table = aged(LAYOUTS["encoded"], ", TTL=3600")
+    phoenix.sql(f"UPSERT INTO {table} (k, b) VALUES (1, 10)")
+    assert pg.rows("SELECT * FROM t WHERE k = 1") == [(1, None, 10)]
+    assert pg.column("SELECT k FROM t WHERE a IS NULL") == [1]
+    assert_as_phoenix(pg, phoenix, table, "t")
+
+
+def test_view_of_a_table_with_ttl(pg, phoenix, aged, scratch):
+    table = aged(LAYOUTS["encoded"], ", TTL=3600")
+    phoenix.sql(f"CREATE VIEW {scratch}.V AS SELECT * FROM {table} WHERE k < 4")
+    pg.import_schema(scratch, into="later")
+    assert pg.column("SELECT k FROM later.v") == [2]
+    assert_as_phoenix(pg, phoenix, f"{scratch}.V", "later.v")
+
+
+def test_ttl_set_and_lifted_after_the_layout_was_cached(pg, phoenix, aged):
+    table = aged(LAYOUTS["encoded"])
+    pg.run("SET plan_cache_mode = force_generic_plan")
+    pg.run("PREPARE lookup(int) AS SELECT a FROM t WHERE k = $1")
+    assert pg.column("EXECUTE lookup(1)") == [1]
+
+    phoenix.sql(f"ALTER TABLE {table} SET TTL=3600")
+    assert pg.column("EXECUTE lookup(1)") == []
+    assert_as_phoenix(pg, phoenix, table, "t")
+
+    phoenix.sql(f"ALTER TABLE {table} SET TTL=FOREVER")
+    assert pg.column("EXECUTE lookup(1)") == [1]

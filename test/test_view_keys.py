@@ -1,0 +1,41 @@
+"""A view may append key parts, so one whole key of its table can stand for several rows."""
+
+import pytest
+
+PARTS = "abcdef"
+VALUES = list(range(len(PARTS) + 1))
+
+
+def add_view(phoenix, scratch):
+    """Adds rows with the key 1 and each of PARTS, which fall into different salt buckets."""
+    phoenix.sql(f"CREATE VIEW {scratch}.V (part VARCHAR PRIMARY KEY) AS SELECT * FROM {scratch}.T")
+    for v, part in enumerate(PARTS, 1):
+        phoenix.sql(f"UPSERT INTO {scratch}.V (k, part, v) VALUES (1, '{part}', {v})")
+
+
+@pytest.mark.parametrize(("order", "salt"), [("ASC", 0), ("DESC", 0), ("ASC", 4)])
+def test_lookup_on_the_table_finds_the_rows_of_its_view(pg, phoenix, scratch, order, salt):
+    phoenix.sql(f"""
+        CREATE TABLE {scratch}.T (k INTEGER PRIMARY KEY {order}, v INTEGER) SALT_BUCKETS={salt};
+        UPSERT INTO {scratch}.T VALUES (1, 0); UPSERT INTO {scratch}.T VALUES (2, 20)""")
+    pg.import_schema(scratch)
+    pg.run("SET plan_cache_mode = force_generic_plan")
+    pg.run("PREPARE lookup(int) AS SELECT v FROM t WHERE k = $1 ORDER BY v")
+    assert pg.column("EXECUTE lookup(1)") == [0]
+
+    add_view(phoenix, scratch)
+    assert pg.column("EXECUTE lookup(1)") == VALUES
+    for condition, expected in {
+        "true": [*VALUES, 20],
+        "k = 1": VALUES,
+        "k IN (1, 2)": [*VALUES, 20],
+        "k <= 1": VALUES,
+        "k > 1": [20],
+        "k <> 2": VALUES,
+    }.items():
+        query = f"SELECT v FROM t WHERE {condition} ORDER BY v"
+        assert (pg.column(query), pg.fetched(query)) == (expected, len(expected)), condition
+
+    pg.import_schema(scratch, into="later")
+    query = "SELECT v FROM later.v WHERE k = 1 AND part = 'c'"
+    assert (pg.column(query), pg.fetched(query)) == ([3], 1)
