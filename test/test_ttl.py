@@ -80,5 +80,5 @@ def test_ttl_set_and_lifted_after_the_layout_was_cached(pg, phoenix, aged):
     assert pg.column("EXECUTE lookup(1)") == []
     assert_as_phoenix(pg, phoenix, table, "t")
 
-    phoenix.sql(f"ALTER TABLE {table} SET TTL=FOREVER")
+    phoenix.sql(f"ALTER TABLE {table} SET TTL=2147483647")
     assert pg.column("EXECUTE lookup(1)") == [1]

@@ -305,3 +305,13 @@ catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
 	MemoryContextSwitchTo(caller);
 	return names;
 }
+
+/* Under namespace mapping, CREATE SCHEMA writes a row whose key ends after the schema. */
+bool
+catalog_declares_schema(Catalog *catalog, Bytes schema)
+{
+	Bytes key = header_key((CatalogName){NO_BYTES, schema, NO_BYTES});
+	KeyRange range = {bytes_slice(key, 0, key.len - 1), key_successor(key)};
+
+	return read_rows(catalog, catalog->entries_table, range, NULL, 1) != NIL;
+}

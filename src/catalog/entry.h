@@ -58,6 +58,7 @@ extern CatalogEntry *catalog_read_full_name(Catalog *catalog, Bytes tenant, Byte
 extern List *catalog_list_children(Catalog *catalog, CatalogName parent, int limit,
 								   Witness *witness);
 extern List *catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema);
+extern bool catalog_declares_schema(Catalog *catalog, Bytes schema);
 
 /* A missing cell reads as empty, or as zero. */
 extern Bytes catalog_bytes(const Row *row, const char *qualifier);

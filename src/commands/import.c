@@ -78,11 +78,12 @@ find_schema(Import *import, const char *written)
 		List *names;
 
 		import->schema_name = lfirst(lc);
-		if ((names = list_tables(import)) != NIL)
+		names = list_tables(import);
+		if (names != NIL || catalog_declares_schema(import->catalog, name_to_utf8(lfirst(lc))))
 			return names;
 	}
 	ereport(ERROR, errcode(ERRCODE_FDW_SCHEMA_NOT_FOUND),
-			errmsg("Phoenix has no tables in a schema \"%s\" on server \"%s\"", written,
+			errmsg("Phoenix schema \"%s\" does not exist on server \"%s\"", written,
 				   import->target.server_name),
 			errhint("Tables that have no schema are imported from schema \"%s\".", NO_SCHEMA));
 }

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -56,15 +57,29 @@ describe_ordinal(const ScalarType *type, int64 ordinal)
 	}
 }
 
-/* How many bytes at the start can be shown as they are: one character, or none. */
+/* Appends the first character if it can be shown, and returns its length in UTF-8; else 0. */
 static int
-printable_length(const uint8 *at, int available)
+append_printable(StringInfo out, Bytes utf8)
 {
-	if (!IS_HIGHBIT_SET(*at))
-		return *at >= ' ' && *at != 0x7F;
-	if (GetDatabaseEncoding() != PG_UTF8)
+	int length = pg_encoding_verifymbchar(PG_UTF8, (const char *) utf8.data, utf8.len);
+	int encoding = GetDatabaseEncoding();
+	uint8 converted[MAX_CONVERSION_INPUT_LENGTH * MAX_CONVERSION_GROWTH + 1];
+	Oid converter;
+
+	if (length < 1 || utf8.data[0] < ' ' || utf8.data[0] == 0x7F)
 		return 0;
-	return Max(pg_encoding_verifymbchar(PG_UTF8, (const char *) at, available), 0);
+	if (length == 1 || encoding == PG_UTF8)
+	{
+		append_bytes(out, bytes_slice(utf8, 0, length));
+		return length;
+	}
+	converter = FindDefaultConversionProc(PG_UTF8, encoding);
+	if (!OidIsValid(converter) ||
+		pg_do_encoding_conversion_buf(converter, PG_UTF8, encoding, (uint8 *) utf8.data, length,
+									  converted, sizeof(converted), true) != length)
+		return 0;
+	appendStringInfoString(out, (const char *) converted);
+	return length;
 }
 
 static char *
@@ -77,13 +92,11 @@ describe_text(Bytes text)
 	appendStringInfoChar(&out, '\'');
 	while (at < Min(text.len, MAX_TEXT_BYTES))
 	{
-		int length = printable_length(text.data + at, text.len - at);
+		int length = append_printable(&out, bytes_slice(text, at, text.len));
 
 		if (text.data[at] == '\'')
 			appendStringInfoChar(&out, '\'');
-		if (length > 0)
-			append_bytes(&out, bytes_slice(text, at, at + length));
-		else
+		if (length == 0)
 			appendStringInfo(&out, "\\x%02x", text.data[at]);
 		at += Max(length, 1);
 	}

@@ -104,14 +104,34 @@ compare(const ValueTest *test, Bytes text, Matches *matches)
 		matches_add_compared(matches, test->kind, text, cut_above(text));
 }
 
-/* A prefix that ends in a space may match padding, which is there or not by the types. */
+/* A prefix that ends in a space matches a CHAR's padding only as far as char(n) puts that back. */
+static void
+match_prefix_of_padded(const ValueTest *test, Bytes prefix, Bytes trimmed, bool sure, Matches *matches)
+{
+	const Conversion *conversion = test->conversion;
+	bool sees_padding = test->column_type == BPCHAROID && conversion->type == BPCHAROID;
+	Bytes padded = bytes_padded(trimmed, conversion->stored.length, ' ');
+
+	if (trimmed.len > padded.len)
+		return;
+	matches_add(matches, sure, prefix, padded);
+	if (sees_padding && prefix.len <= conversion->typmod - VARHDRSZ)
+		matches_add(matches, sure, padded, cut_above(padded));
+	if (prefix.len < padded.len)
+		matches_add(matches, sure, cut_above(padded), bytes_past_prefix(prefix));
+}
+
 static void
 match_prefix(const ValueTest *test, Bytes prefix, bool sure, Matches *matches)
 {
-	Bytes certain =
-		is_stored_padded(test) || is_blank_padded(test) ? bytes_trim_end(prefix, ' ') : prefix;
+	Bytes trimmed = bytes_trim_end(prefix, ' ');
 
-	matches_add(matches, sure && certain.len == prefix.len, certain, bytes_past_prefix(certain));
+	if (trimmed.len < prefix.len && is_stored_padded(test))
+		match_prefix_of_padded(test, prefix, trimmed, sure, matches);
+	else if (trimmed.len < prefix.len && is_blank_padded(test))
+		matches_add(matches, false, trimmed, bytes_past_prefix(trimmed));
+	else
+		matches_add(matches, sure, prefix, bytes_past_prefix(prefix));
 }
 
 static void
