@@ -1,0 +1,60 @@
+"""The pg_regress topics: sql/TOPIC.sql must print expected/TOPIC.out."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import schemas
+from support.cluster import ROOT
+
+TOPICS = sorted(path.stem for path in (ROOT / "sql").glob("*.sql"))
+
+# More columns than PostgreSQL allows, with a key part after them. Too long for a script.
+_COLUMNS = ", ".join(f"c{n} INTEGER" for n in range(1, 1604))
+CROWDED = schemas.Schema(
+    "T_CROWDED",
+    (
+        (
+            "script",
+            f"""CREATE TABLE t_crowded.wide (a INTEGER NOT NULL, {_COLUMNS}, z INTEGER NOT NULL,
+                    CONSTRAINT pk PRIMARY KEY (a, z));
+                UPSERT INTO t_crowded.wide (a, z, c1, c1598, c1603) VALUES (1, 2, 3, 4, 5)""",
+        ),
+    ),
+)
+
+
+def schemas_named_in(script: str) -> list[schemas.Schema]:
+    """A topic gets test/phoenix/NAME.sql by mentioning the schema t_NAME."""
+    names = set(re.findall(r"\bt_([a-z]+)", script.lower()))
+    return [CROWDED if name == "crowded" else schemas.script_schema(name) for name in names]
+
+
+def pg_regress() -> Path:
+    pgxs = subprocess.check_output([os.environ["PG_CONFIG"], "--pgxs"], text=True)
+    return Path(pgxs.strip()).parents[1] / "test" / "regress" / "pg_regress"
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_topic(cluster, pg, tmp_path, topic):
+    schemas.provide(cluster, schemas_named_in((ROOT / "sql" / f"{topic}.sql").read_text()))
+    run = subprocess.run(
+        [
+            pg_regress(),
+            f"--bindir={os.environ['PHX_PG_DIR']}/bin",
+            f"--dbname={pg.database}",
+            f"--outputdir={tmp_path}",
+            "--use-existing",
+            topic,
+        ],
+        cwd=ROOT,
+        env=os.environ | {"PHX_ZOOKEEPER": cluster.zookeeper},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if run.returncode != 0:
+        diffs = tmp_path / "regression.diffs"
+        pytest.fail((diffs.exists() and diffs.read_text()) or run.stdout, pytrace=False)
