@@ -82,7 +82,7 @@ def test_terminate(shop_pg, proxy):
     shop_pg.run(f"ALTER SERVER hbase OPTIONS ({FOREVER})")
     proxy.faults["data"] = silence
     signal_when_spoiled(proxy, shop_pg, "pg_terminate_backend")
-    with pytest.raises(psycopg.errors.AdminShutdown):
+    with pytest.raises(psycopg.OperationalError, match="due to administrator command"):
         shop_pg.run(QUERY)
 
 

@@ -24,12 +24,24 @@ typedef struct Row
 	int ncells;
 } Row;
 
+/* As bytes_compare, but names are mostly too short to repay a call of memcmp. */
+static inline int
+compare_names(Bytes a, Bytes b)
+{
+	for (int i = 0; i < Min(a.len, b.len); i++)
+	{
+		if (a.data[i] != b.data[i])
+			return a.data[i] - b.data[i];
+	}
+	return a.len - b.len;
+}
+
 static inline int
 cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 {
-	int order = bytes_compare(cell->family, family);
+	int order = compare_names(cell->family, family);
 
-	return order != 0 ? order : bytes_compare(cell->qualifier, qualifier);
+	return order != 0 ? order : compare_names(cell->qualifier, qualifier);
 }
 
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);

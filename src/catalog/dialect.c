@@ -15,7 +15,6 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
-#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
@@ -255,8 +254,7 @@ parse_comparison(Parser *parser)
 	if (lexer_accept(lexer, "IN"))
 		result = parse_in_list(parser, left);
 	else if (lexer_accept(lexer, "LIKE"))
-		result = dialect_operator(parser->pstate, "~~", dialect_cast(parser->pstate, left, TEXTOID),
-								  parse_sum(parser));
+		result = dialect_like(parser->pstate, left, parse_sum(parser));
 	else if (negated)
 		report_unsupported_sql(lexer->text);
 	else
@@ -300,7 +298,7 @@ parsing_context(void *argument)
 	if (parser->default_of)
 		errcontext("column \"%s\" of Phoenix table \"%s\", which has DEFAULT %s",
 				   parser->default_of->name, parser->layout->full_name,
-				   parser->default_of->default_sql);
+				   parser->default_of->default_sql + (parser->default_of->default_sql[0] == ' '));
 	else
 		errcontext("Phoenix view \"%s\", which is %s", parser->layout->full_name,
 				   parser->layout->view_sql);
@@ -366,25 +364,24 @@ dialect_view_filter(const Layout *layout)
 Bytes
 dialect_default_value(const Layout *layout, const LayoutColumn *column)
 {
-	Conversion *conversion = conversion_natural(&column->type, column->descending);
+	StoredType type = column->type;
+	Conversion *conversion;
 	StringInfoData stored;
 	const Const *value;
 	Parser parser;
+
+	/* Phoenix does not fit a DEFAULT to a DECIMAL's precision and scale. */
+	if (type.scalar->kind == KIND_DECIMAL)
+		type.length = type.scale = 0;
+	conversion = conversion_natural(&type, column->descending);
 
 	initStringInfo(&stored);
 	parser_begin(&parser, layout, column);
 	value = (const Const *) parse_as_type(&parser, conversion->type);
 	if (!IsA(value, Const))
 		report_unsupported_sql(column->default_sql);
-
-	/* Phoenix cuts off the digits that a DECIMAL(p,s) has no room for. */
 	if (!value->constisnull)
-		value_encode(conversion,
-					 conversion->type == NUMERICOID && column->type.length > 0
-						 ? DirectFunctionCall2(numeric_trunc, value->constvalue,
-											   Int32GetDatum(column->type.scale))
-						 : value->constvalue,
-					 &stored);
+		value_encode(conversion, value->constvalue, &stored);
 	parser_end(&parser);
 	return bytes_copy(bytes_of_buffer(&stored));
 }

@@ -99,6 +99,17 @@ dialect_operator(ParseState *pstate, const char *name, Node *left, Node *right)
 	return result;
 }
 
+/* Phoenix turns a pattern with no wildcard into =, which alone ignores a CHAR's padding. */
+Node *
+dialect_like(ParseState *pstate, Node *text, Node *pattern)
+{
+	const Const *literal = (const Const *) pattern;
+	bool is_plain = IsA(pattern, Const) && literal->consttype == UNKNOWNOID &&
+					strpbrk(DatumGetCString(literal->constvalue), "%_\\") == NULL;
+
+	return dialect_operator(pstate, is_plain ? "=" : "~~", text, pattern);
+}
+
 static List *
 cast_all_to_common_type(ParseState *pstate, List *values, Oid *type)
 {
@@ -141,21 +152,38 @@ collated(Node *text, Oid collation)
 	return (Node *) collate;
 }
 
+/* Phoenix's functions see a CHAR's padding, which a cast to text would remove. */
+static Node *
+with_padding(ParseState *pstate, Node *value)
+{
+	if (exprType(value) != BPCHAROID)
+		return dialect_cast(pstate, value, TEXTOID);
+	return (Node *) makeRelabelType((Expr *) value, TEXTOID, -1, InvalidOid, COERCE_IMPLICIT_CAST);
+}
+
+/* What a function makes of a CHAR is a CHAR. */
+static Node *
+typed_like(ParseState *pstate, Node *result, Node *argument)
+{
+	return exprType(argument) == BPCHAROID ? dialect_cast(pstate, result, BPCHAROID) : result;
+}
+
 /* Java changes case by Unicode's rules, which only ICU has in every database. */
 static Node *
 change_case(ParseState *pstate, const char *name, Node *text)
 {
 	Oid unicode = get_collation_oid(builtin("und-x-icu"), false);
+	Node *changed =
+		call_builtin(pstate, name, list_make1(collated(with_padding(pstate, text), unicode)));
 
-	text = collated(dialect_cast(pstate, text, TEXTOID), unicode);
-	return collated(call_builtin(pstate, name, list_make1(text)), C_COLLATION_OID);
+	return typed_like(pstate, collated(changed, C_COLLATION_OID), text);
 }
 
 /* Positions below 1 mean other things in Phoenix, and an empty result is NULL there. */
 static Node *
 substring(ParseState *pstate, List *arguments)
 {
-	List *cast = list_make1(dialect_cast(pstate, linitial(arguments), TEXTOID));
+	List *cast = list_make1(with_padding(pstate, linitial(arguments)));
 	Node *empty =
 		(Node *) makeConst(UNKNOWNOID, -1, InvalidOid, -2, CStringGetDatum(""), false, false);
 	Node *result;
@@ -173,7 +201,7 @@ substring(ParseState *pstate, List *arguments)
 	result = dialect_operator(pstate, "=", call_builtin(pstate, "substr", cast), empty);
 	NodeSetTag(result, T_NullIfExpr);
 	((NullIfExpr *) result)->opresulttype = TEXTOID;
-	return result;
+	return typed_like(pstate, result, linitial(arguments));
 }
 
 Node *
@@ -190,8 +218,11 @@ dialect_function(ParseState *pstate, const char *name, List *arguments)
 		return dialect_cast(pstate, linitial(arguments), TIMESTAMPTZOID);
 	if (count == 1 && (strcmp(name, "UPPER") == 0 || strcmp(name, "LOWER") == 0))
 		return change_case(pstate, name[0] == 'U' ? "upper" : "lower", linitial(arguments));
-	if (count == 1 && (strcmp(name, "LENGTH") == 0 || strcmp(name, "ABS") == 0))
-		return call_builtin(pstate, name[0] == 'L' ? "length" : "abs", arguments);
+	if (count == 1 && strcmp(name, "LENGTH") == 0)
+		return call_builtin(pstate, "length",
+							list_make1(with_padding(pstate, linitial(arguments))));
+	if (count == 1 && strcmp(name, "ABS") == 0)
+		return call_builtin(pstate, "abs", arguments);
 	if (count >= 2 && strcmp(name, "SUBSTR") == 0)
 		return substring(pstate, arguments);
 	if (count == 2 && strcmp(name, "COALESCE") == 0)

@@ -18,7 +18,9 @@ void
 report_unsupported_sql(const char *what)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot evaluate \"%s\" in Phoenix's SQL", what));
+			errmsg("cannot evaluate \"%s\" in Phoenix's SQL", what),
+			errhint("For a view, read its table and filter in PostgreSQL. For a DEFAULT, leave the "
+					"column out of the query."));
 }
 
 static void

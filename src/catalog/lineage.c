@@ -14,12 +14,6 @@
 /* With more views than this on a table, we assume the worst. */
 #define MAX_VIEWS_EXAMINED 32
 
-/*
- * A new view leaves no mark on its table's header.  Watching for one in every statement would
- * double the cost of a lookup, for rows that Phoenix's own lookups never find.
- */
-#define VIEWS_TRUSTED_MS 100
-
 /* NULL for a table, and for a view that maps an HBase table. */
 static CatalogEntry *
 read_parent(Catalog *catalog, const CatalogEntry *view, Witness *witness)
@@ -145,7 +139,8 @@ adds_key_column(const CatalogEntry *view, const CatalogEntry *table)
 
 /*
  * Whether a view on the table may have written rows with more key parts than the table has.  Yes
- * is always a safe answer, so only a no adds witnesses.
+ * is always a safe answer, so only a no adds witnesses: a new view leaves no mark on the table's
+ * own header.
  */
 bool
 views_may_extend_key(Catalog *catalog, const CatalogEntry *table, List **witnesses)
@@ -170,7 +165,6 @@ views_may_extend_key(Catalog *catalog, const CatalogEntry *table, List **witness
 		pending = list_concat(
 			pending, catalog_list_children(catalog, view->name, MAX_VIEWS_EXAMINED, links));
 	}
-	links->trusted_ms = headers->trusted_ms = VIEWS_TRUSTED_MS;
 	*witnesses = lappend(lappend(*witnesses, links), headers);
 	return false;
 }

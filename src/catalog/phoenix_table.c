@@ -253,27 +253,30 @@ phoenix_table_load(Catalog *catalog, const char *tenant_id, const char *schema_n
 	ListCell *lc;
 
 	if (entry == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("Phoenix table \"%s%s%s\" does not exist on server \"%s\"",
-					   schema_name ? schema_name : "", schema_name ? "." : "",
-					   (char *) linitial(table_names), catalog->client->config.name),
-				errhint("Set the options schema_name and table_name to Phoenix's exact names, "
-						"which are in upper case unless they were quoted."));
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("Phoenix table \"%s%s%s\" does not exist on server \"%s\"",
+				   schema_name ? schema_name : "", schema_name ? "." : "",
+				   (char *) linitial(table_names), catalog->client->config.name),
+			schema_name == NULL && strchr(linitial(table_names), '.')
+				? errhint("Give the schema in the option schema_name, and only the table in "
+						  "table_name.")
+				: errhint("Set the options schema_name and table_name to Phoenix's exact names, "
+						  "which are in upper case unless they were quoted."));
 	lineage = lineage_read(catalog, entry, headers);
 	layout = build_layout(lineage);
 
-	headers->trusted_ms = catalog_integer(entry->header, "UPDATE_CACHE_FREQUENCY");
 	*witnesses = list_make1(headers);
 
-	/* A last part of varying width takes whatever follows as its own. */
+	/*
+	 * A last part of varying width takes whatever follows as its own.  After any other, reading a
+	 * prefix costs less than watching the views, unless it must be read in every salt bucket.
+	 */
 	if (stored_width(&layout->key[layout->key_length - 1]->type) > 0)
-		layout->keys_may_go_on = !layout_has_empty_cell(layout) ||
+		layout->keys_may_go_on = layout->salt_buckets == 0 || !layout_has_empty_cell(layout) ||
 								 views_may_extend_key(catalog, linitial(lineage), witnesses);
 	foreach(lc, *witnesses)
-	{
-		Witness *witness = lfirst(lc);
-
-		witness->trusted_ms = Max(witness->trusted_ms, headers->trusted_ms);
-	}
+		((Witness *) lfirst(lc))->trusted_ms =
+			catalog_integer(entry->header, "UPDATE_CACHE_FREQUENCY");
 	return layout;
 }

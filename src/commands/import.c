@@ -33,7 +33,7 @@ typedef struct Import
 } Import;
 
 static int
-compare_names(const ListCell *a, const ListCell *b)
+compare_strings(const ListCell *a, const ListCell *b)
 {
 	return strcmp(lfirst(a), lfirst(b));
 }
@@ -53,7 +53,7 @@ list_tables(const Import *import)
 			entries, catalog_list_tables(import->catalog, name_to_utf8(import->tenant_id), schema));
 	foreach(lc, entries)
 		names = lappend(names, text_from_utf8(((CatalogName *) lfirst(lc))->table));
-	list_sort(names, compare_names);
+	list_sort(names, compare_strings);
 	foreach(lc, names)
 	{
 		if (strcmp(lfirst(lc), previous) == 0)

@@ -33,6 +33,7 @@ typedef struct Condition
 	ValueTest test; /* of a gate or a null test, only "inverted" */
 	Expr *operand;
 	ExprState *operand_state;
+	bool was_inexact; /* in any evaluation so far */
 } Condition;
 
 /* What the Vars in a clause refer to. */

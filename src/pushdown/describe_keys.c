@@ -32,7 +32,7 @@ append_span(StringInfo out, const LayoutColumn *part, Bound low, Bound high)
 	const char *from = low.open ? NULL : describe_value(&part->type, low.value, false);
 	const char *to = high.open ? NULL : describe_value(&part->type, high.value, false);
 
-	if (from && to && strcmp(from, to) == 0)
+	if (from && (part->type.scalar->kind == KIND_BOOLEAN || (to && strcmp(from, to) == 0)))
 		append_test(out, part, "= ", from);
 	else if (from == NULL && to == NULL)
 		append_test(out, part, "IS NOT NULL", "");

@@ -125,6 +125,7 @@ static const KeySet *evaluate(Condition *condition, Evaluation *evaluation);
 static const KeySet *
 evaluate_children(Condition *condition, Evaluation *evaluation)
 {
+	KeyAlgebra *algebra = evaluation->algebra;
 	bool is_union = condition->kind == CONDITION_OR;
 	const KeySet **sets = palloc(list_length(condition->children) * sizeof(KeySet *));
 	int count = 0;
@@ -133,13 +134,19 @@ evaluate_children(Condition *condition, Evaluation *evaluation)
 	check_stack_depth();
 	foreach(lc, condition->children)
 	{
-		const KeySet *set = evaluate(lfirst(lc), evaluation);
+		Condition *child = lfirst(lc);
+		bool exact_so_far = algebra->exact;
+		const KeySet *set;
 
+		algebra->exact = true;
+		set = evaluate(child, evaluation);
+		child->was_inexact = child->was_inexact || !algebra->exact;
+		algebra->exact = algebra->exact && exact_so_far;
 		if (set == (is_union ? &all_keys : &no_keys))
 			return set;
 		sets[count++] = set;
 	}
-	return key_set_fold(evaluation->algebra, sets, count, is_union);
+	return key_set_fold(algebra, sets, count, is_union);
 }
 
 static const KeySet *

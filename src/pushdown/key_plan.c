@@ -16,7 +16,7 @@ typedef struct Builder
 	int64 count;
 	StringInfoData prefix; /* the box's pinned parts */
 	StringInfoData scratch;
-	KeyRanges salted;	/* whole keys, which know their bucket */
+	KeyRanges salted;	/* whole keys, which know their bucket, or else the whole table */
 	KeyRanges unsalted; /* ranges that are in every bucket */
 } Builder;
 
@@ -144,6 +144,8 @@ add_box(const KeyBox *box, void *argument)
 		add_span(builder, box);
 	else if (key_box_is_whole_keys(builder->layout, box))
 		add_whole_keys(builder, shortest);
+	else if (box->npinned == 0)
+		key_ranges_add(&builder->salted, NO_BYTES, NO_BYTES);
 	else
 		key_ranges_add(&builder->unsalted, bytes_copy(bytes_slice(prefix, 0, shortest)),
 					   bytes_past_prefix(prefix));
@@ -193,14 +195,6 @@ key_plan_create(const Layout *layout, const KeySet *set)
 
 	plan->layout = layout;
 	plan->set = set;
-	plan->exact = true;
-	if (set->part > 0 && set != &no_keys)
-	{
-		/* Not bucket by bucket, since a mapped table may have keys outside them. */
-		plan->exact = set == &all_keys;
-		key_ranges_add(&plan->ranges, NO_BYTES, NO_BYTES);
-		return plan;
-	}
 
 	/* One part alone gives no more ranges than the query has values. */
 	for (plan->depth = layout->key_length; plan->depth > 1; plan->depth--)

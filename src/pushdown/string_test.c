@@ -106,7 +106,8 @@ compare(const ValueTest *test, Bytes text, Matches *matches)
 
 /* A prefix that ends in a space matches a CHAR's padding only as far as char(n) puts that back. */
 static void
-match_prefix_of_padded(const ValueTest *test, Bytes prefix, Bytes trimmed, bool sure, Matches *matches)
+match_prefix_of_padded(const ValueTest *test, Bytes prefix, Bytes trimmed, bool sure,
+					   Matches *matches)
 {
 	const Conversion *conversion = test->conversion;
 	bool sees_padding = test->column_type == BPCHAROID && conversion->type == BPCHAROID;

@@ -53,15 +53,23 @@ key_ranges_text(ForeignScanState *node, ExplainState *es)
 static void
 explain_local_clauses(ForeignScanState *node, ExplainState *es)
 {
+	PhxScanState *state = node->fdw_state;
 	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
 	List *lines = NIL;
 	ListCell *clause;
 	ListCell *reason;
+	ListCell *condition;
 
 	forboth(clause, plan->scan.plan.qual, reason,
 			list_nth(plan->fdw_private, PRIVATE_LOCAL_REASONS))
 		lines = lappend(lines, psprintf("%s: %s", clause_text(node, lfirst(clause), es),
 										strVal(lfirst(reason))));
+	forboth(clause, plan->fdw_recheck_quals, condition, state->pushed->children)
+	{
+		if (((const Condition *) lfirst(condition))->was_inexact)
+			lines = lappend(lines, psprintf("%s: key ranges cannot hold just the rows that pass",
+											clause_text(node, lfirst(clause), es)));
+	}
 	if (es->format != EXPLAIN_FORMAT_TEXT && lines != NIL)
 		ExplainPropertyList("Kept Local", lines, es);
 	else

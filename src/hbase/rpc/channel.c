@@ -33,8 +33,8 @@ free_call(RpcCall *call)
 {
 	if (call->finalize)
 		call->finalize(call);
-	if (call->frame)
-		pfree(call->frame);
+	socket_free_frame(&call->channel->socket, call->frame,
+					  !dlist_is_empty(&call->channel->pending_calls));
 	MemoryContextDelete(call->context);
 }
 
@@ -246,14 +246,13 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 
 	if (call)
 	{
-		call->frame = (void *) frame.data;
-		call->frame_length = frame.len;
+		call->frame = frame;
 		read_response(call, header, rest);
 		complete_call(call);
 		return true;
 	}
 
-	pfree((void *) frame.data);
+	socket_free_frame(&channel->socket, frame, false);
 	if (header && header->call_id != CONNECTION_CALL_ID)
 		return true; /* the reply to a notification */
 	if (header && header->exception)

@@ -57,8 +57,7 @@ struct RpcCall
 	TimestampTz deadline;
 	bool released;
 
-	void *frame;
-	int frame_length;
+	Bytes frame;
 	void *response; /* NULL unless the call succeeded */
 	Bytes cell_block;
 

@@ -361,11 +361,12 @@ read_scan_reply(RpcCall *call, Reply *reply)
 	if (!rpc_read_scanned_rows(call, reply))
 		return false;
 	reply->more = scan_goes_on(response);
-	reply->rows_examined = 0;
+
+	/* Phoenix's coprocessor hides this count, and then we know only of the rows that came. */
 	for (size_t i = 0; response->metrics && i < response->metrics->n_metrics; i++)
 	{
 		if (strcmp(response->metrics->metrics[i]->name, "ROWS_SCANNED") == 0)
-			reply->rows_examined = response->metrics->metrics[i]->value;
+			reply->rows_examined = Max(response->metrics->metrics[i]->value, reply->nrows);
 	}
 	return true;
 }
@@ -377,7 +378,7 @@ rpc_read_reply(Call *base, Reply *reply)
 
 	if (call->response == NULL)
 		return false;
-	reply->bytes = call->frame_length;
+	reply->bytes = call->frame.len;
 	if (call->method == &get_method)
 		return read_get_reply(call, reply);
 	if (call->method == &multi_method)

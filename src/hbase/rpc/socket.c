@@ -215,7 +215,38 @@ socket_receive(Socket *sock, Failure *failure)
 	return true;
 }
 
-/* Sets *frame to the next whole frame, which the caller must pfree, or else to NO_BYTES. */
+static bool
+is_reusable(uint64 length)
+{
+	return length > SOCKET_INPUT_SIZE && length <= REUSED_FRAME_SIZE;
+}
+
+static uint8 *
+allocate_frame(Socket *sock, uint64 length)
+{
+	if (!is_reusable(length))
+		return MemoryContextAlloc(sock->context, length);
+	if (sock->nspares > 0)
+		return sock->spares[--sock->nspares];
+	return MemoryContextAlloc(sock->context, REUSED_FRAME_SIZE);
+}
+
+/*
+ * While more replies are expected, the memory is kept for them.  Once freed it goes back to the
+ * kernel, and faulting it in again would take a quarter of a scan's time.
+ */
+void
+socket_free_frame(Socket *sock, Bytes frame, bool expect_more)
+{
+	if (is_reusable(frame.len) && sock->nspares < lengthof(sock->spares))
+		sock->spares[sock->nspares++] = (uint8 *) frame.data;
+	else if (frame.len > 0)
+		pfree((uint8 *) frame.data);
+	while (!expect_more && sock->nspares > 0)
+		pfree(sock->spares[--sock->nspares]);
+}
+
+/* Sets *frame to the next whole frame, which the caller must free, or else to NO_BYTES. */
 bool
 socket_take_frame(Socket *sock, Bytes *frame, Failure *failure)
 {
@@ -238,7 +269,7 @@ socket_take_frame(Socket *sock, Bytes *frame, Failure *failure)
 				failure->hint = "Check that this is an HBase RPC port.";
 			return false;
 		}
-		sock->frame = MemoryContextAlloc(sock->context, length);
+		sock->frame = allocate_frame(sock, length);
 		sock->frame_length = (int) length;
 		sock->frame_filled = 0;
 		sock->input_start += 4;

@@ -13,6 +13,9 @@
 #define MAX_HOST_ADDRESSES 8
 #define SOCKET_INPUT_SIZE 16384
 
+/* Room for any reply to a scan of ordinary rows. */
+#define REUSED_FRAME_SIZE 3000000
+
 typedef struct HostAddresses
 {
 	SockAddr items[MAX_HOST_ADDRESSES];
@@ -42,6 +45,8 @@ typedef struct Socket
 	uint8 *frame;
 	int frame_length;
 	int frame_filled;
+	uint8 *spares[4];
+	int nspares;
 	bool has_answered;
 } Socket;
 
@@ -68,5 +73,6 @@ extern bool socket_continue_connecting(Socket *sock, bool timed_out, Failure *fa
 extern bool socket_send(Socket *sock, Failure *failure);
 extern bool socket_receive(Socket *sock, Failure *failure);
 extern bool socket_take_frame(Socket *sock, Bytes *frame, Failure *failure);
+extern void socket_free_frame(Socket *sock, Bytes frame, bool expect_more);
 
 #endif
