@@ -15,7 +15,7 @@ OBJS = $(SOURCES:.c=.o)
 
 PG_CFLAGS = -MMD -MP -fno-semantic-interposition
 SHLIB_LINK = -Wl,--version-script=phx_fdw.map -lprotobuf-c -lzookeeper_st -lm
-EXTRA_CLEAN = $(PROTO_SOURCES) $(PROTO_HEADERS) $(OBJS:.o=.d)
+EXTRA_CLEAN = $(PROTO_SOURCES) $(PROTO_HEADERS) $(OBJS:.o=.d) test/unit/unit
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 
@@ -32,6 +32,16 @@ include $(PGXS)
 $(OBJS): | $(PROTO_HEADERS)
 .SECONDARY: $(PROTO_SOURCES)
 -include $(OBJS:.o=.d)
+
+# The unit tests link with PostgreSQL's frontend libraries in place of the server.
+UNIT_SOURCES = $(wildcard test/unit/*.c src/base/*.c) $(PROTO_SOURCES) \
+	$(addprefix src/encode/,compound.c decimal.c ordinal.c row_key.c stored_type.c) \
+	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) src/hbase/rpc/wire.c
+
+test/unit/unit: $(UNIT_SOURCES) $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
+	$(CC) $(filter-out -MMD -MP,$(CFLAGS)) $(CPPFLAGS) -O1 -fsanitize=address,undefined \
+		-fno-sanitize-recover=all $(UNIT_SOURCES) -L$(pkglibdir) -L$(libdir) \
+		-lpgcommon -lpgport -lprotobuf-c -lm -o $@
 
 .PHONY: print-cflags
 print-cflags:

@@ -4,34 +4,13 @@ from collections import Counter
 
 import pytest
 from support import schemas, vectors
-from support.agent import Cell, put_request
 from support.postgres import literal
+from support.vectors import foreign_table, local_name, schema_of
 
 CASES = {case["name"]: case for case in vectors.load("tables")}
 CONDITIONS = [(name, *where) for name, case in CASES.items() for where in case["where"]]
 
 pushdown_on_and_off = pytest.mark.parametrize("pushdown", ["on", "off"])
-
-
-def schema_of(case):
-    table = case["hbase_table"]
-    steps = []
-    if "raw_families" in case:
-        unhex = bytes.fromhex
-        cells = [Cell(unhex(r), f, unhex(q), unhex(v)) for r, f, q, v in case["raw_cells"]]
-        steps += [("hbase", "create", table, *case["raw_families"]), put_request(table, cells)]
-    steps += [("script", statement) for statement in case["phoenix"]]
-    steps += [("hbase", "split", table, key) for key in case.get("split_at", [])]
-    return schemas.Schema(case["name"].upper(), tuple(steps))
-
-
-def local_name(phoenix_name):
-    name = phoenix_name.replace(".", "_")
-    return (name.lower() if name.isupper() else name)[:63]
-
-
-def foreign_table(case):
-    return f'{case["name"]}."{local_name(case["table"])}"'
 
 
 def load(pg, case):

@@ -4,7 +4,11 @@ import json
 import re
 from typing import Any
 
+from support import schemas
+from support.agent import Cell, put_request
 from support.cluster import ROOT
+
+Case = dict[str, Any]
 
 _IMPORTED_TYPES = {
     "TINYINT": "smallint",
@@ -47,3 +51,24 @@ def bytewise(postgres_type: str) -> str:
     """The type as a column declares it to sort as HBase does."""
     collatable = postgres_type.startswith(("text", "char", "varchar"))
     return postgres_type + (' COLLATE "C"' if collatable else "")
+
+
+def schema_of(case: Case) -> schemas.Schema:
+    table = case["hbase_table"]
+    steps = []
+    if "raw_families" in case:
+        unhex = bytes.fromhex
+        cells = [Cell(unhex(r), f, unhex(q), unhex(v)) for r, f, q, v in case["raw_cells"]]
+        steps += [("hbase", "create", table, *case["raw_families"]), put_request(table, cells)]
+    steps += [("script", statement) for statement in case["phoenix"]]
+    steps += [("hbase", "split", table, key) for key in case.get("split_at", [])]
+    return schemas.Schema(case["name"].upper(), tuple(steps))
+
+
+def local_name(phoenix_name: str) -> str:
+    name = phoenix_name.replace(".", "_")
+    return (name.lower() if name.isupper() else name)[:63]
+
+
+def foreign_table(case: Case) -> str:
+    return f'{case["name"]}."{local_name(case["table"])}"'
