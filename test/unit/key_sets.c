@@ -14,8 +14,11 @@
 #define KEYS (VALUES * VALUES * VALUES)
 
 /* In ascending order.  Only text can be NULL. */
-static const Bytes texts[VALUES] = {
-	{NULL, 0}, {(const uint8 *) "a", 1}, {(const uint8 *) "a\1", 2}, {(const uint8 *) "ab", 2}, {(const uint8 *) "b", 1}};
+static const Bytes texts[VALUES] = {{NULL, 0},
+									{(const uint8 *) "a", 1},
+									{(const uint8 *) "a\1", 2},
+									{(const uint8 *) "ab", 2},
+									{(const uint8 *) "b", 1}};
 static const uint8 numbers[VALUES] = {0x00, 0x01, 0x80, 0xFE, 0xFF};
 
 static Bytes

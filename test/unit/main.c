@@ -28,7 +28,8 @@ random_below(int limit)
 Bytes
 exact_copy(Bytes bytes)
 {
-	return bytes.len > 0 ? bytes_make(memcpy(palloc(bytes.len), bytes.data, bytes.len), bytes.len) : NO_BYTES;
+	return bytes.len > 0 ? bytes_make(memcpy(palloc(bytes.len), bytes.data, bytes.len), bytes.len)
+						 : NO_BYTES;
 }
 
 void

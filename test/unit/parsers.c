@@ -24,7 +24,8 @@ static Bytes
 damaged(const StringInfoData *buffer)
 {
 	static const uint8 awkward[] = {0x00, 0x01, 0x7F, 0x80, 0xFF};
-	Bytes bytes = exact_copy(bytes_slice(bytes_of_buffer(buffer), 0, buffer->len - random_below(4) / 3));
+	Bytes bytes =
+		exact_copy(bytes_slice(bytes_of_buffer(buffer), 0, buffer->len - random_below(4) / 3));
 
 	for (int i = random_below(3); i >= 0 && bytes.len > 0; i--)
 		((uint8 *) bytes.data)[random_below(bytes.len)] =
@@ -35,7 +36,8 @@ damaged(const StringInfoData *buffer)
 static bool
 is_within(Bytes part, Bytes whole)
 {
-	return part.len == 0 || (part.len > 0 && part.data >= whole.data && part.data + part.len <= whole.data + whole.len);
+	return part.len == 0 || (part.len > 0 && part.data >= whole.data &&
+							 part.data + part.len <= whole.data + whole.len);
 }
 
 static void
@@ -84,7 +86,8 @@ test_packed_cell(StringInfo out)
 static void
 test_decimal(StringInfo out)
 {
-	char *text = psprintf("%s%d.%04d1", random_below(2) ? "-" : "", random_below(100000), random_below(10000));
+	char *text = psprintf("%s%d.%04d1", random_below(2) ? "-" : "", random_below(100000),
+						  random_below(10000));
 	Decimal decimal;
 
 	EXPECT(decimal_from_text(text, &decimal));
@@ -104,7 +107,8 @@ test_row_key(StringInfo out, const Layout *layout)
 	Bytes key;
 
 	row_key_build(layout, parts, out);
-	EXPECT(row_key_split(layout, exact_copy(bytes_of_buffer(out)), found, &rest) == lengthof(parts));
+	EXPECT(row_key_split(layout, exact_copy(bytes_of_buffer(out)), found, &rest) ==
+		   lengthof(parts));
 	for (int i = 0; i < lengthof(parts); i++)
 		EXPECT(bytes_equal(found[i], parts[i]));
 
