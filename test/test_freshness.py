@@ -88,7 +88,9 @@ def test_impossible_condition_becomes_possible(remote, prepared):
     remote("CREATE TABLE {t} (k TINYINT PRIMARY KEY)")
     rows = prepared("SELECT k FROM t WHERE k = 1000")
     assert rows() == []
-    remote("DROP TABLE {t}; CREATE TABLE {t} (k INTEGER PRIMARY KEY); UPSERT INTO {t} VALUES (1000)")
+    remote(
+        "DROP TABLE {t}; CREATE TABLE {t} (k INTEGER PRIMARY KEY); UPSERT INTO {t} VALUES (1000)"
+    )
     assert rows() == [(1000,)]
 
 
@@ -109,7 +111,9 @@ def test_added_key_part(pg, remote, prepared):
     pg.run("ALTER FOREIGN TABLE t OPTIONS (ADD primary_key 'k')")
     rows = prepared("SELECT b FROM t WHERE k = 1 ORDER BY b")
     assert rows() == [(1,)]
-    remote("ALTER TABLE {t} ADD a VARCHAR PRIMARY KEY; UPSERT INTO {t} (k, a, b) VALUES (1, 'x', 2)")
+    remote(
+        "ALTER TABLE {t} ADD a VARCHAR PRIMARY KEY; UPSERT INTO {t} (k, a, b) VALUES (1, 'x', 2)"
+    )
     assert rows() == [(1,), (2,)]
 
 

@@ -82,7 +82,8 @@ def test_imported_keys_sort_by_bytes(pg):
 def test_keys_in_the_order_of_the_database(pg):
     pg.run("""
         CREATE SCHEMA icu;
-        IMPORT FOREIGN SCHEMA t_locales FROM SERVER hbase INTO icu OPTIONS (import_collate 'false')""")
+        IMPORT FOREIGN SCHEMA t_locales FROM SERVER hbase INTO icu
+            OPTIONS (import_collate 'false')""")
     assert collation_of_key(pg, "icu.words") == '"default"'
     assert keys_and_fetched(pg, "icu.words", "k < 'b'") == ("A a ab", 8)
     assert keys_and_fetched(pg, "icu.words", "k < 'a' COLLATE \"C\"") == ("A B", 2)
@@ -96,7 +97,8 @@ def test_keys_in_the_order_of_the_database(pg):
 @database("ENCODING UTF8")
 def test_nondeterministic_collation(pg):
     pg.run("""
-        CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE COLLATION caseless
+            (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
         ALTER FOREIGN TABLE words ALTER k TYPE text COLLATE caseless""")
     assert keys_and_fetched(pg, "words", "k = 'a'") == ("A a", 8)
     assert keys_and_fetched(pg, "words", "k IN ('b', 'Z')") == ("B z", 8)

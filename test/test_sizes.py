@@ -121,14 +121,29 @@ THOUSAND_EVENS = array(range(0, 2000, 2))
         ("numbers", "n = ANY (ARRAY(SELECT generate_series(0, 199999, 2)))", 500, 500),
         ("numbers", f"n <> ALL ({EVENS})", 500, 1000),
         ("cube3", f"x = ANY ({EVENS})", 500, 500),
-        ("orders", f"customer_id = ANY ({array(f'c{n:02}' for n in range(40, 100_040))})", 200, 200),
+        (
+            "orders",
+            f"customer_id = ANY ({array(f'c{n:02}' for n in range(40, 100_040))})",
+            200,
+            200,
+        ),
         ("orders", f"customer_id = 'c01' AND order_id = ANY ({EVENS})", 10, 10),
         # A product too big to list may fall back on its first lists.
         ("cube3", " AND ".join(f"{c} = ANY ({THOUSAND_EVENS})" for c in "xyz"), 125, 500),
         ("cube3", " AND ".join(f"{c} = ANY ({EVENS})" for c in "xyz"), 125, 500),
         ("cube3", " AND ".join(f"{c} = ANY ({array(range(0, 60, 2))})" for c in "xyz"), 125, 125),
-        ("cube3", " OR ".join(f"(x = {n % 50} AND y = {n // 50})" for n in range(2000)), 1000, 1000),
-        ("cube3", " AND ".join(f"(x = {n % 10} OR y <> {n} OR z > {n})" for n in range(10, 70)), 1000, 1000),
+        (
+            "cube3",
+            " OR ".join(f"(x = {n % 50} AND y = {n // 50})" for n in range(2000)),
+            1000,
+            1000,
+        ),
+        (
+            "cube3",
+            " AND ".join(f"(x = {n % 10} OR y <> {n} OR z > {n})" for n in range(10, 70)),
+            1000,
+            1000,
+        ),
     ],
     ids=[
         "salted keys",

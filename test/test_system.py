@@ -32,4 +32,5 @@ def test_catalog_reads_as_in_phoenix(pg, phoenix, shop):
 
 def test_tables_are_read_only(pg):
     assert pg.value("""
-        SELECT bool_and('updatable=false' = ANY (coalesce(ftoptions, '{}'))) FROM pg_foreign_table""")
+        SELECT bool_and('updatable=false' = ANY (coalesce(ftoptions, '{}')))
+        FROM pg_foreign_table""")

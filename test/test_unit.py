@@ -39,7 +39,9 @@ def test_seeded(unit, test):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_keys_and_packed_cells_are_built_as_phoenix_builds_them(unit, cluster, phoenix, shared_pg, case):
+def test_keys_and_packed_cells_are_built_as_phoenix_builds_them(
+    unit, cluster, phoenix, shared_pg, case
+):
     name = case["name"]
     schemas.provide(cluster, [vectors.schema_of(case)])
     shared_pg.import_schema(name.upper(), into=name)

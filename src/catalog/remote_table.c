@@ -78,7 +78,6 @@ load(CacheKey key, Connection *connection)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	RemoteTable *table = palloc0(sizeof(RemoteTable));
 	CacheEntry *entry;
-	bool found;
 
 	table->relid = key.relid;
 	table->context = context;
@@ -87,9 +86,7 @@ load(CacheKey key, Connection *connection)
 	table_bind(table);
 	MemoryContextSwitchTo(caller);
 
-	entry = hash_search(cache, &key, HASH_ENTER, &found);
-	if (found)
-		unpin(entry->table);
+	entry = hash_search(cache, &key, HASH_ENTER, NULL);
 	entry->table = table;
 	table->pins = 1;
 	MemoryContextSetParent(context, CacheMemoryContext);
@@ -101,9 +98,11 @@ get(CacheKey key, const RemoteTable *outdated)
 {
 	Connection *connection = connection_get(GetForeignServerIdByRelId(key.relid), key.role);
 	CacheEntry *entry = hash_search(cache, &key, HASH_FIND, NULL);
-	RemoteTable *table = entry ? entry->table : NULL;
+	RemoteTable *table;
 
-	if (table == NULL || table == outdated || table->connection_serial != connection->serial)
+	if (entry && entry->table != outdated && entry->table->connection_serial == connection->serial)
+		table = entry->table;
+	else
 	{
 		if (entry)
 			evict(entry);

@@ -92,7 +92,7 @@ describe_text(Bytes text)
 	appendStringInfoChar(&out, '\'');
 	while (at < Min(text.len, MAX_TEXT_BYTES))
 	{
-		int length = append_printable(&out, bytes_slice(text, at, text.len));
+		int length = append_printable(&out, bytes_make(text.data + at, text.len - at));
 
 		if (text.data[at] == '\'')
 			appendStringInfoChar(&out, '\'');

@@ -166,7 +166,7 @@ key_set_fold(KeyAlgebra *algebra, const KeySet **sets, int count, bool is_union)
 	b = key_set_fold(algebra, sets + count / 2, count - count / 2, is_union);
 	part = Min(a->part, b->part);
 
-	algebra->last_operands[0] = NULL;
+	algebra->last_operands[0] = &no_keys; /* which is never looked up */
 	result = combine(algebra, a, b, is_union);
 	free_if_merged(algebra, a, part, result);
 	free_if_merged(algebra, b, part, result);

@@ -113,7 +113,9 @@ class _Writer:
         if part.value_in(self.row) is None:
             return Clause(f"{part.name} IS NULL", True)
         value = self._value(part, self.row)
-        other = self._value(part, self.rng.choice(self.table.rows)) if self.rng.random() < 0.3 else ""
+        other = (
+            self._value(part, self.rng.choice(self.table.rows)) if self.rng.random() < 0.3 else ""
+        )
         sql = f"{part.name} IN ({value}, {other})" if other else f"{part.name} = {value}"
         return Clause(sql, self._pins_exactly(part))
 

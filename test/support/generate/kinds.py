@@ -61,7 +61,9 @@ def _number_operands(rng: Random, declared: str, near: Sequence[Decimal]) -> Ope
     if kind in _INTEGER_BITS:
         limit = 2 ** (_INTEGER_BITS[kind] - 1)
         whole = [int(value) + step for value in near for step in (0, 0, 0, -1, 1)]
-        return Operands(kind, [str(max(-limit, min(n, limit - 1))) for n in [*whole, -limit, limit]])
+        return Operands(
+            kind, [str(max(-limit, min(n, limit - 1))) for n in [*whole, -limit, limit]]
+        )
     steps = ["0", "0", "0", "0", "0.5", "-0.5", "1e-45", "-1e-45"]
     values = [str(_WIDE.add(value, Decimal(step))) for value in near for step in steps]
     values += rng.sample(["1e200", "-1e200", "1e-200", "NaN", "Infinity", "-Infinity"], 2)
@@ -239,7 +241,9 @@ _DECIMALS = ["0.001", "0.5", "1", "1.01", "1.0101", "5", "100", "101", "9" * 38,
 _WORDS = ["a", "aa", "aaa", "ab", "a ", "a\x01", "a%", "a_", "a\\", "b", " ", "\x01", "\x7f", "A"]
 _WORDS += ["é", "éa", "日", "日本", "～", "😀", "\U0010ffff"]
 
-VARCHAR = Text("VARCHAR", ["text", "text", "varchar", "char(6)", "bytea"], _WORDS, ("'dflt'", "dflt"))
+VARCHAR = Text(
+    "VARCHAR", ["text", "text", "varchar", "char(6)", "bytea"], _WORDS, ("'dflt'", "dflt")
+)
 
 SCALARS: list[Kind] = [
     *(
@@ -253,7 +257,11 @@ SCALARS: list[Kind] = [
         for name in names
     ),
     *(_floats(sign + name) for sign in ("", "UNSIGNED_") for name in ("FLOAT", "DOUBLE")),
-    *(_instants(sign + name) for sign in ("", "UNSIGNED_") for name in ("DATE", "TIME", "TIMESTAMP")),
+    *(
+        _instants(sign + name)
+        for sign in ("", "UNSIGNED_")
+        for name in ("DATE", "TIME", "TIMESTAMP")
+    ),
     Numeric(
         "DECIMAL", ["numeric"], ["0", *_DECIMALS, *(f"-{v}" for v in _DECIMALS)], ("-1.5", "-1.5")
     ),

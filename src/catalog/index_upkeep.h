@@ -1,0 +1,21 @@
+/*
+ * index_upkeep.h
+ *		What a write must send so that the server keeps a table's indexes right.
+ */
+#ifndef PHX_INDEX_UPKEEP_H
+#define PHX_INDEX_UPKEEP_H
+
+#include "src/catalog/entry.h"
+#include "src/encode/layout.h"
+
+typedef struct IndexUpkeep
+{
+	List *attributes;  /* of QueryAttribute *, for every mutation; NIL if there is no index */
+	List *index_names; /* for EXPLAIN */
+	List *witnesses;   /* who will tell when any of this changes */
+} IndexUpkeep;
+
+extern IndexUpkeep *index_upkeep_load(Catalog *catalog, const char *tenant_id,
+									  const Layout *layout);
+
+#endif
