@@ -28,6 +28,7 @@ typedef struct Parser
 	ParseState *pstate;
 	const Layout *layout;
 	const LayoutColumn *default_of; /* NULL while reading a view's statement */
+	const char *index_sql;			/* NULL unless the text is an index's */
 	List *fields;
 	int guc_level;
 	ErrorContextCallback error_context;
@@ -128,9 +129,11 @@ parse_word(Parser *parser, char *word)
 		return dialect_array(parser->pstate, parse_list(parser, "]"));
 	if (lexer->kind == TOKEN_STRING)
 		return parse_prefixed_string(parser, word);
-	if (lexer_accept(lexer, "("))
-		return dialect_function(parser->pstate, word, parse_list(parser, ")"));
-	return parse_column(parser, word);
+	if (!lexer_accept(lexer, "("))
+		return parse_column(parser, word);
+	if (parser->index_sql)
+		return dialect_server_function(parser->pstate, word, parse_list(parser, ")"));
+	return dialect_function(parser->pstate, word, parse_list(parser, ")"));
 }
 
 static Node *
@@ -173,7 +176,7 @@ parse_product(Parser *parser)
 	return result;
 }
 
-/* || is for constants only, since Phoenix skips a NULL where PostgreSQL yields one. */
+/* We run || on constants only, since Phoenix skips a NULL where PostgreSQL yields one. */
 static Node *
 parse_sum(Parser *parser)
 {
@@ -181,7 +184,7 @@ parse_sum(Parser *parser)
 	Node *result = parse_product(parser);
 
 	while (lexer_at(lexer, "+") || lexer_at(lexer, "-") ||
-		   (parser->default_of && lexer_at(lexer, "||")))
+		   ((parser->default_of || parser->index_sql) && lexer_at(lexer, "||")))
 	{
 		const char *name = lexer_take(lexer);
 
@@ -299,15 +302,14 @@ parsing_context(void *argument)
 		errcontext("column \"%s\" of Phoenix table \"%s\", which has DEFAULT %s",
 				   parser->default_of->name, parser->layout->full_name,
 				   parser->default_of->default_sql + (parser->default_of->default_sql[0] == ' '));
-	else
+	else if (parser->index_sql == NULL)
 		errcontext("Phoenix view \"%s\", which is %s", parser->layout->full_name,
 				   parser->layout->view_sql);
 }
 
 static void
-parser_begin(Parser *parser, const Layout *layout, const LayoutColumn *default_of)
+parser_begin(Parser *parser, const char *sql)
 {
-	*parser = (Parser){.layout = layout, .default_of = default_of};
 	parser->pstate = make_parsestate(NULL);
 	parser->error_context = (ErrorContextCallback){error_context_stack, parsing_context, parser};
 	error_context_stack = &parser->error_context;
@@ -316,7 +318,7 @@ parser_begin(Parser *parser, const Layout *layout, const LayoutColumn *default_o
 	parser->guc_level = NewGUCNestLevel();
 	set_config_option("timezone", "UTC", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
 					  false);
-	lexer_start(&parser->lexer, default_of ? default_of->default_sql : layout->view_sql);
+	lexer_start(&parser->lexer, sql);
 }
 
 static void
@@ -347,7 +349,8 @@ dialect_view_filter(const Layout *layout)
 
 	if (layout->view_sql == NULL)
 		return NULL;
-	parser_begin(&parser, layout, NULL);
+	parser = (Parser){.layout = layout};
+	parser_begin(&parser, layout->view_sql);
 	while (parser.lexer.kind != TOKEN_END && !lexer_at(&parser.lexer, "WHERE"))
 		lexer_take(&parser.lexer);
 	if (lexer_accept(&parser.lexer, "WHERE"))
@@ -358,6 +361,25 @@ dialect_view_filter(const Layout *layout)
 	}
 	parser_end(&parser);
 	return filter;
+}
+
+/*
+ * An index's expression or condition, in the shape of its text.  It is for translating, and cannot
+ * be run.  A Var's attribute number counts in *fields.
+ */
+Node *
+dialect_index_tree(const Layout *layout, const char *sql, List **fields)
+{
+	Parser parser = {.layout = layout, .index_sql = sql};
+	Node *tree;
+
+	parser_begin(&parser, sql);
+	tree = parse_disjunction(&parser);
+	if (parser.lexer.kind != TOKEN_END)
+		report_unsupported_sql(parser.lexer.text);
+	parser_end(&parser);
+	*fields = parser.fields;
+	return tree;
 }
 
 /* The column's DEFAULT as it would be stored. */
@@ -376,7 +398,8 @@ dialect_default_value(const Layout *layout, const LayoutColumn *column)
 	conversion = conversion_natural(&type, column->descending);
 
 	initStringInfo(&stored);
-	parser_begin(&parser, layout, column);
+	parser = (Parser){.layout = layout, .default_of = column};
+	parser_begin(&parser, column->default_sql);
 	value = (const Const *) parse_as_type(&parser, conversion->type);
 	if (!IsA(value, Const))
 		report_unsupported_sql(column->default_sql);

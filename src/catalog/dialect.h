@@ -1,6 +1,6 @@
 /*
  * dialect.h
- *		The SQL text in Phoenix's catalog: the WHERE clauses of views, and DEFAULTs.
+ *		The SQL text in Phoenix's catalog: the WHERE clauses of views, DEFAULTs, and indexes.
  */
 #ifndef PHX_DIALECT_H
 #define PHX_DIALECT_H
@@ -21,5 +21,6 @@ typedef struct RowFilter
 
 extern RowFilter *dialect_view_filter(const Layout *layout);
 extern Bytes dialect_default_value(const Layout *layout, const LayoutColumn *column);
+extern Node *dialect_index_tree(const Layout *layout, const char *sql, List **fields);
 
 #endif

@@ -235,3 +235,33 @@ dialect_function(ParseState *pstate, const char *name, List *arguments)
 	}
 	report_unsupported_sql(psprintf("%s()", name));
 }
+
+/* A call that Phoenix's server will run.  It only names its function, and is not fit to run here.
+ */
+Node *
+dialect_server_function(ParseState *pstate, const char *name, List *arguments)
+{
+	static const struct
+	{
+		const char *name;
+		int count;
+		Oid function;
+		Oid type; /* InvalidOid for that of the first argument */
+	} known[] = {
+		{"UPPER", 1, F_UPPER_TEXT},			{"LOWER", 1, F_LOWER_TEXT},
+		{"SUBSTR", 2, F_SUBSTR_TEXT_INT4},	{"SUBSTR", 3, F_SUBSTR_TEXT_INT4},
+		{"TRIM", 1, F_BTRIM_TEXT, TEXTOID}, {"LENGTH", 1, F_LENGTH_TEXT, INT4OID},
+	};
+
+	if (!contain_var_clause((Node *) arguments) || strcmp(name, "COALESCE") == 0)
+		return dialect_function(pstate, name, arguments);
+	for (int i = 0; i < lengthof(known); i++)
+	{
+		Oid type = OidIsValid(known[i].type) ? known[i].type : exprType(linitial(arguments));
+
+		if (strcmp(name, known[i].name) == 0 && list_length(arguments) == known[i].count)
+			return (Node *) makeFuncExpr(known[i].function, type, arguments, InvalidOid, InvalidOid,
+										 COERCE_EXPLICIT_CALL);
+	}
+	report_unsupported_sql(psprintf("%s()", name));
+}

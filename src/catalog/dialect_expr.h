@@ -14,6 +14,7 @@ extern Node *dialect_cast(ParseState *pstate, Node *value, Oid type);
 extern Node *dialect_operator(ParseState *pstate, const char *name, Node *left, Node *right);
 extern Node *dialect_like(ParseState *pstate, Node *text, Node *pattern);
 extern Node *dialect_function(ParseState *pstate, const char *name, List *arguments);
+extern Node *dialect_server_function(ParseState *pstate, const char *name, List *arguments);
 extern Node *dialect_array(ParseState *pstate, List *elements);
 
 #endif

@@ -13,9 +13,11 @@
 #include "src/hbase/region.h"
 #include "src/phoenix/attributes.h"
 
+#define LINK_INDEX 1
 #define LINK_BASE_TABLE 2
 #define LINK_PARENT_VIEW 3
 #define LINK_EXCLUDED_COLUMN 5
+#define LINK_TRANSFORM 7
 
 /* Far more than Phoenix itself can work with. */
 #define MAX_ENTRY_ROWS 100000
@@ -102,6 +104,20 @@ catalog_entry_witness(const Catalog *catalog)
 	return witness_create(catalog->entries_table, "TABLE_SEQ_NUM");
 }
 
+/* CREATE INDEX and DROP INDEX show only in the parent's links. */
+Witness *
+catalog_links_witness(const Catalog *catalog)
+{
+	Witness *witness = catalog_entry_witness(catalog);
+
+	query_add_cell(&witness->query, bytes_of_string(CATALOG_FAMILY), bytes_of_string("LINK_TYPE"));
+	query_add_cell(&witness->query, bytes_of_string(CATALOG_FAMILY),
+				   bytes_of_string("INDEX_STATE"));
+	phoenix_state_version(&witness->query);
+	witness->sees_links = true;
+	return witness;
+}
+
 Witness *
 catalog_children_witness(const Catalog *catalog)
 {
@@ -120,6 +136,40 @@ header_key(CatalogName name)
 	appendStringInfoChar(&key, '\0');
 	append_bytes(&key, name.table);
 	return bytes_copy(bytes_of_buffer(&key));
+}
+
+Bytes
+catalog_full_name(CatalogName name)
+{
+	StringInfoData full;
+
+	initStringInfo(&full);
+	append_bytes(&full, name.schema);
+	if (name.schema.len > 0)
+		appendStringInfoChar(&full, '.');
+	append_bytes(&full, name.table);
+	return bytes_of_buffer(&full);
+}
+
+/* The table is empty if the name has no schema. */
+static CatalogName
+split_full_name(Bytes tenant, Bytes full_name)
+{
+	int end = Min(bytes_find(full_name, 0, '.'), bytes_find(full_name, 0, ':'));
+
+	return (CatalogName){tenant, bytes_slice(full_name, 0, end),
+						 bytes_slice(full_name, end + 1, full_name.len)};
+}
+
+/* The link stays when the transform is complete, but the copy is then the entry's own table. */
+bool
+entry_is_being_transformed(const CatalogEntry *entry)
+{
+	CatalogName physical = entry->name;
+
+	physical.table = catalog_bytes(entry->header, "PHYSICAL_TABLE_NAME");
+	return entry->transformed_into.len > 0 &&
+		   !bytes_equal(entry->transformed_into, catalog_full_name(physical));
 }
 
 static Bytes
@@ -175,6 +225,13 @@ object_range(Bytes header)
 	return (KeyRange){header, bytes_padded(header, header.len + 1, 1)};
 }
 
+/* The header and the links, which name no column. */
+static KeyRange
+links_range(Bytes header)
+{
+	return (KeyRange){header, object_range(key_successor(header)).stop};
+}
+
 static int
 compare_positions(const ListCell *a, const ListCell *b)
 {
@@ -205,12 +262,39 @@ add_row(CatalogEntry *entry, const Row *row)
 		entry->name = key.object;
 		entry->header = row;
 	}
+	else if (link == LINK_INDEX)
+	{
+		Bytes *name = palloc(sizeof(Bytes));
+
+		*name = key.family;
+		entry->indexes = lappend(entry->indexes, name);
+	}
+	else if (link == LINK_TRANSFORM)
+		entry->transformed_into = key.family;
 	else if (link == LINK_BASE_TABLE)
 		entry->base_table = key.family;
 	else if (link == LINK_PARENT_VIEW)
 	{
 		entry->parent_view = key.family;
 		entry->parent_tenant = catalog_bytes(row, "PARENT_TENANT_ID");
+	}
+}
+
+/* A row that was noted twice would never agree with itself. */
+static void
+note_links(Witness *witness, Bytes header, List *rows)
+{
+	KeyRange range = links_range(header);
+	ListCell *lc;
+
+	key_ranges_normalize(&witness->keys);
+	if (key_ranges_contain(&witness->keys, header))
+		return;
+	witness_add_range(witness, range);
+	foreach(lc, rows)
+	{
+		if (key_is_before_stop(((const Row *) lfirst(lc))->key, range.stop))
+			witness_note_row(witness, lfirst(lc));
 	}
 }
 
@@ -233,9 +317,14 @@ catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness)
 	list_sort(entry->columns, compare_positions);
 	MemoryContextSwitchTo(caller);
 
-	key_ranges_add_key(&witness->keys, key);
-	if (entry->header)
-		witness_note_row(witness, entry->header);
+	if (witness->sees_links)
+		note_links(witness, key, rows);
+	else
+	{
+		key_ranges_add_key(&witness->keys, key);
+		if (entry->header)
+			witness_note_row(witness, entry->header);
+	}
 
 	/* Background tasks can leave a header with only some cells behind a dropped object. */
 	if (entry->header == NULL || catalog_bytes(entry->header, "TABLE_TYPE").len == 0 ||
@@ -249,9 +338,7 @@ catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness)
 CatalogEntry *
 catalog_read_full_name(Catalog *catalog, Bytes tenant, Bytes full_name, Witness *witness)
 {
-	int end = Min(bytes_find(full_name, 0, '.'), bytes_find(full_name, 0, ':'));
-	CatalogName split = {tenant, bytes_slice(full_name, 0, end),
-						 bytes_slice(full_name, end + 1, full_name.len)};
+	CatalogName split = split_full_name(tenant, full_name);
 	CatalogEntry *entry = split.table.len > 0 ? catalog_read_entry(catalog, split, witness) : NULL;
 
 	return entry ? entry
@@ -279,6 +366,107 @@ catalog_list_children(Catalog *catalog, CatalogName parent, int limit, Witness *
 	MemoryContextSwitchTo(caller);
 	key_ranges_add(&witness->keys, range.start, range.stop);
 	return children;
+}
+
+/* Copies of the cells that the witness watches, under keys that are new to it. */
+static List *
+read_witnessed(Catalog *catalog, KeyRanges *ranges, Witness *witness)
+{
+	List *rows = NIL;
+	const Row *row;
+	Reader *reader;
+
+	if (ranges->count == 0)
+		return NIL;
+	key_ranges_normalize(ranges);
+	reader = reader_start(catalog->client, &witness->query, ranges, 1, NULL);
+	while ((row = reader_next(reader)) != NULL)
+	{
+		witness_note_row(witness, row);
+		rows = lappend(rows, row_copy(row));
+	}
+	reader_end(reader);
+	for (int i = 0; i < ranges->count; i++)
+		witness_add_range(witness, ranges->items[i]);
+	return rows;
+}
+
+/* Adds the views that these child links name, and returns whether all were found. */
+static bool
+read_linked(Catalog *catalog, List *links, bool split_names, Witness *witness, List **views)
+{
+	CatalogEntry *view = NULL;
+	KeyRanges ranges = {0};
+	int found = 0;
+	List *rows;
+	ListCell *lc;
+
+	key_ranges_normalize(&witness->keys);
+	foreach(lc, links)
+	{
+		CatalogKey link = split_key(((const Row *) lfirst(lc))->key);
+		CatalogName name = split_full_name(link.column, link.family);
+		KeyRange range;
+
+		if (!split_names || name.table.len == 0)
+			name = (CatalogName){link.column, NO_BYTES, link.family};
+		range = links_range(header_key(name));
+		if (!key_ranges_contain(&witness->keys, range.start))
+			key_ranges_add(&ranges, range.start, range.stop);
+	}
+	rows = read_witnessed(catalog, &ranges, witness);
+	foreach(lc, rows)
+	{
+		const Row *row = lfirst(lc);
+
+		if (split_key(row->key).family.len == 0)
+		{
+			view = palloc0(sizeof(CatalogEntry));
+			*views = lappend(*views, view);
+			add_row(view, row);
+			found++;
+		}
+		else if (view && key_is_before_stop(row->key, links_range(view->header->key).stop))
+			add_row(view, row);
+	}
+	return found == ranges.count;
+}
+
+/*
+ * The views directly on any of the entries in "parents", except those that the witness of entries
+ * has seen.  With a tenant, other tenants' views are left out too.  They are read in bulk, as
+ * entries with only a name and links.
+ */
+List *
+catalog_read_children(Catalog *catalog, List *parents, Bytes tenant, Witness *entries,
+					  Witness *children)
+{
+	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
+	KeyRanges ranges = {0};
+	List *views = NIL;
+	List *links;
+	ListCell *lc;
+
+	foreach(lc, parents)
+	{
+		Bytes header = header_key(((const CatalogEntry *) lfirst(lc))->name);
+		KeyRange range = tenant.len > 0 ? links_range(header) : object_range(header);
+		StringInfoData own;
+
+		key_ranges_add(&ranges, range.start, range.stop);
+		if (tenant.len == 0)
+			continue;
+		initStringInfo(&own);
+		append_bytes(&own, key_successor(header));
+		append_bytes(&own, key_successor(tenant));
+		key_ranges_add_prefix(&ranges, bytes_copy(bytes_of_buffer(&own)));
+		pfree(own.data);
+	}
+	links = read_witnessed(catalog, &ranges, children);
+	if (!read_linked(catalog, links, true, entries, &views))
+		read_linked(catalog, links, false, entries, &views);
+	MemoryContextSwitchTo(caller);
+	return views;
 }
 
 /* The tables and views in a schema, as CatalogName. */

@@ -38,8 +38,10 @@ typedef struct CatalogEntry
 {
 	CatalogName name;
 	const Row *header;
-	List *columns;	/* of CatalogColumn, in order; a view has only those that it adds */
-	List *excluded; /* of CatalogColumn: the inherited ones that a view has dropped */
+	List *columns;			/* of CatalogColumn, in order; a view has only those that it adds */
+	List *excluded;			/* of CatalogColumn: the inherited ones that a view has dropped */
+	List *indexes;			/* of Bytes: bare names, in the same schema and tenant */
+	Bytes transformed_into; /* the full name of its copy in another storage format */
 
 	/* Full names, for a view. */
 	Bytes base_table;
@@ -51,14 +53,19 @@ extern Catalog *catalog_open(HBaseClient *client);
 extern void catalog_close(Catalog *catalog);
 
 extern Witness *catalog_entry_witness(const Catalog *catalog);
+extern Witness *catalog_links_witness(const Catalog *catalog);
 extern Witness *catalog_children_witness(const Catalog *catalog);
 extern CatalogEntry *catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness);
 extern CatalogEntry *catalog_read_full_name(Catalog *catalog, Bytes tenant, Bytes full_name,
 											Witness *witness);
 extern List *catalog_list_children(Catalog *catalog, CatalogName parent, int limit,
 								   Witness *witness);
+extern List *catalog_read_children(Catalog *catalog, List *parents, Bytes tenant, Witness *entries,
+								   Witness *children);
 extern List *catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema);
 extern bool catalog_declares_schema(Catalog *catalog, Bytes schema);
+extern Bytes catalog_full_name(CatalogName name);
+extern bool entry_is_being_transformed(const CatalogEntry *entry);
 
 /* A missing cell reads as empty, or as zero. */
 extern Bytes catalog_bytes(const Row *row, const char *qualifier);

@@ -93,8 +93,8 @@ check_readable(const Layout *layout, List *lineage)
 	}
 }
 
-static char *
-hbase_table_name(const CatalogEntry *base)
+char *
+entry_hbase_table(const CatalogEntry *base)
 {
 	Bytes table = catalog_bytes(base->header, "PHYSICAL_TABLE_NAME");
 	char *name = bytes_to_string(table.len > 0 ? table : base->name.table);
@@ -199,8 +199,9 @@ place_empty_cell(Layout *layout, const Row *base_header)
 								  : bytes_of_string("_0");
 }
 
-static Layout *
-build_layout(List *lineage)
+/* Its columns are in step with those of lineage_columns. */
+Layout *
+lineage_layout(List *lineage)
 {
 	const CatalogEntry *base = linitial(lineage);
 	const CatalogEntry *entry = llast(lineage);
@@ -219,7 +220,7 @@ build_layout(List *lineage)
 							: layout->table_name;
 	check_readable(layout, lineage);
 
-	layout->hbase_table = hbase_table_name(base);
+	layout->hbase_table = entry_hbase_table(base);
 	layout->is_system = catalog_byte(base->header, "TABLE_TYPE") == 's';
 	layout->salt_buckets = (int) catalog_integer(base->header, "SALT_BUCKETS");
 	layout->multi_tenant = catalog_byte(base->header, "MULTI_TENANT");
@@ -264,7 +265,7 @@ phoenix_table_load(Catalog *catalog, const char *tenant_id, const char *schema_n
 				: errhint("Set the options schema_name and table_name to Phoenix's exact names, "
 						  "which are in upper case unless they were quoted."));
 	lineage = lineage_read(catalog, entry, headers);
-	layout = build_layout(lineage);
+	layout = lineage_layout(lineage);
 
 	*witnesses = list_make1(headers);
 

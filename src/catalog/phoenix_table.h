@@ -11,6 +11,8 @@
 extern Layout *phoenix_table_load(Catalog *catalog, const char *tenant_id, const char *schema_name,
 								  List *table_names, List **witnesses);
 extern List *default_spellings(const char *local_name);
+extern Layout *lineage_layout(List *lineage);
+extern char *entry_hbase_table(const CatalogEntry *base);
 
 /* lineage.c */
 extern List *lineage_read(Catalog *catalog, CatalogEntry *entry, Witness *witness);

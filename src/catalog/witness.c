@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "src/catalog/entry.h"
@@ -30,12 +31,29 @@ static uint64
 row_digest(const Witness *witness, const Row *row)
 {
 	const QueryFamily *family = linitial(witness->query.families);
-	const Cell *cell = row_find_cell(row, family->name, *(Bytes *) linitial(family->qualifiers));
+	uint64 digest = 0;
+	ListCell *lc;
 
-	if (cell == NULL)
-		return 0;
-	return hash_bytes_extended(cell->value.data, cell->value.len,
-							   hash_bytes_extended(row->key.data, row->key.len, cell->timestamp));
+	foreach(lc, family->qualifiers)
+	{
+		const Cell *cell = row_find_cell(row, family->name, *(Bytes *) lfirst(lc));
+
+		if (cell)
+			digest += hash_bytes_extended(
+				cell->value.data, cell->value.len,
+				hash_bytes_extended(row->key.data, row->key.len, cell->timestamp));
+	}
+	return digest;
+}
+
+/* The keys are copied to where the witness lives. */
+void
+witness_add_range(Witness *witness, KeyRange range)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(witness));
+
+	key_ranges_add(&witness->keys, bytes_copy(range.start), bytes_copy(range.stop));
+	MemoryContextSwitchTo(caller);
 }
 
 void

@@ -7,17 +7,19 @@
 
 #include "src/hbase/reader.h"
 
-/* What one cell of some rows held.  A row that was missing counts too. */
+/* What a few cells of some rows held.  A row that was missing counts too. */
 typedef struct Witness
 {
 	HBaseQuery query;
 	KeyRanges keys;
+	bool sees_links; /* of a catalog entry, besides its header */
 	uint64 digest;
 	TimestampTz seen_at;
 	int64 trusted_ms; /* how long after that there is no need to look again */
 } Witness;
 
 extern Witness *witness_create(const char *table, const char *qualifier);
+extern void witness_add_range(Witness *witness, KeyRange range);
 extern void witness_note_row(Witness *witness, const Row *row);
 extern bool witnesses_agree(List *witnesses, HBaseClient *client, bool distrust);
 
