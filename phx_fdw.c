@@ -11,8 +11,12 @@
 #include "src/commands/import.h"
 #include "src/connection/options.h"
 #include "src/connection/settings.h"
+#include "src/pending/history.h"
+#include "src/plan/modify_plan.h"
 #include "src/plan/scan_plan.h"
 #include "src/scan/foreign_scan.h"
+#include "src/write/commit.h"
+#include "src/write/modify.h"
 
 PG_MODULE_MAGIC;
 
@@ -27,6 +31,8 @@ _PG_init(void)
 	settings_init();
 	connection_cache_init();
 	remote_table_cache_init();
+	history_init();
+	commit_init();
 }
 
 Datum
@@ -43,6 +49,24 @@ phx_fdw_handler(PG_FUNCTION_ARGS)
 	routine->ReScanForeignScan = foreign_scan_restart;
 	routine->EndForeignScan = foreign_scan_end;
 	routine->ExplainForeignScan = foreign_scan_explain;
+
+	routine->IsForeignRelUpdatable = modify_plan_commands;
+	routine->AddForeignUpdateTargets = modify_plan_identity;
+	routine->PlanForeignModify = modify_plan_create;
+	routine->GetForeignRowMarkType = modify_plan_row_mark;
+
+	routine->BeginForeignModify = modify_begin;
+	routine->BeginForeignInsert = modify_begin_copy;
+	routine->GetForeignModifyBatchSize = modify_batch_size;
+	routine->ExecForeignInsert = modify_insert;
+	routine->ExecForeignBatchInsert = modify_insert_batch;
+	routine->ExecForeignUpdate = modify_update;
+	routine->ExecForeignDelete = modify_delete;
+	routine->EndForeignModify = modify_end;
+	routine->EndForeignInsert = modify_end;
+	routine->ExplainForeignModify = modify_explain;
+	routine->RefetchForeignRow = lock_row;
+	routine->ExecForeignTruncate = truncate_tables;
 
 	routine->ImportForeignSchema = import_schema;
 

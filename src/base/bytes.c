@@ -72,6 +72,13 @@ append_bytes(StringInfo out, Bytes bytes)
 }
 
 void
+append_sized(StringInfo out, Bytes bytes)
+{
+	append_size(out, bytes.len);
+	append_bytes(out, bytes);
+}
+
+void
 append_big_endian(StringInfo out, uint64 value, int width)
 {
 	for (int i = width - 1; i >= 0; i--)

@@ -80,6 +80,38 @@ read_big_endian(const uint8 *data, int width)
 	return value;
 }
 
+/* A number in as few bytes as it needs, seven bits at a time, as protobuf has it. */
+static inline void
+append_size(StringInfo out, uint64 size)
+{
+	for (; size > 0x7F; size >>= 7)
+		appendStringInfoCharMacro(out, (char) (size | 0x80));
+	appendStringInfoCharMacro(out, (char) size);
+}
+
+/* These two check nothing, and are only for bytes that we wrote. */
+static inline uint64
+take_size(Bytes *in)
+{
+	uint64 size = 0;
+	int used = 0;
+
+	do
+		size |= (uint64) (in->data[used] & 0x7F) << (7 * used);
+	while (in->data[used++] & 0x80);
+	*in = bytes_make(in->data + used, in->len - used);
+	return size;
+}
+
+static inline Bytes
+take_sized(Bytes *in)
+{
+	int length = (int) take_size(in);
+
+	*in = bytes_make(in->data + length, in->len - length);
+	return bytes_make(in->data - length, length);
+}
+
 extern Bytes bytes_copy(Bytes bytes);
 extern char *bytes_to_string(Bytes bytes);
 extern Bytes bytes_padded(Bytes bytes, int len, uint8 fill);
@@ -88,6 +120,7 @@ extern Bytes bytes_trim_end(Bytes bytes, uint8 fill);
 extern Bytes bytes_past_prefix(Bytes prefix);
 
 extern void append_bytes(StringInfo out, Bytes bytes);
+extern void append_sized(StringInfo out, Bytes bytes);
 extern void append_big_endian(StringInfo out, uint64 value, int width);
 extern void invert_from(StringInfo buffer, int from);
 extern char *bytes_to_hex(Bytes bytes);

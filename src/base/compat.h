@@ -129,6 +129,48 @@ compat_scan_user(ForeignScanState *node)
 #endif
 }
 
+/* The role whose rights a write uses. */
+static inline Oid
+compat_modify_user(ResultRelInfo *target, EState *estate)
+{
+#if PG_VERSION_NUM >= 160000
+	return ExecGetResultRelCheckAsUser(target, estate);
+#else
+	const ResultRelInfo *named =
+		target->ri_RootResultRelInfo ? target->ri_RootResultRelInfo : target;
+	Oid role = exec_rt_fetch(named->ri_RangeTableIndex, estate)->checkAsUser;
+
+	return OidIsValid(role) ? role : GetUserId();
+#endif
+}
+
+/* Raises an error unless the statement may update all that it inserts into, views included. */
+static inline void
+compat_require_update_rights(EState *estate)
+{
+#if PG_VERSION_NUM >= 160000
+	typedef RTEPermissionInfo Rights;
+	List *all_rights = copyObject(estate->es_rteperminfos);
+#else
+	typedef RangeTblEntry Rights;
+	List *all_rights = copyObject(estate->es_range_table);
+#endif
+	ListCell *lc;
+
+	foreach(lc, all_rights)
+	{
+		Rights *rights = lfirst(lc);
+
+		rights->requiredPerms = rights->requiredPerms & ACL_INSERT ? ACL_UPDATE : ACL_NO_RIGHTS;
+		rights->updatedCols = rights->insertedCols;
+	}
+#if PG_VERSION_NUM >= 160000
+	ExecCheckPermissions(estate->es_range_table, all_rights, true);
+#else
+	ExecCheckRTPerms(all_rights, true);
+#endif
+}
+
 /* An unordered path with no private data. */
 static inline Path *
 compat_foreign_path(PlannerInfo *root, RelOptInfo *rel, double rows, Cost startup, Cost total,

@@ -1,6 +1,6 @@
 /*
  * row.c
- *		Looking into rows, and keeping them.
+ *		Looking into rows, combining them and keeping them.  Builds without the server.
  */
 #include "postgres.h"
 
@@ -22,7 +22,7 @@ Cell
 cell_copy(const Cell *cell)
 {
 	return (Cell){bytes_copy(cell->family), bytes_copy(cell->qualifier), bytes_copy(cell->value),
-				  cell->timestamp};
+				  cell->timestamp, cell->kind};
 }
 
 Row *
@@ -34,4 +34,142 @@ row_copy(const Row *row)
 	for (int i = 0; i < row->ncells; i++)
 		copy->cells[i] = cell_copy(&row->cells[i]);
 	return copy;
+}
+
+/* About what its cells take in a request. */
+int64
+row_size(const Row *row)
+{
+	int64 size = 0;
+
+	for (int i = 0; i < row->ncells; i++)
+		size += (int64) sizeof(Cell) + row->key.len + row->cells[i].qualifier.len +
+				row->cells[i].value.len;
+	return size;
+}
+
+int
+row_count_markers(const Row *row)
+{
+	int count = 0;
+
+	for (int i = 0; i < row->ncells; i++)
+		count += row->cells[i].kind != CELL_VALUE;
+	return count;
+}
+
+/* Makes a cell of the result from a cell of each row, where one may be NULL, or returns false. */
+typedef bool (*CellRule)(const Cell *left, const Cell *right, Cell *result);
+
+static inline Row
+merge_rows(Row left, Row right, CellRule rule)
+{
+	Row merged = {left.key.len > 0 ? left.key : right.key,
+				  palloc((left.ncells + right.ncells) * sizeof(Cell))};
+	int i = 0;
+	int j = 0;
+
+	while (i < left.ncells || j < right.ncells)
+	{
+		int order = i == left.ncells	? 1
+					: j == right.ncells ? -1
+										: cell_compare_name(&left.cells[i], right.cells[j].family,
+															right.cells[j].qualifier);
+		const Cell *a = order <= 0 ? &left.cells[i++] : NULL;
+		const Cell *b = order >= 0 ? &right.cells[j++] : NULL;
+
+		merged.ncells += rule(a, b, &merged.cells[merged.ncells]);
+	}
+	return merged;
+}
+
+static bool
+later_cell(const Cell *left, const Cell *right, Cell *result)
+{
+	*result = right ? *right : *left;
+	return true;
+}
+
+static bool
+later_value(const Cell *left, const Cell *right, Cell *result)
+{
+	return later_cell(left, right, result) && result->kind == CELL_VALUE;
+}
+
+static bool
+left_alone(const Cell *left, const Cell *right, Cell *result)
+{
+	return later_cell(left, right, result) && right == NULL;
+}
+
+static bool
+change_between(const Cell *left, const Cell *right, Cell *result)
+{
+	later_cell(left, right, result);
+	if (right == NULL)
+		*result = (Cell){result->family, result->qualifier, .kind = CELL_DELETED};
+	return left == NULL || right == NULL || !bytes_equal(left->value, right->value);
+}
+
+/* Two sets of changes as one. */
+Row
+row_overlay(Row row, Row changes)
+{
+	return merge_rows(row, changes, later_cell);
+}
+
+/* The values that are left after the changes, which delete no whole family. */
+Row
+row_apply(Row row, Row changes)
+{
+	return merge_rows(row, changes, later_value);
+}
+
+Row
+row_without(Row row, Row names)
+{
+	return names.ncells > 0 ? merge_rows(row, names, left_alone) : row;
+}
+
+/* The changes that turn one row's values into another's. */
+Row
+row_difference(Row from, Row to)
+{
+	return merge_rows(from, to, change_between);
+}
+
+/* For this backend's own temporary files.  Timestamps are left out. */
+void
+row_serialize(StringInfo out, Row row)
+{
+	append_sized(out, row.key);
+	append_size(out, row.ncells);
+	for (int i = 0; i < row.ncells; i++)
+	{
+		append_size(out, row.cells[i].kind);
+		append_sized(out, row.cells[i].family);
+		append_sized(out, row.cells[i].qualifier);
+		append_sized(out, row.cells[i].value);
+	}
+}
+
+/* The row points into the bytes, which this moves past. */
+Row
+row_deserialize(Bytes *in)
+{
+	Row row = {take_sized(in)};
+
+	row.ncells = (int) take_size(in);
+	row.cells = row.ncells > 0 ? palloc(row.ncells * sizeof(Cell)) : NULL;
+	for (int i = 0; i < row.ncells; i++)
+	{
+		Cell *cell = &row.cells[i];
+
+		cell->timestamp = 0;
+		cell->kind = (CellKind) take_size(in);
+		cell->family = take_sized(in);
+		cell->qualifier = take_sized(in);
+		cell->value = take_sized(in);
+	}
+	return row;
 }

@@ -9,12 +9,23 @@
 
 #define MAX_ROW_KEY_LENGTH 32767
 
+/* In a write, this leaves the choice of time to the server. */
+#define SERVER_TIME PG_INT64_MAX
+
+typedef enum CellKind
+{
+	CELL_VALUE,
+	CELL_DELETED, /* a marker that hides the cell's versions up to its own time */
+	CELL_FAMILY_DELETED,
+} CellKind;
+
 typedef struct Cell
 {
 	Bytes family;
 	Bytes qualifier;
 	Bytes value;
 	int64 timestamp;
+	CellKind kind;
 } Cell;
 
 typedef struct Row
@@ -23,6 +34,8 @@ typedef struct Row
 	Cell *cells; /* by family, then qualifier */
 	int ncells;
 } Row;
+
+#define NO_ROW ((Row){NO_BYTES, NULL, 0})
 
 /* As bytes_compare, but names are mostly too short to repay a call of memcmp. */
 static inline int
@@ -47,5 +60,16 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
 extern Cell cell_copy(const Cell *cell);
 extern Row *row_copy(const Row *row);
+extern int64 row_size(const Row *row);
+extern int row_count_markers(const Row *row);
+
+/* These share bytes with their arguments. */
+extern Row row_overlay(Row row, Row changes);
+extern Row row_apply(Row row, Row changes);
+extern Row row_without(Row row, Row names);
+extern Row row_difference(Row from, Row to);
+
+extern void row_serialize(StringInfo out, Row row);
+extern Row row_deserialize(Bytes *in);
 
 #endif

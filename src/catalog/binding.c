@@ -235,8 +235,7 @@ void
 table_bind(RemoteTable *table)
 {
 	Relation relation = relation_open(table->relid, NoLock);
-	List *options = list_concat(GetForeignTable(table->relid)->options,
-								GetForeignServer(table->connection->server)->options);
+	List *options = options_of_table(table->relid);
 
 	table->name = pstrdup(RelationGetRelationName(relation));
 	table->max_requests = option_number(options, "max_requests", DEFAULT_MAX_REQUESTS);

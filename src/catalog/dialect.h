@@ -23,4 +23,13 @@ extern RowFilter *dialect_view_filter(const Layout *layout);
 extern Bytes dialect_default_value(const Layout *layout, const LayoutColumn *column);
 extern Node *dialect_index_tree(const Layout *layout, const char *sql, List **fields);
 
+typedef struct ViewConstant
+{
+	const LayoutColumn *column;
+	Bytes stored;
+} ViewConstant;
+
+/* view_constants.c */
+extern List *view_constants(const RowFilter *filter);
+
 #endif

@@ -11,6 +11,7 @@
 
 #define SORT_ORDER_DESC 1
 #define STORAGE_PACKED 2
+#define VIEW_TYPE_READ_ONLY 2
 #define MAX_SALT_BUCKETS 256
 #define DEFAULT_FAMILY "0"
 #define PACKED_QUALIFIER "1"
@@ -140,6 +141,8 @@ add_column(Layout *layout, const CatalogColumn *source, bool packed)
 	{
 		column->key_position = layout->key_length;
 		layout->key[layout->key_length++] = column;
+		if (catalog_byte(row, "IS_ROW_TIMESTAMP"))
+			layout->row_timestamp = column;
 		return;
 	}
 	column->key_position = NOT_IN_KEY;
@@ -199,6 +202,20 @@ place_empty_cell(Layout *layout, const Row *base_header)
 								  : bytes_of_string("_0");
 }
 
+static void
+set_write_rules(Layout *layout, const Row *base_header, const Row *header)
+{
+	layout->immutable = catalog_byte(base_header, "IMMUTABLE_ROWS");
+	layout->store_nulls = catalog_byte(base_header, "STORE_NULLS");
+	layout->skip_wal = catalog_byte(base_header, "DISABLE_WAL");
+	if (layout->is_system)
+		layout->why_read_only = "It is one of Phoenix's system tables.";
+	else if (!layout_has_empty_cell(layout))
+		layout->why_read_only = "It is a view that maps an HBase table.";
+	else if (catalog_byte(header, "VIEW_TYPE") == VIEW_TYPE_READ_ONLY)
+		layout->why_read_only = "A view is updatable only if its WHERE has nothing but = and AND.";
+}
+
 /* Its columns are in step with those of lineage_columns. */
 Layout *
 lineage_layout(List *lineage)
@@ -235,6 +252,7 @@ lineage_layout(List *lineage)
 	check_key(layout, !has_new_keys && !is_mapped);
 	if (!is_mapped)
 		place_empty_cell(layout, base->header);
+	set_write_rules(layout, base->header, entry->header);
 	return layout;
 }
 

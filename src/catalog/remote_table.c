@@ -41,10 +41,8 @@ unpin(void *argument)
 static void
 evict(CacheEntry *entry)
 {
-	RemoteTable *table = entry->table;
-
+	unpin(entry->table);
 	hash_search(cache, &entry->key, HASH_REMOVE, NULL);
-	unpin(table);
 }
 
 static void
@@ -93,6 +91,13 @@ load(CacheKey key, Connection *connection)
 	return table;
 }
 
+static void
+pin(RemoteTable *table)
+{
+	on_context_end(unpin, table);
+	table->pins++;
+}
+
 static RemoteTable *
 get(CacheKey key, const RemoteTable *outdated)
 {
@@ -100,7 +105,8 @@ get(CacheKey key, const RemoteTable *outdated)
 	CacheEntry *entry = hash_search(cache, &key, HASH_FIND, NULL);
 	RemoteTable *table;
 
-	if (entry && entry->table != outdated && entry->table->connection_serial == connection->serial)
+	if (entry && (outdated == NULL || entry->table != outdated) &&
+		entry->table->connection_serial == connection->serial)
 		table = entry->table;
 	else
 	{
@@ -108,8 +114,7 @@ get(CacheKey key, const RemoteTable *outdated)
 			evict(entry);
 		table = load(key, connection);
 	}
-	on_context_end(unpin, table);
-	table->pins++;
+	pin(table);
 	return table;
 }
 
@@ -121,6 +126,14 @@ RemoteTable *
 remote_table_get(Oid relid, Oid role)
 {
 	return get((CacheKey){relid, role}, NULL);
+}
+
+/* Makes a table and its connection last as long as the current memory context, too. */
+void
+remote_table_hold(RemoteTable *table)
+{
+	connection_hold(table->connection);
+	pin(table);
 }
 
 static RemoteTable *

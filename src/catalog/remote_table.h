@@ -8,6 +8,7 @@
 #include "nodes/bitmapset.h"
 
 #include "src/catalog/dialect.h"
+#include "src/catalog/index_upkeep.h"
 #include "src/connection/connection.h"
 
 typedef enum BlockCaching
@@ -32,6 +33,8 @@ typedef struct RemoteTable
 	RowFilter *view_filter; /* or NULL */
 	Bytes tenant;			/* the first key part, in ascending form; or empty */
 
+	IndexUpkeep *upkeep; /* NULL until the first write */
+
 	int max_requests;
 	BlockCaching block_caching;
 
@@ -44,6 +47,7 @@ typedef struct RemoteTable
 
 extern void remote_table_cache_init(void);
 extern RemoteTable *remote_table_get(Oid relid, Oid role);
+extern void remote_table_hold(RemoteTable *table);
 extern RemoteTable *remote_table_refresh(RemoteTable *table);
 extern RemoteTable *remote_table_require(RemoteTable *table, List *attributes);
 

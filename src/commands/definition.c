@@ -153,6 +153,6 @@ table_definition(const Layout *layout, const ImportTarget *target)
 					 quote_literal_cstr(key.data));
 	if (layout->salt_buckets > 0)
 		appendStringInfo(&out, ", salt_buckets '%d'", layout->salt_buckets);
-	appendStringInfoString(&out, layout->is_system ? ", updatable 'false')" : ")");
+	appendStringInfoString(&out, layout->why_read_only ? ", updatable 'false')" : ")");
 	return out.data;
 }

@@ -26,17 +26,6 @@
 static List *connections = NIL;
 static uint64 invalidations = 0;
 
-/* Calls the function when the current memory context is reset or deleted, as after an error. */
-void
-on_context_end(MemoryContextCallbackFunction function, void *argument)
-{
-	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
-
-	callback->func = function;
-	callback->arg = argument;
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
-}
-
 static void
 invalidate_connections(Datum unused, int cache, uint32 hash)
 {
@@ -136,8 +125,9 @@ unpin_client(void *client)
 	hbase_client_unpin(client);
 }
 
-static Connection *
-hold(Connection *connection)
+/* Makes the connection last as long as the current memory context. */
+Connection *
+connection_hold(Connection *connection)
 {
 	on_context_end(unpin_client, connection->client);
 	hbase_client_pin(connection->client);
@@ -155,9 +145,9 @@ connection_get(Oid server, Oid role)
 		Connection *connection = lfirst(lc);
 
 		if (connection->server == server && connection->role == role)
-			return hold(connection);
+			return connection_hold(connection);
 	}
-	return hold(create_connection(server, role));
+	return connection_hold(create_connection(server, role));
 }
 
 /* All cached connections, which last as long as the current memory context. */
@@ -168,7 +158,7 @@ connection_list(void)
 	ListCell *lc;
 
 	foreach(lc, connections)
-		held = lappend(held, hold(lfirst(lc)));
+		held = lappend(held, connection_hold(lfirst(lc)));
 	return held;
 }
 

@@ -5,6 +5,7 @@
 #ifndef PHX_CONNECTION_H
 #define PHX_CONNECTION_H
 
+#include "src/base/cleanup.h"
 #include "src/hbase/client.h"
 
 typedef struct Connection
@@ -21,9 +22,8 @@ typedef struct Connection
 
 extern void connection_cache_init(void);
 extern Connection *connection_get(Oid server, Oid role);
+extern Connection *connection_hold(Connection *connection);
 extern List *connection_list(void);
 extern bool connection_close(Oid server);
-
-extern void on_context_end(MemoryContextCallbackFunction function, void *argument);
 
 #endif

@@ -9,6 +9,7 @@
 #include "catalog/pg_foreign_table.h"
 #include "catalog/pg_user_mapping.h"
 #include "commands/defrem.h"
+#include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
@@ -39,6 +40,7 @@ typedef enum OptionType
 	OPTION_DURATION,
 	OPTION_ORDERED_NAMES,
 	OPTION_SEEDS,
+	OPTION_CONFLICT,
 } OptionType;
 
 typedef struct OptionSpec
@@ -58,6 +60,8 @@ static const OptionSpec option_specs[] = {
 	{"max_requests", ON_SERVER | ON_TABLE, OPTION_COUNT, 1, 256},
 	{"cache_blocks", ON_SERVER | ON_TABLE, OPTION_BOOL},
 	{"updatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
+	{"truncatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
+	{"on_conflict", ON_TABLE, OPTION_CONFLICT},
 	{"user", ON_MAPPING, OPTION_NAME},
 	{"tenant_id", ON_MAPPING, OPTION_NAME},
 	{"schema_name", ON_TABLE, OPTION_TEXT},
@@ -116,19 +120,42 @@ option_text(List *options, const char *name)
 	return NULL;
 }
 
+static char *
+trimmed(const char *text)
+{
+	return bytes_to_string(bytes_trim_end(bytes_of_string(text + strspn(text, SPACES)), ' '));
+}
+
 bool
 option_bool(List *options, const char *name, bool otherwise)
 {
 	const char *text = option_text(options, name);
 	bool value = otherwise;
-	Bytes word;
 
-	if (text == NULL)
-		return value;
-	word = bytes_trim_end(bytes_of_string(text + strspn(text, SPACES)), ' ');
-	if (!parse_bool(bytes_to_string(word), &value))
+	if (text && !parse_bool(trimmed(text), &value))
 		report_bad_value(name, text, "Write true or false.");
 	return value;
+}
+
+ConflictRule
+option_on_conflict(List *options)
+{
+	const char *text = option_text(options, "on_conflict");
+
+	if (text == NULL || pg_strcasecmp(trimmed(text), "error") == 0)
+		return CONFLICT_ERROR;
+	if (pg_strcasecmp(trimmed(text), "update") != 0)
+		report_bad_value("on_conflict", text, "Write error or update.");
+	return CONFLICT_UPDATE;
+}
+
+/* A foreign table's options, followed by its server's. */
+List *
+options_of_table(Oid relid)
+{
+	ForeignTable *table = GetForeignTable(relid);
+
+	return list_concat(table->options, GetForeignServer(table->serverid)->options);
 }
 
 /* A count, or a duration in milliseconds. */
@@ -276,6 +303,8 @@ check_value(const OptionSpec *spec, List *options)
 		option_number(options, spec->name, 0);
 	else if (spec->type == OPTION_ORDERED_NAMES)
 		option_ordered_names(options, spec->name);
+	else if (spec->type == OPTION_CONFLICT)
+		option_on_conflict(options);
 }
 
 /* Checks all the options of one object, which is in "catalog". */

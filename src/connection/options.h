@@ -7,6 +7,7 @@
 
 #include "nodes/pg_list.h"
 
+#include "src/connection/settings.h"
 #include "src/hbase/client.h"
 
 /* Stands for IMPORT FOREIGN SCHEMA where the catalog of an object is expected. */
@@ -20,12 +21,14 @@ typedef struct OrderedName
 } OrderedName;
 
 extern void options_validate(List *options, Oid catalog);
+extern List *options_of_table(Oid relid);
 
 /* The first option of the name counts, so a table's options go before its server's. */
 extern char *option_text(List *options, const char *name);
 extern bool option_bool(List *options, const char *name, bool otherwise);
 extern int option_number(List *options, const char *name, int otherwise);
 extern List *option_ordered_names(List *options, const char *name);
+extern ConflictRule option_on_conflict(List *options);
 extern void option_seeds(List *options, HBaseConfig *config);
 
 #endif

@@ -10,6 +10,15 @@
 #include "src/connection/settings.h"
 
 bool pushdown_enabled = true;
+int session_conflict_rule = CONFLICT_AS_TABLE;
+
+static const struct config_enum_entry conflict_rules[] = {
+	{"table", CONFLICT_AS_TABLE, false},
+	{"", CONFLICT_AS_TABLE, true},
+	{"error", CONFLICT_ERROR, false},
+	{"update", CONFLICT_UPDATE, false},
+	{NULL, 0, false},
+};
 
 /* An old plan would still be right, but would not show what the setting does. */
 static void
@@ -26,5 +35,9 @@ settings_init(void)
 							 "When off, whole tables are read and PostgreSQL does all the work.",
 							 &pushdown_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL,
 							 assign_pushdown, NULL);
+	DefineCustomEnumVariable("phx_fdw.on_conflict", "What INSERT does with a key that exists.",
+							 "Anything but \"table\" overrides the option on_conflict.",
+							 &session_conflict_rule, CONFLICT_AS_TABLE, conflict_rules, PGC_USERSET,
+							 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("phx_fdw");
 }

@@ -5,7 +5,17 @@
 #ifndef PHX_SETTINGS_H
 #define PHX_SETTINGS_H
 
+/* What INSERT does with a key that exists. */
+typedef enum ConflictRule
+{
+	CONFLICT_AS_TABLE,
+	CONFLICT_ERROR,
+	CONFLICT_UPDATE,
+	CONFLICT_SKIP, /* ON CONFLICT DO NOTHING */
+} ConflictRule;
+
 extern bool pushdown_enabled;
+extern int session_conflict_rule;
 
 extern void settings_init(void);
 

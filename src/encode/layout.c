@@ -1,6 +1,6 @@
 /*
  * layout.c
- *		The names in a layout.  Builds without the server.
+ *		Questions about a layout.  Builds without the server.
  */
 #include "postgres.h"
 
@@ -47,4 +47,53 @@ layout_local_name(const char *name)
 	for (char *c = local; *c && !has_lower; c++)
 		*c = (char) pg_ascii_tolower((unsigned char) *c);
 	return local;
+}
+
+/* An HBase row may hold only a local index's entry, or what is left of a dropped family. */
+bool
+layout_sees_row(const Layout *layout, const Row *row)
+{
+	for (int i = 0; i < row->ncells; i++)
+	{
+		Bytes family = row->cells[i].family;
+
+		if (bytes_equal(family, layout->empty_family))
+			return true;
+		for (int j = 0; j < layout->ncolumns; j++)
+		{
+			if (bytes_equal(family, layout->columns[j].family))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool
+stored_alike(const LayoutColumn *a, const LayoutColumn *b)
+{
+	return a->type.scalar == b->type.scalar && a->type.is_array == b->type.is_array &&
+		   a->type.length == b->type.length && a->type.scale == b->type.scale &&
+		   a->descending == b->descending && a->key_position == b->key_position &&
+		   bytes_equal(a->qualifier, b->qualifier) && a->packed_slot == b->packed_slot;
+}
+
+/* Whether a row that was encoded for the older layout means the same in this one. */
+bool
+layout_extends(const Layout *layout, const Layout *older)
+{
+	for (int i = 0; i < older->ncolumns; i++)
+	{
+		const LayoutColumn *old = &older->columns[i];
+		bool ambiguous;
+		const LayoutColumn *column =
+			layout_find_column(layout, old->family_name, old->name, &ambiguous);
+
+		if (column == NULL || !stored_alike(column, old))
+			return false;
+	}
+	return strcmp(layout->hbase_table, older->hbase_table) == 0 &&
+		   layout->salt_buckets == older->salt_buckets && layout->key_length == older->key_length &&
+		   (layout->row_timestamp == NULL) == (older->row_timestamp == NULL) &&
+		   bytes_equal(layout->empty_family, older->empty_family) &&
+		   bytes_equal(layout->empty_qualifier, older->empty_qualifier);
 }

@@ -7,7 +7,7 @@
 #ifndef PHX_LAYOUT_H
 #define PHX_LAYOUT_H
 
-#include "src/base/bytes.h"
+#include "src/base/row.h"
 #include "src/encode/stored_type.h"
 
 #define NOT_IN_KEY (-1)
@@ -57,6 +57,13 @@ typedef struct Layout
 	Bytes empty_qualifier;
 	char *default_family_name;
 
+	/* What only writing needs. */
+	const char *why_read_only; /* a sentence, or NULL */
+	bool immutable;
+	bool store_nulls;
+	bool skip_wal;
+	LayoutColumn *row_timestamp; /* the key part that is also each cell's time, or NULL */
+
 	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
 } Layout;
 
@@ -74,6 +81,8 @@ layout_has_empty_cell(const Layout *layout)
 
 extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
 											  const char *name, bool *ambiguous);
+extern bool layout_sees_row(const Layout *layout, const Row *row);
+extern bool layout_extends(const Layout *layout, const Layout *older);
 extern char *layout_local_name(const char *name);
 
 #endif

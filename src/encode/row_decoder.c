@@ -103,6 +103,23 @@ unpack_field(const Field *field, Bytes cell_value)
 	return slot.present ? slot.value : field->default_value;
 }
 
+static inline Bytes
+bytes_in_cell(const Field *field, const Cell *cell)
+{
+	if (cell == NULL)
+		return field->default_value;
+	return field->column->packed_slot == NOT_PACKED ? cell->value
+													: unpack_field(field, cell->value);
+}
+
+/* What a field outside the key has in a row, or its default. */
+Bytes
+field_stored_bytes(const Field *field, const Row *row)
+{
+	return bytes_in_cell(field,
+						 row_find_cell(row, field->column->family, field->column->qualifier));
+}
+
 static void
 decode_cells(RowDecoder *decoder, Datum *values, bool *nulls)
 {
@@ -114,16 +131,14 @@ decode_cells(RowDecoder *decoder, Datum *values, bool *nulls)
 	{
 		const Field *field = decoder->field = lfirst(lc);
 		const LayoutColumn *column = field->column;
-		Bytes bytes = field->default_value;
 		int order = 1;
 
 		while (cell < end &&
 			   (order = cell_compare_name(cell, column->family, column->qualifier)) < 0)
 			cell++;
-		if (order == 0)
-			bytes =
-				column->packed_slot == NOT_PACKED ? cell->value : unpack_field(field, cell->value);
-		values[field->position] = value_decode(field->conversion, bytes, &nulls[field->position]);
+		values[field->position] =
+			value_decode(field->conversion, bytes_in_cell(field, order == 0 ? cell : NULL),
+						 &nulls[field->position]);
 	}
 }
 

@@ -76,7 +76,7 @@ hbase_report_failure(const HBaseClient *client, const char *table, const Failure
 
 	if (failure->kind != FAILURE_FATAL)
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-				errmsg("timed out reading HBase table \"%s\" on server \"%s\"", table, server),
+				errmsg("timed out waiting for HBase table \"%s\" on server \"%s\"", table, server),
 				failure->kind == FAILURE_NONE ? errdetail("No reply came.")
 											  : errdetail("The last failure: %s", failure->text),
 				errhint("Check the cluster's health, or raise operation_timeout (now %d ms).",
@@ -85,7 +85,7 @@ hbase_report_failure(const HBaseClient *client, const char *table, const Failure
 	ereport(ERROR, errcode(failure->sqlstate),
 			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION
 				? errmsg("could not connect to server \"%s\"", server)
-				: errmsg("could not read HBase table \"%s\" on server \"%s\"", table, server),
+				: errmsg("could not access HBase table \"%s\" on server \"%s\"", table, server),
 			errdetail_internal("%s", failure->text),
 			failure->hint ? errhint("%s", failure->hint) : 0);
 }

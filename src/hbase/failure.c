@@ -18,22 +18,23 @@ static const struct
 	const char *class_name;
 	FailureKind kind;
 	int sqlstate;
+	bool not_run;
 } known_exceptions[] = {
-	{"NotServingRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
-	{"RegionOpeningException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
-	{"RegionMovedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
-	{"WrongRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"NotServingRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, true},
+	{"RegionOpeningException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, true},
+	{"RegionMovedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, true},
+	{"WrongRegionException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, true},
 	{"RegionServerStoppedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
 	{"RegionServerAbortedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
-	{"ServerNotRunningYetException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
+	{"ServerNotRunningYetException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, true},
 	{"PleaseHoldException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
 	{"MasterNotRunningException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
 	{"MasterStoppedException", FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE},
 
-	{"CallQueueTooBigException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
-	{"CallDroppedException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"CallQueueTooBigException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE, true},
+	{"CallDroppedException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE, true},
 	{"RegionTooBusyException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
-	{"RpcThrottlingException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
+	{"RpcThrottlingException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE, true},
 	{"TimeoutIOException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
 	{"MultiActionResultTooLarge", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
 	{"RetryImmediatelyException", FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE},
@@ -43,12 +44,14 @@ static const struct
 	{"OutOfOrderScannerNextException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
 	{"LeaseException", FAILURE_UNCLEAR, ERRCODE_FDW_ERROR},
 
-	{"AccessDeniedException", FAILURE_FATAL, ERRCODE_INSUFFICIENT_PRIVILEGE},
-	{"TableNotFoundException", FAILURE_FATAL, ERRCODE_UNDEFINED_TABLE},
-	{"TableNotEnabledException", FAILURE_FATAL, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE},
-	{"NoSuchColumnFamilyException", FAILURE_FATAL, ERRCODE_UNDEFINED_COLUMN},
+	{"AccessDeniedException", FAILURE_FATAL, ERRCODE_INSUFFICIENT_PRIVILEGE, true},
+	{"TableNotFoundException", FAILURE_FATAL, ERRCODE_UNDEFINED_TABLE, true},
+	{"TableNotEnabledException", FAILURE_FATAL, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, true},
+	{"NoSuchColumnFamilyException", FAILURE_FATAL, ERRCODE_UNDEFINED_COLUMN, true},
 	{"RowTooBigException", FAILURE_FATAL, ERRCODE_PROGRAM_LIMIT_EXCEEDED},
-	{"QuotaExceededException", FAILURE_FATAL, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED},
+	{"FailedSanityCheckException", FAILURE_FATAL, ERRCODE_FDW_ERROR, true},
+	{"SpaceLimitingException", FAILURE_FATAL, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, true},
+	{"QuotaExceededException", FAILURE_FATAL, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, true},
 };
 
 void
@@ -58,6 +61,7 @@ failure_set(Failure *failure, FailureKind kind, int sqlstate, const char *format
 
 	failure->kind = kind;
 	failure->sqlstate = sqlstate;
+	failure->not_run = false;
 	failure->hint = NULL;
 	va_start(arguments, format);
 	vsnprintf(failure->text, sizeof(failure->text), format, arguments);
@@ -79,6 +83,7 @@ failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bo
 	const char *short_name = dot ? dot + 1 : class_name;
 	FailureKind kind = do_not_retry ? FAILURE_FATAL : FAILURE_UNCLEAR;
 	int sqlstate = ERRCODE_FDW_ERROR;
+	bool not_run = false;
 	Bytes message = bytes_slice(trace, 0, bytes_find(trace, 0, '\n'));
 
 	for (int i = 0; i < lengthof(known_exceptions); i++)
@@ -87,12 +92,14 @@ failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bo
 		{
 			kind = known_exceptions[i].kind;
 			sqlstate = known_exceptions[i].sqlstate;
+			not_run = known_exceptions[i].not_run;
 		}
 	}
 	if (bytes_has_prefix(message, bytes_of_string(class_name)))
 		message = bytes_slice(message, (int) strlen(class_name) + 2, message.len);
 	failure_set(failure, kind, sqlstate, "%s: %.*s", short_name, message.len,
 				message.len > 0 ? (const char *) message.data : "");
+	failure->not_run = not_run;
 }
 
 void

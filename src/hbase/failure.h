@@ -23,6 +23,7 @@ typedef struct Failure
 {
 	FailureKind kind;
 	int sqlstate;
+	bool not_run;	  /* the request is known to have had no effect */
 	const char *hint; /* a constant, or NULL */
 	char text[512];
 } Failure;

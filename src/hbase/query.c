@@ -42,12 +42,18 @@ query_add_cell(HBaseQuery *query, Bytes family_name, Bytes qualifier)
 	family->qualifiers = lappend(family->qualifiers, entry);
 }
 
-void
-query_add_attribute(HBaseQuery *query, const char *name, Bytes value)
+QueryAttribute *
+make_attribute(const char *name, Bytes value)
 {
 	QueryAttribute *attribute = palloc(sizeof(QueryAttribute));
 
 	attribute->name = name;
 	attribute->value = value;
-	query->attributes = lappend(query->attributes, attribute);
+	return attribute;
+}
+
+void
+query_add_attribute(HBaseQuery *query, const char *name, Bytes value)
+{
+	query->attributes = lappend(query->attributes, make_attribute(name, value));
 }

@@ -41,6 +41,7 @@ typedef struct HBaseQuery
 
 extern QueryFamily *query_add_family(HBaseQuery *query, Bytes name);
 extern void query_add_cell(HBaseQuery *query, Bytes family, Bytes qualifier);
+extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);
 
 #endif

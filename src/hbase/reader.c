@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "src/base/cleanup.h"
 #include "src/hbase/pieces.h"
 #include "src/hbase/reader.h"
 
@@ -43,7 +44,6 @@ typedef struct Task
 struct Reader
 {
 	MemoryContext context;
-	MemoryContextCallback cleanup;
 	HBaseClient *client;
 	const Transport *transport;
 	const HBaseQuery *query;
@@ -436,10 +436,8 @@ reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *rang
 	initStringInfo(&reader->frontier);
 	reader->all_dealt = !seek(reader, &reader->frontier, NO_BYTES, NO_BYTES);
 
+	on_context_end(release_reader, reader);
 	hbase_client_pin(client);
-	reader->cleanup.func = release_reader;
-	reader->cleanup.arg = reader;
-	MemoryContextRegisterResetCallback(context, &reader->cleanup);
 
 	MemoryContextSwitchTo(reader->reply_context);
 	send_requests(reader);

@@ -190,3 +190,15 @@ hbase_table_regions(HBaseClient *client, const char *table)
 	} while (key.len > 0);
 	return regions;
 }
+
+/* Whether two clients lead to one table.  A region's name holds the time when it was made. */
+bool
+hbase_same_table(HBaseClient *a, HBaseClient *b, const char *table)
+{
+	Bytes name;
+
+	region_forget(a, table, NO_BYTES);
+	region_forget(b, table, NO_BYTES);
+	name = bytes_copy(locate_patiently(a, table, NO_BYTES, false)->name);
+	return bytes_equal(name, locate_patiently(b, table, NO_BYTES, false)->name);
+}

@@ -20,6 +20,7 @@ extern const Region *region_locate(HBaseClient *client, const char *table, Bytes
 extern void region_forget(HBaseClient *client, const char *table, Bytes key);
 
 extern bool hbase_table_exists(HBaseClient *client, const char *table);
+extern bool hbase_same_table(HBaseClient *a, HBaseClient *b, const char *table);
 extern List *hbase_table_regions(HBaseClient *client, const char *table);
 
 #endif

@@ -10,6 +10,7 @@
 #define PHX_TRANSPORT_H
 
 #include "src/base/row.h"
+#include "src/hbase/mutation.h"
 #include "src/hbase/query.h"
 #include "src/hbase/region.h"
 
@@ -20,6 +21,7 @@
 typedef struct Call
 {
 	bool done;
+	bool answered; /* so the server has stopped working on it */
 	Failure failure;
 } Call;
 
@@ -49,6 +51,13 @@ typedef struct Transport
 	Call *(*open_scan)(HBaseClient *client, const Region *region, const HBaseQuery *query,
 					   const KeyRanges *ranges, int max_rows);
 	Call *(*continue_scan)(Call *previous, int max_rows);
+
+	/* The mutations are of distinct rows in key order, and have the same kind of guard. */
+	Call *(*mutate)(HBaseClient *client, const Region *region, Mutation **mutations, int count,
+					int timeout);
+
+	/* For such a call that is done.  Sets the call's failure if any mutation had one. */
+	void (*read_outcomes)(Call *call, Mutation **mutations, int count);
 
 	/* Sends what is queued, as far as that can be done without blocking. */
 	void (*flush)(HBaseClient *client);

@@ -28,3 +28,17 @@ phoenix_hide_expired(HBaseQuery *query, const Layout *layout)
 	query_add_cell(query, layout->empty_family, layout->empty_qualifier);
 	query->scans_only = true;
 }
+
+/* Has a Put leave an existing row alone, as ON DUPLICATE KEY IGNORE does. */
+QueryAttribute *
+phoenix_ignore_duplicates(void)
+{
+	return make_attribute("_ATOMIC_OP_ATTRIB", bytes_of_string("\x01"));
+}
+
+/* The server's answer to such a Put when the row exists: the INTEGER 0. */
+Bytes
+phoenix_duplicate_answer(void)
+{
+	return bytes_make("\x80\0\0\0", 4);
+}

@@ -10,5 +10,7 @@
 
 extern void phoenix_state_version(HBaseQuery *query);
 extern void phoenix_hide_expired(HBaseQuery *query, const Layout *layout);
+extern QueryAttribute *phoenix_ignore_duplicates(void);
+extern Bytes phoenix_duplicate_answer(void);
 
 #endif

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "src/connection/settings.h"
+#include "src/plan/modify_plan.h"
 #include "src/plan/scan_plan.h"
 #include "src/scan/foreign_scan.h"
 
@@ -25,19 +26,13 @@
 #define ROUND_TRIP_COST 25.0
 #define FETCHED_ROW_COST 0.03
 
-typedef struct ScanInfo
-{
-	RemoteTable *table;
-	double rows_fetched;
-} ScanInfo;
-
 /* RestrictInfos, by who checks them. */
 typedef struct SortedClauses
 {
 	List *pushed;
 	List *local;
 	List *reasons;	   /* a String for each local one */
-	double whole_keys; /* about how many, if the pushed clauses name whole keys; else -1 */
+	double whole_keys; /* about how many, if the clauses name whole keys; else -1 */
 } SortedClauses;
 
 /* The parts that a tenant or a view fixes, whatever the query says. */
@@ -64,7 +59,7 @@ sort_clauses(RelOptInfo *rel, List *restrictions)
 	int index = 0;
 	ListCell *lc;
 
-	if (pushdown_enabled && bms_num_members(pinned) == table->layout->key_length)
+	if (bms_num_members(pinned) == table->layout->key_length)
 		sorted.whole_keys = condition_count_values(all);
 	foreach(lc, restrictions)
 	{
@@ -100,9 +95,10 @@ scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	info->table = remote_table_get(relid, OidIsValid(rel->userid) ? rel->userid : GetUserId());
 	sorted = sort_clauses(rel, rel->baserestrictinfo);
 
+	info->by_whole_keys = sorted.whole_keys >= 0;
 	rel->tuples = ASSUMED_ROWS;
 	info->rows_fetched = clamp_row_est(
-		sorted.whole_keys >= 0
+		info->by_whole_keys && pushdown_enabled
 			? Min(sorted.whole_keys, rel->tuples)
 			: rel->tuples * clauselist_selectivity(root, sorted.pushed, 0, JOIN_INNER, NULL));
 	rel->rows = clamp_row_est(info->rows_fetched *
@@ -119,20 +115,13 @@ scan_plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	add_path(rel, compat_foreign_path(root, rel, rel->rows, startup, total, rel->lateral_relids));
 }
 
-/*
- * Those of the pushed clauses too: the executor may have to check them, and a value that the
- * declared type cannot hold must be an error.
- */
+/* The columns in a set that pull_varattnos made. */
 static List *
-attributes_to_read(RelOptInfo *rel, Oid relid, List *clauses)
+attributes_of_set(RelOptInfo *rel, Oid relid, const Bitmapset *used)
 {
-	Bitmapset *used = NULL;
+	bool whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
 	List *attributes = NIL;
-	bool whole_row;
 
-	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
-	pull_varattnos((Node *) clauses, rel->relid, &used);
-	whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
 	for (AttrNumber attribute = 1; attribute <= rel->max_attr; attribute++)
 	{
 		/* A dropped column has no type. */
@@ -143,14 +132,34 @@ attributes_to_read(RelOptInfo *rel, Oid relid, List *clauses)
 	return attributes;
 }
 
+/*
+ * Those of the pushed clauses too: the executor may have to check them, and a value that the
+ * declared type cannot hold must be an error.
+ */
+static List *
+attributes_to_read(RelOptInfo *rel, Oid relid, List *clauses)
+{
+	Bitmapset *used = NULL;
+	List *attributes;
+
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
+	pull_varattnos((Node *) clauses, rel->relid, &used);
+	attributes = attributes_of_set(rel, relid, used);
+	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber, used))
+		attributes = lappend_int(attributes, SelfItemPointerAttributeNumber);
+	return attributes;
+}
+
 ForeignScan *
 scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path,
 				 List *target_list, List *scan_clauses, Plan *outer_plan)
 {
 	SortedClauses sorted = sort_clauses(rel, scan_clauses);
 	List *attributes = attributes_to_read(rel, relid, extract_actual_clauses(scan_clauses, false));
+	Additions additions = find_additions(root, rel, relid);
+	List *seen = additions.added ? attributes_of_set(rel, relid, additions.seen) : attributes;
 
 	return make_foreignscan(target_list, extract_actual_clauses(sorted.local, false), rel->relid,
-							NIL, list_make2(attributes, sorted.reasons), NIL,
+							NIL, list_make3(attributes, seen, sorted.reasons), NIL,
 							extract_actual_clauses(sorted.pushed, false), outer_plan);
 }

@@ -17,7 +17,7 @@ const KeySet no_keys = {PG_INT32_MAX};
 KeyAlgebra
 key_algebra_start(void)
 {
-	return (KeyAlgebra){.room = SPARE_STEPS, .exact = true};
+	return (KeyAlgebra){.room = SPARE_STEPS, .exact = true, .last_operands = {&no_keys}};
 }
 
 static KeySet *
@@ -171,6 +171,18 @@ key_set_fold(KeyAlgebra *algebra, const KeySet **sets, int count, bool is_union)
 	free_if_merged(algebra, a, part, result);
 	free_if_merged(algebra, b, part, result);
 	return result;
+}
+
+/* Their intersection, or just the first set if that would take too much room. */
+const KeySet *
+key_set_narrow(const KeySet *set, const KeySet *by)
+{
+	KeyAlgebra algebra = key_algebra_start();
+	const KeySet *both;
+
+	algebra.room += set->nsteps + by->nsteps;
+	both = combine(&algebra, set, by, false);
+	return algebra.exact ? both : set;
 }
 
 /* What the later parts may be, when the set's own part has this value. */

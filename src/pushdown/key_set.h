@@ -49,6 +49,7 @@ extern KeyAlgebra key_algebra_start(void);
 extern const KeySet *key_set_of_values(KeyAlgebra *algebra, int part, const KeyRanges *values);
 extern const KeySet *key_set_fold(KeyAlgebra *algebra, const KeySet **sets, int count,
 								  bool is_union);
+extern const KeySet *key_set_narrow(const KeySet *set, const KeySet *by);
 extern const KeySet *key_set_within_first_part(const KeySet *set, Bytes value);
 extern const KeySet *key_set_rest(const KeySet *set, Bytes value);
 

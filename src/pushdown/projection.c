@@ -72,3 +72,17 @@ query_for_fields(const Layout *layout, List *fields)
 		!layout_has_empty_cell(layout) && (!all_whole || query->families == NIL);
 	return query;
 }
+
+/* Every cell of every family, as a write needs to know a row. */
+HBaseQuery *
+query_for_whole_rows(const Layout *layout, bool hide_expired)
+{
+	HBaseQuery *query = palloc0(sizeof(HBaseQuery));
+
+	query->table = layout->hbase_table;
+	query->cache_blocks = query->scans_only = true;
+	if (hide_expired && layout_has_empty_cell(layout))
+		phoenix_hide_expired(query, layout);
+	query->families = NIL;
+	return query;
+}

@@ -9,5 +9,6 @@
 #include "src/hbase/query.h"
 
 extern HBaseQuery *query_for_fields(const Layout *layout, List *fields);
+extern HBaseQuery *query_for_whole_rows(const Layout *layout, bool hide_expired);
 
 #endif

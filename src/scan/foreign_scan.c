@@ -7,7 +7,9 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "utils/rel.h"
+#include "utils/snapshot.h"
 
 #include "src/connection/settings.h"
 #include "src/scan/foreign_scan.h"
@@ -28,11 +30,19 @@ use_table(ForeignScanState *node, RemoteTable *table)
 	PhxScanState *state = node->fdw_state;
 	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
 	List *attributes = list_nth(plan->fdw_private, PRIVATE_ATTRIBUTES);
+	ReadPurpose purpose = {
+		.with_tokens = list_member_int(attributes, SelfItemPointerAttributeNumber),
+		.seen_attributes = list_nth(plan->fdw_private, PRIVATE_SEEN_ATTRIBUTES),
+		.command = node->ss.ps.state->es_snapshot->curcid,
+		.parent = &node->ss.ps,
+		.counts = &state->counts,
+	};
 	ClauseScope scope;
 
 	forget_keys(state);
-	state->table = remote_table_require(table, attributes);
-	state->reader = table_reader_create(state->table, attributes, &node->ss.ps, &state->counts);
+	purpose.attributes = list_delete_int(list_copy(attributes), SelfItemPointerAttributeNumber);
+	state->table = remote_table_require(table, purpose.attributes);
+	state->reader = table_reader_create(state->table, &purpose);
 
 	scope = (ClauseScope){(int) plan->scan.scanrelid, state->table->fields};
 	state->pushed = condition_of_clauses(plan->fdw_recheck_quals, scope);
@@ -62,7 +72,7 @@ foreign_scan_keys(ForeignScanState *node)
 	PhxScanState *state = node->fdw_state;
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 	KeyAlgebra algebra = key_algebra_start();
-	const KeySet *sets[] = {&all_keys, &all_keys};
+	const KeySet *keys = &all_keys;
 	MemoryContext caller;
 
 	if (state->keys)
@@ -72,12 +82,11 @@ foreign_scan_keys(ForeignScanState *node)
 	{
 		KeyAlgebra local_algebra = key_algebra_start();
 
-		sets[0] = condition_evaluate(state->pushed, context, &algebra);
-		if (sets[0] != &no_keys)
-			sets[1] = condition_evaluate(state->local, context, &local_algebra);
+		keys = condition_evaluate(state->pushed, context, &algebra);
+		if (keys != &no_keys)
+			keys = key_set_narrow(keys, condition_evaluate(state->local, context, &local_algebra));
 	}
-	state->keys =
-		table_reader_plan(state->reader, key_set_fold(&algebra, sets, lengthof(sets), false));
+	state->keys = table_reader_plan(state->reader, keys);
 	state->must_recheck = !algebra.exact || !pushdown_enabled;
 	state->times_planned++;
 	MemoryContextSwitchTo(caller);

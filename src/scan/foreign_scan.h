@@ -15,8 +15,9 @@
  */
 enum
 {
-	PRIVATE_ATTRIBUTES,	   /* an integer list of those to read */
-	PRIVATE_LOCAL_REASONS, /* a String for each of the plan's quals */
+	PRIVATE_ATTRIBUTES,		 /* an integer list of those to read, with ctid if it is needed */
+	PRIVATE_SEEN_ATTRIBUTES, /* those whose values the statement does more with than add to */
+	PRIVATE_LOCAL_REASONS,	 /* a String for each of the plan's quals */
 };
 
 typedef struct PhxScanState

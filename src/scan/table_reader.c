@@ -8,157 +8,196 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
-#include "nodes/makefuncs.h"
+#include "miscadmin.h"
 
 #include "src/connection/settings.h"
-#include "src/pushdown/condition.h"
+#include "src/pending/token.h"
 #include "src/pushdown/projection.h"
+#include "src/scan/overlay.h"
 #include "src/scan/table_reader.h"
+#include "src/scan/view_check.h"
 
 struct TableReader
 {
 	RemoteTable *table;
-	PlanState *parent;
-	ReadCounts *counts;
+	ReadPurpose purpose;
 	HBaseQuery *query;
 	RowDecoder *decoder;
+	ViewCheck *view;
+	List *seen_fields;
+	int issuer;
 
-	/* For a view's WHERE clause, which has its own idea of the columns. */
-	Condition *view_condition;
-	ExprState *view_qual;
-	ExprContext *view_context;
-	RowDecoder *view_decoder;
-
+	/* These last from start to stop. */
+	MemoryContext context;
 	const KeyPlan *plan;
-	Reader *rows; /* NULL unless started */
+	Reader *rows;
+	PendingTable *pending;
+	Overlay *overlay; /* NULL if no pending write shows */
+	OverlaidRow current;
 };
 
-static void
-prepare_view_filter(TableReader *reader, const RowFilter *filter)
-{
-	TupleDesc descriptor = CreateTemplateTupleDesc(list_length(filter->fields));
-	List *clauses = make_ands_implicit(filter->condition);
-	ListCell *lc;
-
-	foreach(lc, filter->fields)
-	{
-		const Field *field = lfirst(lc);
-
-		TupleDescInitEntry(descriptor, (AttrNumber) (field->position + 1), NULL,
-						   field->conversion->type, -1, 0);
-	}
-	reader->view_context = CreateExprContext(reader->parent->state);
-	reader->view_context->ecxt_scantuple = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
-	reader->view_decoder =
-		row_decoder_create(reader->table->layout, filter->fields, reader->table->name);
-
-	/* With no parent, since the node's own scan tuple has another shape. */
-	reader->view_qual = ExecInitQual(clauses, NULL);
-	reader->view_condition =
-		condition_of_clauses(clauses, (ClauseScope){FILTER_VARNO, filter->fields});
-	condition_prepare(reader->view_condition, NULL);
-}
-
-/* The attributes must have passed remote_table_require.  The others will be NULL. */
 TableReader *
-table_reader_create(RemoteTable *table, List *attributes, PlanState *parent, ReadCounts *counts)
+table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 {
 	TableReader *reader = palloc0(sizeof(TableReader));
 	List *fields = NIL;
 	ListCell *lc;
 
 	reader->table = table;
-	reader->parent = parent;
-	reader->counts = counts;
-	foreach(lc, attributes)
-		fields = lappend(fields, list_nth(table->fields, lfirst_int(lc) - 1));
-	reader->decoder = row_decoder_create(table->layout, fields, table->name);
-	if (table->view_filter)
+	reader->purpose = *purpose;
+	reader->context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw scan", ALLOCSET_DEFAULT_SIZES);
+	foreach(lc, purpose->attributes)
 	{
-		prepare_view_filter(reader, table->view_filter);
-		fields = list_concat(fields, table->view_filter->fields);
+		fields = lappend(fields, list_nth(table->fields, lfirst_int(lc) - 1));
+		if (purpose->seen_attributes == purpose->attributes ||
+			list_member_int(purpose->seen_attributes, lfirst_int(lc)))
+			reader->seen_fields = lappend(reader->seen_fields, llast(fields));
 	}
-	reader->query = query_for_fields(table->layout, fields);
+	reader->decoder = row_decoder_create(table->layout, fields, table->name);
+	reader->view = view_check_create(table);
+	if (reader->view)
+		fields = list_concat(fields, table->view_filter->fields);
+
+	/* Tokens are of no use on a table that cannot be written. */
+	if (purpose->with_tokens && table->layout->why_read_only == NULL)
+		reader->query = query_for_whole_rows(table->layout, true);
+	else
+		reader->query = query_for_fields(table->layout, fields);
+	if (purpose->with_tokens)
+		reader->issuer = token_add_issuer(reader);
 	return reader;
 }
 
-/* How to read those of the keys that belong to the table.  Uses up the set. */
+RemoteTable *
+table_reader_table(const TableReader *reader)
+{
+	return reader->table;
+}
+
+/* How to read those of the keys that belong to the table. */
 KeyPlan *
 table_reader_plan(TableReader *reader, const KeySet *keys)
 {
 	const RemoteTable *table = reader->table;
 
-	if (reader->view_condition && pushdown_enabled)
-	{
-		KeyAlgebra algebra = key_algebra_start();
-		const KeySet *sets[] = {
-			keys, condition_evaluate(reader->view_condition, reader->view_context, &algebra)};
-
-		/* The caller may rely on its own keys, so this must not give a superset of them. */
-		algebra.room = PG_INT32_MAX;
-		keys = key_set_fold(&algebra, sets, lengthof(sets), false);
-	}
+	if (reader->view && pushdown_enabled)
+		keys = view_check_narrow(reader->view, keys);
 	if (table->tenant.len > 0)
 		keys = key_set_within_first_part(keys, table->tenant);
 	return key_plan_create(table->layout, keys);
 }
 
-/* Queues the first requests.  The reading ends with the current memory context at the latest. */
+/* Queues the first requests. */
 void
 table_reader_start(TableReader *reader, const KeyPlan *plan)
 {
 	const RemoteTable *table = reader->table;
+	MemoryContext caller = MemoryContextSwitchTo(reader->context);
+	PendingTable *pending = pending_table_find(table->connection, table->layout->hbase_table);
+	bool overlaid = pending && pending->first_command < reader->purpose.command;
 
 	/* A scan of a whole table would push other people's blocks out of the cache. */
 	reader->query->cache_blocks = table->block_caching == CACHE_IF_NARROWED
 									  ? !key_ranges_are_all(&plan->ranges)
 									  : table->block_caching == CACHE_ALWAYS;
 	reader->plan = plan;
+	reader->pending = pending;
 	reader->rows = reader_start(table->connection->client, reader->query, &plan->ranges,
-								table->max_requests, reader->counts);
+								overlaid ? 1 : table->max_requests, reader->purpose.counts);
+	reader->overlay =
+		overlaid ? overlay_create(pending, reader->purpose.command, &plan->ranges, reader->rows)
+				 : NULL;
+	MemoryContextSwitchTo(caller);
 }
 
 static bool
-is_in_view(TableReader *reader, const Row *row)
-{
-	TupleTableSlot *slot = reader->view_context->ecxt_scantuple;
-
-	ExecClearTuple(slot);
-	row_decode(reader->view_decoder, row, slot->tts_values, slot->tts_isnull);
-	ExecStoreVirtualTuple(slot);
-	return ExecQualAndReset(reader->view_qual, reader->view_context);
-}
-
-/*
- * Stores the next row, with its values in the current memory context.  That is reset after each
- * row that is passed over.
- */
-bool
-table_reader_next(TableReader *reader, TupleTableSlot *slot)
+advance(TableReader *reader)
 {
 	const Row *row;
 
-	ExecClearTuple(slot);
-	while ((row = reader_next(reader->rows)) != NULL)
+	if (reader->overlay)
+		return overlay_next(reader->overlay, &reader->current);
+	if ((row = reader_next(reader->rows)) != NULL)
+		reader->current = (OverlaidRow){*row, *row};
+	return row != NULL;
+}
+
+static bool
+belongs_to_table(TableReader *reader, const Row *row)
+{
+	if (row->ncells == 0 ||
+		(reader->query->families == NIL && layout_has_empty_cell(reader->table->layout) &&
+		 !layout_sees_row(reader->table->layout, row)))
+		return false;
+	if ((reader->plan->exact || key_plan_admits(reader->plan, row->key)) &&
+		(reader->view == NULL || view_check_admits(reader->view, row)))
+		return true;
+	if (reader->purpose.parent)
+		InstrCountFiltered1(reader->purpose.parent, 1);
+	return false;
+}
+
+/* The next row's cells.  The current memory context is reset after each that is passed over. */
+bool
+table_reader_next_row(TableReader *reader, Row *row)
+{
+	while (advance(reader))
 	{
-		if ((reader->plan->exact || key_plan_admits(reader->plan, row->key)) &&
-			(reader->view_qual == NULL || is_in_view(reader, row)))
-		{
-			memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts * sizeof(bool));
-			row_decode(reader->decoder, row, slot->tts_values, slot->tts_isnull);
-			ExecStoreVirtualTuple(slot);
+		*row = reader->current.image;
+		if (belongs_to_table(reader, row))
 			return true;
-		}
-		InstrCountFiltered1(reader->parent, 1);
+		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(CurrentMemoryContext);
 	}
 	return false;
 }
 
+static void
+note_sums_seen(const TableReader *reader, const OverlaidRow *row)
+{
+	ListCell *lc;
+
+	foreach(lc, reader->seen_fields)
+	{
+		const LayoutColumn *column = ((const Field *) lfirst(lc))->column;
+
+		if (row_find_cell(&row->added, column->family, column->qualifier))
+			pending_note_sums_seen(reader->pending, row->image.key);
+	}
+}
+
+/* The values are in the current memory context. */
+void
+table_reader_decode(TableReader *reader, const Row *row, TupleTableSlot *slot)
+{
+	ExecClearTuple(slot);
+	memset(slot->tts_isnull, true, slot->tts_tupleDescriptor->natts * sizeof(bool));
+	row_decode(reader->decoder, row, slot->tts_values, slot->tts_isnull);
+	ExecStoreVirtualTuple(slot);
+}
+
+/* As table_reader_next_row, but stores a tuple. */
+bool
+table_reader_next(TableReader *reader, TupleTableSlot *slot)
+{
+	Row row;
+
+	if (!table_reader_next_row(reader, &row))
+	{
+		ExecClearTuple(slot);
+		return false;
+	}
+	if (reader->current.added.ncells > 0)
+		note_sums_seen(reader, &reader->current);
+	table_reader_decode(reader, &row, slot);
+	if (reader->purpose.with_tokens)
+		token_issue(reader->issuer, reader->current.stored, &slot->tts_tid);
+	return true;
+}
+
 void
 table_reader_stop(TableReader *reader)
 {
-	if (reader->rows)
-		reader_end(reader->rows);
-	reader->rows = NULL;
+	MemoryContextReset(reader->context);
 }

@@ -11,13 +11,27 @@
 #include "src/hbase/reader.h"
 #include "src/pushdown/key_plan.h"
 
+typedef struct ReadPurpose
+{
+	List *attributes;	   /* they must have passed remote_table_require; the others will be NULL */
+	List *seen_attributes; /* those whose values are not merely added to */
+	bool with_tokens;	   /* the rows may be written or locked; see token.h */
+	CommandId command;	   /* the writes of earlier commands show */
+	PlanState *parent;	   /* or NULL */
+	ReadCounts *counts;	   /* or NULL */
+} ReadPurpose;
+
 typedef struct TableReader TableReader;
 
-extern TableReader *table_reader_create(RemoteTable *table, List *attributes, PlanState *parent,
-										ReadCounts *counts);
+extern TableReader *table_reader_create(RemoteTable *table, const ReadPurpose *purpose);
 extern KeyPlan *table_reader_plan(TableReader *reader, const KeySet *keys);
 extern void table_reader_start(TableReader *reader, const KeyPlan *plan);
+extern bool table_reader_next_row(TableReader *reader, Row *row);
 extern bool table_reader_next(TableReader *reader, TupleTableSlot *slot);
 extern void table_reader_stop(TableReader *reader);
+
+/* A reader is the issuer of its tokens. */
+extern RemoteTable *table_reader_table(const TableReader *reader);
+extern void table_reader_decode(TableReader *reader, const Row *row, TupleTableSlot *slot);
 
 #endif

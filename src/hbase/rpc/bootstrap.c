@@ -50,7 +50,7 @@ ask_master(RpcClient *client, const Address *seed, Failure *failure)
 	Pb__Empty request = PB__EMPTY__INIT;
 	RpcCall *call =
 		rpc_call_start(rpc_channel(client, seed, get_meta_locations.service), &get_meta_locations,
-					   &request, client->base.config.connect_timeout, sizeof(RpcCall));
+					   &request, NO_BYTES, client->base.config.connect_timeout, sizeof(RpcCall));
 	const Pb__ServerName *server = NULL;
 	const Pb__MetaLocations *response;
 

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "src/base/cleanup.h"
 #include "src/base/compat.h"
 #include "src/hbase/rpc/channel.h"
 
@@ -51,6 +52,8 @@ complete_call(RpcCall *call)
 static void
 fail_channel(Channel *channel, const Failure *failure)
 {
+	bool has_sent = channel->socket.has_sent;
+
 	discard_wait_set(channel->client);
 	socket_close(&channel->socket);
 	while (!dlist_is_empty(&channel->pending_calls))
@@ -58,6 +61,7 @@ fail_channel(Channel *channel, const Failure *failure)
 		RpcCall *call = dlist_head_element(RpcCall, pending_link, &channel->pending_calls);
 
 		call->base.failure = *failure;
+		call->base.failure.not_run = !has_sent;
 		complete_call(call);
 	}
 }
@@ -106,9 +110,11 @@ rpc_call_timeout(const RpcClient *client)
 }
 
 static uint32
-queue_request(Channel *channel, const RpcMethod *method, const void *request, int timeout)
+queue_request(Channel *channel, const RpcMethod *method, const void *request, Bytes cells,
+			  int timeout)
 {
 	Pb__RequestHeader header = PB__REQUEST_HEADER__INIT;
+	Pb__CellBlock block = PB__CELL_BLOCK__INIT;
 
 	channel->last_call_id = (channel->last_call_id + 1) & PG_INT32_MAX;
 	header.call_id = channel->last_call_id;
@@ -116,7 +122,10 @@ queue_request(Channel *channel, const RpcMethod *method, const void *request, in
 	header.has_request = true;
 	header.priority = method->priority;
 	header.timeout = timeout;
-	wire_append_request(&channel->socket.output, &header, request);
+	block.has_length = true;
+	block.length = cells.len;
+	header.cell_block = cells.len > 0 ? &block : NULL;
+	wire_append_request(&channel->socket.output, &header, request, cells);
 	channel->requests++;
 	return header.call_id;
 }
@@ -126,8 +135,8 @@ queue_request(Channel *channel, const RpcMethod *method, const void *request, in
  * with an RpcCall; the caller must release it.
  */
 RpcCall *
-rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, int timeout,
-			   Size state_size)
+rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, Bytes cells,
+			   int timeout, Size state_size)
 {
 	HBaseClient *client = &channel->client->base;
 	MemoryContext context =
@@ -145,7 +154,7 @@ rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, i
 	call->context = context;
 	call->channel = channel;
 	call->method = method;
-	call->id = queue_request(channel, method, request, timeout);
+	call->id = queue_request(channel, method, request, cells, timeout);
 	call->deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout);
 
 	/* Nothing throws from here on. */
@@ -168,7 +177,7 @@ rpc_notify(Channel *channel, const RpcMethod *method, const void *request)
 
 	if (!socket_is_open(&channel->socket) || output->maxlen - output->len < MAX_NOTIFICATION_BYTES)
 		return;
-	queue_request(channel, method, request, rpc_call_timeout(channel->client));
+	queue_request(channel, method, request, NO_BYTES, rpc_call_timeout(channel->client));
 	flush_channel(channel);
 }
 
@@ -247,6 +256,7 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 	if (call)
 	{
 		call->frame = frame;
+		call->base.answered = true;
 		read_response(call, header, rest);
 		complete_call(call);
 		return true;
@@ -456,12 +466,8 @@ release_on_reset(void *call)
 bool
 rpc_call_finish(RpcCall *call)
 {
-	MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
-
+	on_context_end(release_on_reset, call);
 	hbase_client_pin(&call->channel->client->base);
-	callback->func = release_on_reset;
-	callback->arg = call;
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
 	while (!call->base.done)
 		rpc_wait(&call->channel->client->base, call->deadline);
 	return call->response != NULL;

@@ -69,7 +69,7 @@ extern Channel *rpc_channel(RpcClient *client, const Address *address, const cha
 extern int rpc_call_timeout(const RpcClient *client);
 
 extern RpcCall *rpc_call_start(Channel *channel, const RpcMethod *method, const void *request,
-							   int timeout, Size state_size);
+							   Bytes cells, int timeout, Size state_size);
 extern bool rpc_call_finish(RpcCall *call);
 extern bool rpc_call_reject(RpcCall *call, const char *problem);
 extern void rpc_notify(Channel *channel, const RpcMethod *method, const void *request);

@@ -9,7 +9,6 @@
 #define FILTER_PACKAGE "org.apache.hadoop.hbase.filter."
 #define CONNECTIVE_AND 1
 #define CONNECTIVE_OR 2
-#define TEST_EQUAL 2
 
 Pb__NamedBytes *
 named_bytes(const char *name, Bytes value)
@@ -57,20 +56,52 @@ ranges_filter(const KeyRanges *ranges)
 	return named_bytes(FILTER_PACKAGE "MultiRowRangeFilter", wire_pack(&filter));
 }
 
-static Pb__NamedBytes *
-qualifier_filter(Bytes qualifier)
+Pb__NamedBytes *
+binary_comparator(Bytes value)
 {
 	Pb__Operand operand = PB__OPERAND__INIT;
 	Pb__BinaryComparator comparator = PB__BINARY_COMPARATOR__INIT;
+
+	operand.value = to_binary(value);
+	comparator.operand = &operand;
+	return named_bytes(FILTER_PACKAGE "BinaryComparator", wire_pack(&comparator));
+}
+
+static Pb__NamedBytes *
+qualifier_filter(Bytes qualifier)
+{
 	Pb__Comparison comparison = PB__COMPARISON__INIT;
 	Pb__QualifierFilter filter = PB__QUALIFIER_FILTER__INIT;
 
-	operand.value = to_binary(qualifier);
-	comparator.operand = &operand;
-	comparison.test = TEST_EQUAL;
-	comparison.comparator = named_bytes(FILTER_PACKAGE "BinaryComparator", wire_pack(&comparator));
+	comparison.test = COMPARE_EQUAL;
+	comparison.comparator = binary_comparator(qualifier);
 	filter.comparison = &comparison;
 	return named_bytes(FILTER_PACKAGE "QualifierFilter", wire_pack(&filter));
+}
+
+/* Passes a row that has these values, and lacks the cells that are given as markers. */
+Pb__NamedBytes *
+filter_for_cells(const Row *expected)
+{
+	List *filters = NIL;
+
+	for (int i = 0; i < expected->ncells; i++)
+	{
+		const Cell *cell = &expected->cells[i];
+		Pb__CellValueFilter filter = PB__CELL_VALUE_FILTER__INIT;
+
+		filter.family = to_binary(cell->family);
+		filter.qualifier = to_binary(cell->qualifier);
+		filter.test = COMPARE_EQUAL;
+		filter.newest_only = true;
+		filter.fail_if_missing = cell->kind == CELL_VALUE;
+		filter.comparator = filter.fail_if_missing
+								? binary_comparator(cell->value)
+								: named_bytes(FILTER_PACKAGE "NullComparator", NO_BYTES);
+		filters = lappend(
+			filters, named_bytes(FILTER_PACKAGE "SingleColumnValueFilter", wire_pack(&filter)));
+	}
+	return combine(CONNECTIVE_AND, filters);
 }
 
 /* Passes each row's first cell, and the cells that the query names. */

@@ -9,6 +9,10 @@
 #include "src/hbase/query.h"
 #include "src/hbase/rpc/wire.h"
 
+#define COMPARE_EQUAL 2
+
+extern Pb__NamedBytes *binary_comparator(Bytes value);
+extern Pb__NamedBytes *filter_for_cells(const Row *expected);
 extern Pb__NamedBytes *named_bytes(const char *name, Bytes value);
 extern Pb__NamedBytes *filter_for_query(const HBaseQuery *query, const KeyRanges *ranges);
 

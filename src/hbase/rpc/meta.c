@@ -43,7 +43,7 @@ scan_meta(RpcClient *client, const char *family, Bytes from, Bytes to, Reply *re
 	request.close = true;
 
 	call = rpc_call_start(rpc_channel(client, &client->meta_server, CLIENT_SERVICE), &meta_scan,
-						  &request, rpc_call_timeout(client), sizeof(RpcCall));
+						  &request, NO_BYTES, rpc_call_timeout(client), sizeof(RpcCall));
 	if (rpc_call_finish(call) && rpc_read_scanned_rows(call, reply))
 		return true;
 	*failure = call->base.failure;

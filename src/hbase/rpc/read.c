@@ -12,7 +12,7 @@
 #define READ_TYPE_POSITIONAL 2
 
 static const RpcMethod get_method = {CLIENT_SERVICE, "Get", &pb__get_response__descriptor, 0};
-static const RpcMethod multi_method = {CLIENT_SERVICE, "Multi", &pb__multi_response__descriptor, 0};
+const RpcMethod multi_method = {CLIENT_SERVICE, "Multi", &pb__multi_response__descriptor, 0};
 static const RpcMethod scan_method = {CLIENT_SERVICE, "Scan", &pb__scan_response__descriptor, 0};
 
 typedef struct ReadCall
@@ -62,13 +62,13 @@ column_messages(const HBaseQuery *query, size_t *count)
 	return columns;
 }
 
-static Pb__NamedBytes **
-attribute_messages(const HBaseQuery *query, size_t *count)
+Pb__NamedBytes **
+rpc_attribute_messages(List *attributes, size_t *count)
 {
-	Pb__NamedBytes **pairs = palloc(list_length(query->attributes) * sizeof(Pb__NamedBytes *));
+	Pb__NamedBytes **pairs = palloc(list_length(attributes) * sizeof(Pb__NamedBytes *));
 	ListCell *lc;
 
-	foreach(lc, query->attributes)
+	foreach(lc, attributes)
 	{
 		const QueryAttribute *attribute = lfirst(lc);
 
@@ -80,8 +80,8 @@ attribute_messages(const HBaseQuery *query, size_t *count)
 static ReadCall *
 start_call(Channel *channel, const RpcMethod *method, const void *request)
 {
-	return (ReadCall *) rpc_call_start(channel, method, request, rpc_call_timeout(channel->client),
-									   sizeof(ReadCall));
+	return (ReadCall *) rpc_call_start(channel, method, request, NO_BYTES,
+									   rpc_call_timeout(channel->client), sizeof(ReadCall));
 }
 
 static Call *
@@ -123,7 +123,7 @@ rpc_get_rows(HBaseClient *client, const Region *region, const HBaseQuery *query,
 	Pb__Get get = PB__GET__INIT;
 
 	get.columns = column_messages(query, &get.n_columns);
-	get.attributes = attribute_messages(query, &get.n_attributes);
+	get.attributes = rpc_attribute_messages(query->attributes, &get.n_attributes);
 	get.filter = filter_for_query(query, NULL);
 	get.cache_blocks = query->cache_blocks;
 	if (keys->count > 1)
@@ -143,7 +143,7 @@ rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges)
 
 	pb__scan__init(scan);
 	scan->columns = column_messages(query, &scan->n_columns);
-	scan->attributes = attribute_messages(query, &scan->n_attributes);
+	scan->attributes = rpc_attribute_messages(query->attributes, &scan->n_attributes);
 	scan->filter = filter_for_query(query, ranges);
 	scan->cache_blocks = query->cache_blocks;
 	scan->max_reply_bytes = (uint64) REPLY_TARGET_BYTES;

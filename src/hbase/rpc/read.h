@@ -9,6 +9,9 @@
 
 #define CLIENT_SERVICE "ClientService"
 
+extern const RpcMethod multi_method;
+
+extern Pb__NamedBytes **rpc_attribute_messages(List *attributes, size_t *count);
 extern Pb__RegionName *rpc_region_name(Bytes name);
 extern Pb__Scan *rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges);
 extern bool rpc_read_scanned_rows(RpcCall *call, Reply *reply);

@@ -6,6 +6,7 @@
 
 #include "src/hbase/rpc/meta.h"
 #include "src/hbase/rpc/read.h"
+#include "src/hbase/rpc/write.h"
 
 static HBaseClient *
 rpc_create(void)
@@ -21,6 +22,8 @@ const Transport rpc_transport = {
 	.get_rows = rpc_get_rows,
 	.open_scan = rpc_open_scan,
 	.continue_scan = rpc_continue_scan,
+	.mutate = rpc_mutate,
+	.read_outcomes = rpc_read_outcomes,
 	.flush = rpc_flush,
 	.wait = rpc_wait,
 	.read_reply = rpc_read_reply,

@@ -76,7 +76,7 @@ socket_close(Socket *sock)
 	if (sock->frame)
 		pfree(sock->frame);
 	sock->frame = NULL;
-	sock->connecting = sock->has_answered = false;
+	sock->connecting = sock->has_sent = sock->has_answered = false;
 	sock->output_sent = sock->input_start = sock->input_end = 0;
 	resetStringInfo(&sock->output);
 }
@@ -177,6 +177,7 @@ socket_send(Socket *sock, Failure *failure)
 				sock->output.len - sock->output_sent, MSG_NOSIGNAL);
 	if (sent < 0)
 		return would_block() || connection_lost(sock, strerror(errno), failure);
+	sock->has_sent = true;
 	sock->output_sent += (int) sent;
 	if (sock->output_sent == sock->output.len)
 	{

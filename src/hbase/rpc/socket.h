@@ -47,6 +47,7 @@ typedef struct Socket
 	int frame_filled;
 	uint8 *spares[4];
 	int nspares;
+	bool has_sent;
 	bool has_answered;
 } Socket;
 

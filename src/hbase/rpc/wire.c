@@ -17,6 +17,10 @@
 #define CELL_LENGTHS_SIZE 12
 #define CELL_KEY_OVERHEAD 12
 
+#define TYPE_PUT 4
+#define TYPE_DELETE_COLUMN 12
+#define TYPE_DELETE_FAMILY 14
+
 /* Cells travel outside the messages, which are therefore small.  Unpacking inflates them. */
 #define MAX_MESSAGE_BYTES (8 * 1024 * 1024)
 
@@ -97,11 +101,7 @@ append_packed(StringInfo out, const void *message, size_t size)
 static void
 append_delimited(StringInfo out, const void *message, size_t size)
 {
-	size_t rest = size;
-
-	for (; rest > 0x7F; rest >>= 7)
-		appendStringInfoCharMacro(out, (char) (rest | 0x80));
-	appendStringInfoCharMacro(out, (char) rest);
+	append_size(out, size);
 	append_packed(out, message, size);
 }
 
@@ -135,19 +135,63 @@ wire_append_greeting(StringInfo out, const char *service, const char *user_name)
 
 /* Allocates once and first, so that running out of memory never leaves half a frame. */
 void
-wire_append_request(StringInfo out, const Pb__RequestHeader *header, const void *request)
+wire_append_request(StringInfo out, const Pb__RequestHeader *header, const void *request,
+					Bytes cell_block)
 {
 	size_t header_size = protobuf_c_message_get_packed_size(&header->base);
 	size_t request_size = protobuf_c_message_get_packed_size(request);
 	int start = out->len;
 	uint32 length;
 
-	enlargeStringInfo(out, (int) (header_size + request_size + 16));
+	enlargeStringInfo(out, (int) (header_size + request_size + cell_block.len + 16));
 	out->len += 4;
 	append_delimited(out, header, header_size);
 	append_delimited(out, request, request_size);
+	append_bytes(out, cell_block);
 	length = pg_hton32(out->len - start - 4);
 	memcpy(out->data + start, &length, 4);
+}
+
+static inline uint8 *
+write_number(uint8 *at, uint64 value, int width)
+{
+	for (int i = width - 1; i >= 0; i--)
+		*at++ = (uint8) (value >> (8 * i));
+	return at;
+}
+
+static inline uint8 *
+write_bytes(uint8 *at, Bytes bytes)
+{
+	if (bytes.len > 0)
+		memcpy(at, bytes.data, bytes.len);
+	return at + bytes.len;
+}
+
+void
+wire_append_cell(StringInfo block, Bytes row_key, const Cell *cell, int64 timestamp)
+{
+	static const uint8 types[] = {TYPE_PUT, TYPE_DELETE_COLUMN, TYPE_DELETE_FAMILY};
+	int key_length = CELL_KEY_OVERHEAD + row_key.len + cell->family.len + cell->qualifier.len;
+	int size = CELL_LENGTHS_SIZE + key_length + cell->value.len;
+	uint8 *at;
+
+	enlargeStringInfo(block, size);
+	at = write_number((uint8 *) block->data + block->len, size - 4, 4);
+	at = write_number(write_number(at, key_length, 4), cell->value.len, 4);
+	at = write_bytes(write_number(at, row_key.len, 2), row_key);
+	at = write_bytes(write_number(at, cell->family.len, 1), cell->family);
+	at = write_number(write_bytes(at, cell->qualifier), timestamp, 8);
+	write_bytes(write_number(at, types[cell->kind], 1), cell->value);
+	block->len += size;
+}
+
+static inline CellKind
+kind_of_type(uint8 type)
+{
+	if (type == TYPE_PUT)
+		return CELL_VALUE;
+	return type == TYPE_DELETE_FAMILY ? CELL_FAMILY_DELETED : CELL_DELETED;
 }
 
 static inline uint64
@@ -187,6 +231,7 @@ take_cell(Bytes *block, Bytes *row_key, Cell *cell)
 								 key_length - row_length - family_length - CELL_KEY_OVERHEAD);
 	memcpy(&timestamp, at + key_length - 9, sizeof(timestamp));
 	cell->timestamp = (int64) pg_ntoh64(timestamp);
+	cell->kind = kind_of_type(at[key_length - 1]);
 	cell->value = bytes_make(at + key_length, value_length);
 
 	*block = bytes_make(block->data + size, block->len - size);

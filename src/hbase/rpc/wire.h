@@ -30,7 +30,8 @@ extern void *wire_take_message(const ProtobufCMessageDescriptor *type, Bytes *fr
 
 extern void wire_append_greeting(StringInfo out, const char *service, const char *user);
 extern void wire_append_request(StringInfo out, const Pb__RequestHeader *header,
-								const void *request);
+								const void *request, Bytes cell_block);
+extern void wire_append_cell(StringInfo block, Bytes row_key, const Cell *cell, int64 timestamp);
 
 extern bool wire_take_row(Bytes *block, uint32 ncells, Cell *cells, Row *row);
 extern bool wire_could_hold_cells(Bytes block, uint64 ncells);

@@ -1,0 +1,44 @@
+/*
+ * mutation.h
+ *		An atomic change to one HBase row.
+ */
+#ifndef PHX_MUTATION_H
+#define PHX_MUTATION_H
+
+#include "nodes/pg_list.h"
+
+#include "src/base/row.h"
+
+typedef enum Guard
+{
+	GUARD_NONE,
+	GUARD_ABSENT,	   /* the one cell in "expected" must be absent */
+	GUARD_CELLS,	   /* the row must have the values in "expected", and lack its markers' cells */
+	GUARD_COPROCESSOR, /* an attribute asks for a check, which answers "refusal" if it fails */
+} Guard;
+
+typedef enum Outcome
+{
+	OUTCOME_UNSENT, /* or known to have had no effect */
+	OUTCOME_IN_FLIGHT,
+	OUTCOME_APPLIED,
+	OUTCOME_REFUSED, /* by its guard */
+	OUTCOME_UNKNOWN,
+	OUTCOME_NOT_NEEDED, /* the caller does not want it sent */
+} Outcome;
+
+typedef struct Mutation
+{
+	Row changes; /* values and markers, but not both for one cell */
+	int64 timestamp;
+	List *attributes; /* of QueryAttribute * */
+	bool skip_wal;
+
+	Guard guard;
+	Row expected;
+	Bytes refusal;
+
+	Outcome outcome;
+} Mutation;
+
+#endif

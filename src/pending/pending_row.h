@@ -1,0 +1,52 @@
+/*
+ * pending_row.h
+ *		All that a transaction has done to one HBase row, and what it relied on.
+ */
+#ifndef PHX_PENDING_ROW_H
+#define PHX_PENDING_ROW_H
+
+#include "src/base/row.h"
+
+/* What HBase must hold at COMMIT. */
+typedef enum Expectation
+{
+	EXPECT_ANYTHING, /* it was not read: an upsert or a TRUNCATE */
+	EXPECT_PRESENT,	 /* the row, with any values */
+	EXPECT_BASE,	 /* the row, with the values in "base" */
+
+	/* No row.  These differ in what it means if there is one. */
+	EXPECT_NEW_OR_DUPLICATE,
+	EXPECT_NEW_OR_SKIP,
+	EXPECT_NEW_OR_RETRY,
+} Expectation;
+
+typedef struct PendingRow
+{
+	Bytes key;
+	int target; /* which of the table's targets wrote it last */
+	Expectation expect;
+	bool cleared;		  /* what HBase holds is deleted, before the changes apply */
+	bool deleted;		  /* and nothing takes its place */
+	CommandId changed_by; /* InvalidCommandId if it was only locked */
+
+	Row base; /* as it was read */
+	Row changes;
+	Row added; /* names the changes that add to the base, and can be made to any other value */
+} PendingRow;
+
+static inline bool
+expects_new_row(const PendingRow *row)
+{
+	return row->expect >= EXPECT_NEW_OR_DUPLICATE;
+}
+
+extern PendingRow pending_row_start(Bytes key, Expectation expect);
+extern Row pending_row_image(const PendingRow *row, Row stored);
+extern void pending_row_rely_on(PendingRow *row, Row stored, bool on_values);
+extern void pending_row_change(PendingRow *row, Row changes);
+extern void pending_row_delete(PendingRow *row);
+
+extern void pending_row_serialize(StringInfo out, const PendingRow *row);
+extern PendingRow pending_row_deserialize(Bytes key, Bytes *in);
+
+#endif

@@ -1,0 +1,362 @@
+/*
+ * apply.c
+ *		Sending a transaction's pending rows: lock, validate all, write under guards, then upsert.
+ *
+ * Since every row is validated under the locks before any is written, this PostgreSQL's sessions
+ * find their conflicts with nothing to undo.  Only an outsider can make a guard fail.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "src/encode/describe.h"
+#include "src/pending/spool.h"
+#include "src/phoenix/attributes.h"
+#include "src/write/apply.h"
+#include "src/write/locks.h"
+#include "src/write/validate.h"
+
+/* From this many new rows on, it pays to find out whether the server can check them in bulk. */
+#define MIN_BULK_INSERTS 20
+
+typedef enum BulkSupport
+{
+	BULK_UNTRIED,
+	BULK_WORKS,
+	BULK_FAILS,
+} BulkSupport;
+
+/* The commit of one target's rows. */
+typedef struct Part
+{
+	Batch *batch;
+	UndoLog *undo;
+	Spool *validated; /* each row that is to be written under a guard, and what HBase held */
+	bool has_blind_rows;
+	BulkSupport bulk;
+} Part;
+
+/* Refills the batch with the next rows of its target that have this plan. */
+static bool
+collect_rows(Part *part, PendingCursor *cursor, RowPlan wanted)
+{
+	Batch *batch = part->batch;
+	PendingRow row;
+
+	batch_clear(batch);
+	while (!batch_is_full(batch) && pending_cursor_next(cursor, &row))
+	{
+		RowPlan plan =
+			row.target == batch->target->index ? plan_of_row(batch->target, &row) : PLAN_NOTHING;
+
+		CHECK_FOR_INTERRUPTS();
+		part->has_blind_rows = part->has_blind_rows || plan == PLAN_BLIND;
+		if (plan == wanted)
+			batch_add(batch, &row);
+		else if (batch->count == 0)
+			batch_clear(batch);
+		else
+			batch->bytes += row_size(&row.base) + row_size(&row.changes) + (int64) sizeof(row);
+	}
+	return batch->count > 0;
+}
+
+/* A commit of one row has nothing to undo, so it can leave the checking to the guard. */
+static bool
+can_skip_reading(const Target *target, const PendingRow *row)
+{
+	return row->changed_by != InvalidCommandId && row->added.ncells == 0 &&
+		   row->expect != EXPECT_ANYTHING && target->layout->row_timestamp == NULL;
+}
+
+static void
+validate_batch(Part *part, bool is_only_row)
+{
+	const Batch *batch = part->batch;
+	const Target *target = batch->target;
+	List *writes = batch_with_outcome(batch, OUTCOME_NOT_NEEDED);
+	const PendingRow *first = &batch->writes[0]->pending;
+	const Row *current = is_only_row && can_skip_reading(target, first)
+							 ? &first->base
+							 : batch_read(batch, writes, ROWS_AS_PHOENIX_SHOWS);
+	const Row *raw =
+		target->layout->row_timestamp ? batch_read(batch, writes, ROWS_WITH_MARKERS) : NULL;
+	StringInfoData record;
+
+	initStringInfo(&record);
+	for (int i = 0; i < batch->count; i++)
+	{
+		const PendingRow *row = &batch->writes[i]->pending;
+
+		if (!validate_row(target, row, current[i]))
+			continue;
+		if (raw)
+			validate_markers(target, row, raw[i]);
+		if (row->added.ncells > 0)
+			changes_for_row(target, row, current[i],
+							current[i]); /* an overflow, before any write */
+		resetStringInfo(&record);
+		row_serialize(&record, current[i]);
+		pending_row_serialize(&record, row);
+		spool_append(part->validated, bytes_of_buffer(&record));
+	}
+}
+
+static void
+validate_part(Part *part, bool is_only_row)
+{
+	PendingCursor *cursor = pending_cursor(part->batch->target->pending, InvalidCommandId);
+	MemoryContext caller = MemoryContextSwitchTo(part->batch->context);
+
+	while (collect_rows(part, cursor, PLAN_CHECKED))
+		validate_batch(part, is_only_row);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+prepare_guarded(const Batch *batch, RowWrite *write)
+{
+	batch_set_changes(batch, write,
+					  changes_for_row(batch->target, &write->pending, write->before, write->stored),
+					  true);
+}
+
+static void
+guard_by_coprocessor(Mutation *mutation, List *attributes)
+{
+	mutation->guard = GUARD_COPROCESSOR;
+	mutation->attributes = attributes;
+	mutation->refusal = phoenix_duplicate_answer();
+}
+
+static void
+send_batch(const Part *part)
+{
+	List *unknown;
+
+	batch_send(part->batch);
+	unknown = batch_with_outcome(part->batch, OUTCOME_UNKNOWN);
+	if (unknown != NIL)
+		ereport(
+			ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+			errmsg(
+				"the reply to the write of row %s was lost, and another client has changed the row",
+				describe_row_key(part->batch->target->layout,
+								 ((RowWrite *) linitial(unknown))->pending.key)));
+}
+
+/*
+ * Phoenix's IGNORE checks new rows many times faster than HBase's conditions do, but some releases
+ * and tables pay no heed to it, or do not report.  So one row is inserted under HBase's condition
+ * and then again under IGNORE, which must be refused.  Otherwise that changes no value.
+ */
+static BulkSupport
+try_bulk_inserts(Part *part, List *inserts, List *attributes)
+{
+	RowWrite *first = linitial(inserts);
+	Mutation *again = palloc(sizeof(Mutation));
+	Mutation **probes = palloc(sizeof(Mutation *));
+	List *others = list_delete_ptr(batch_with_outcome(part->batch, OUTCOME_UNSENT), first);
+	ListCell *lc;
+
+	foreach(lc, others)
+		((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_NOT_NEEDED;
+	send_batch(part);
+	foreach(lc, others)
+		((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_UNSENT;
+	if (first->mutation.outcome != OUTCOME_APPLIED)
+		return BULK_UNTRIED;
+
+	*again = first->mutation;
+	again->outcome = OUTCOME_UNSENT;
+	guard_by_coprocessor(again, attributes);
+	probes[0] = again;
+	writer_send(part->batch->writer, probes, 1);
+	writer_await_lost_requests(part->batch->writer);
+	return again->outcome == OUTCOME_REFUSED   ? BULK_WORKS
+		   : again->outcome == OUTCOME_APPLIED ? BULK_FAILS
+											   : BULK_UNTRIED;
+}
+
+static void
+guard_inserts_in_bulk(Part *part)
+{
+	const Target *target = part->batch->target;
+	List *attributes = lappend(list_copy(target->upkeep->attributes), phoenix_ignore_duplicates());
+	List *inserts = NIL;
+	ListCell *lc;
+
+	for (int i = 0; i < part->batch->count; i++)
+	{
+		if (part->batch->writes[i]->mutation.guard == GUARD_ABSENT)
+			inserts = lappend(inserts, part->batch->writes[i]);
+	}
+
+	/* The server would give the cells its own time. */
+	if (list_length(inserts) < MIN_BULK_INSERTS || target->layout->row_timestamp)
+		return;
+	if (part->bulk == BULK_UNTRIED)
+		part->bulk = try_bulk_inserts(part, inserts, attributes);
+	foreach(lc, inserts)
+	{
+		Mutation *mutation = &((RowWrite *) lfirst(lc))->mutation;
+
+		if (part->bulk == BULK_WORKS && mutation->outcome == OUTCOME_UNSENT)
+			guard_by_coprocessor(mutation, attributes);
+	}
+}
+
+/*
+ * A guard sees expired cells, and Phoenix does not.  So the row is read both ways, first as the
+ * guard will test it: if it changes before the second reading, the guard fails again.
+ */
+static void
+revalidate(const Batch *batch, List *refused)
+{
+	const Row *stored = batch_read(batch, refused, ROWS_AS_STORED);
+	const Row *current = batch_read(batch, refused, ROWS_AS_PHOENIX_SHOWS);
+	ListCell *lc;
+
+	foreach(lc, refused)
+	{
+		RowWrite *write = lfirst(lc);
+
+		write->stored = stored[foreach_current_index(lc)];
+		write->before = current[foreach_current_index(lc)];
+		write->mutation.outcome = OUTCOME_NOT_NEEDED;
+		if (validate_row(batch->target, &write->pending, write->before))
+			prepare_guarded(batch, write);
+	}
+}
+
+static void
+write_guarded_batch(Part *part)
+{
+	Batch *batch = part->batch;
+	TimestampTz deadline = 0;
+	int fewest = PG_INT32_MAX;
+	List *refused;
+
+	for (int i = 0; i < batch->count; i++)
+		prepare_guarded(batch, batch->writes[i]);
+	undo_watch(part->undo, batch);
+	guard_inserts_in_bulk(part);
+	for (send_batch(part); (refused = batch_with_outcome(batch, OUTCOME_REFUSED)) != NIL;
+		 send_batch(part))
+	{
+		if (list_length(refused) < fewest)
+			deadline = hbase_deadline(batch->target->table->connection->client);
+		else if (GetCurrentTimestamp() > deadline)
+			report_concurrent_change(batch->target, ((RowWrite *) linitial(refused))->pending.key,
+									 false);
+		fewest = list_length(refused);
+		revalidate(batch, refused);
+	}
+	undo_record(part->undo);
+}
+
+/* An index may be created while a long commit runs, so each batch looks for one. */
+static void
+write_guarded_rows(Part *part, bool *just_refreshed)
+{
+	Batch *batch = part->batch;
+	MemoryContext caller = MemoryContextSwitchTo(batch->context);
+	int64 position = 0;
+
+	while (position < spool_size(part->validated))
+	{
+		batch_clear(batch);
+		while (!batch_is_full(batch) && position < spool_size(part->validated))
+		{
+			Bytes record = spool_read(part->validated, &position);
+			Row current = row_deserialize(&record);
+			PendingRow row = pending_row_deserialize(current.key, &record);
+			RowWrite *write = batch_add(batch, &row);
+
+			write->before = write->stored = current;
+			batch->bytes += row_size(&current);
+		}
+		if (!*just_refreshed)
+			target_refresh(batch->target);
+		*just_refreshed = false;
+		write_guarded_batch(part);
+	}
+	batch_clear(batch);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+write_blind_rows(Part *part, bool *just_refreshed)
+{
+	Batch *batch = part->batch;
+	PendingCursor *cursor = pending_cursor(batch->target->pending, InvalidCommandId);
+	MemoryContext caller = MemoryContextSwitchTo(batch->context);
+
+	while (collect_rows(part, cursor, PLAN_BLIND))
+	{
+		if (!*just_refreshed)
+			target_refresh(batch->target);
+		*just_refreshed = false;
+		for (int i = 0; i < batch->count; i++)
+		{
+			RowWrite *write = batch->writes[i];
+
+			batch_set_changes(batch, write,
+							  changes_for_row(batch->target, &write->pending, NO_ROW, NO_ROW),
+							  false);
+		}
+		undo_watch(part->undo, batch);
+		send_batch(part);
+		undo_record(part->undo);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static List *
+list_parts(UndoLog *undo)
+{
+	List *parts = NIL;
+	ListCell *table;
+	ListCell *target;
+
+	foreach(table, pending_tables())
+	{
+		foreach(target, ((PendingTable *) lfirst(table))->targets)
+		{
+			Part *part = palloc(sizeof(Part));
+
+			*part = (Part){batch_create(lfirst(target)), undo, spool_create()};
+			parts = lappend(parts, part);
+		}
+	}
+	return parts;
+}
+
+/* What it allocates in the current memory context, the undo needs. */
+void
+apply_pending_rows(UndoLog *undo)
+{
+	int count = lock_pending_rows();
+	List *parts = count > 0 ? list_parts(undo) : NIL;
+	bool just_refreshed = count <= MIN_BULK_INSERTS;
+	ListCell *lc;
+
+	foreach(lc, parts)
+	{
+		Part *part = lfirst(lc);
+
+		validate_part(part, count == 1);
+		if (part->has_blind_rows || spool_size(part->validated) > 0)
+			target_refresh(part->batch->target);
+	}
+	foreach(lc, parts)
+		write_guarded_rows(lfirst(lc), &just_refreshed);
+	foreach(lc, parts)
+	{
+		if (((Part *) lfirst(lc))->has_blind_rows)
+			write_blind_rows(lfirst(lc), &just_refreshed);
+	}
+	undo_outlast_markers(undo);
+}

@@ -1,0 +1,198 @@
+/*
+ * batch.c
+ *		Writing some rows of one target, and finding out what became of each.
+ *
+ * When a reply is lost we read the row.  If it has our values, the write was applied.  If it is as
+ * it was, and the request can no longer run, the write is sent again.  Anything else stays unknown.
+ * The commit's locks keep this PostgreSQL's other sessions from confusing that judgement.
+ *
+ * An undo runs this from the abort callback, so nothing here may read PostgreSQL's catalogs.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "src/encode/conversion.h"
+#include "src/write/batch.h"
+
+#define MAX_BATCH_ROWS 8000
+#define MAX_BATCH_BYTES (8 * 1024 * 1024)
+
+Batch *
+batch_create(Target *target)
+{
+	Batch *batch = palloc0(sizeof(Batch));
+
+	batch->target = target;
+	batch->context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw batch", ALLOCSET_DEFAULT_SIZES);
+	batch->writer = writer_create(target->table->connection->client, target->layout->hbase_table,
+								  target->table->max_requests);
+	batch->writes = palloc(MAX_BATCH_ROWS * sizeof(RowWrite *));
+	return batch;
+}
+
+void
+batch_clear(Batch *batch)
+{
+	batch->count = 0;
+	batch->bytes = 0;
+	MemoryContextReset(batch->context);
+}
+
+/* The row must be in the batch's memory context.  Until it gets changes, it counts as done. */
+RowWrite *
+batch_add(Batch *batch, const PendingRow *pending)
+{
+	RowWrite *write = MemoryContextAllocZero(batch->context, sizeof(RowWrite));
+
+	write->pending = *pending;
+	write->before = write->stored = pending->base;
+	write->mutation.outcome = OUTCOME_NOT_NEEDED;
+	batch->writes[batch->count++] = write;
+	batch->bytes += row_size(&pending->base) + row_size(&pending->changes);
+	return write;
+}
+
+bool
+batch_is_full(const Batch *batch)
+{
+	return batch->count == MAX_BATCH_ROWS || batch->bytes >= MAX_BATCH_BYTES;
+}
+
+List *
+batch_with_outcome(const Batch *batch, Outcome outcome)
+{
+	List *writes = NIL;
+
+	for (int i = 0; i < batch->count; i++)
+	{
+		if (batch->writes[i]->mutation.outcome == outcome)
+			writes = lappend(writes, batch->writes[i]);
+	}
+	return writes;
+}
+
+/* The rows of some of the batch's writes, as they are now. */
+Row *
+batch_read(const Batch *batch, List *writes, RowView view)
+{
+	Bytes *keys = palloc(list_length(writes) * sizeof(Bytes));
+	ListCell *lc;
+
+	foreach(lc, writes)
+		keys[foreach_current_index(lc)] = ((const RowWrite *) lfirst(lc))->pending.key;
+	return target_read_rows(batch->target, keys, list_length(writes), view);
+}
+
+static bool
+deletes_row(const Row *changes)
+{
+	return changes->cells[0].kind == CELL_FAMILY_DELETED;
+}
+
+/* Phoenix deletes a ROW_TIMESTAMP row at the server's time, which misses one from the future. */
+static int64
+time_for_changes(const Layout *layout, const Row *changes)
+{
+	int64 time = row_key_time(layout, changes->key);
+
+	if (time != SERVER_TIME && deletes_row(changes) &&
+		time < (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000)
+		return SERVER_TIME;
+	return time;
+}
+
+/* Makes the write unsent.  A guard lets it apply only to the row in write->stored. */
+void
+batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded)
+{
+	const Target *target = batch->target;
+	Mutation *mutation = &write->mutation;
+
+	changes.key = write->pending.key;
+	*mutation = (Mutation){changes, time_for_changes(target->layout, &changes),
+						   target->upkeep->attributes, target->layout->skip_wal};
+	if (guarded && write->stored.ncells > 0)
+	{
+		mutation->guard = GUARD_CELLS;
+		mutation->expected = row_expectation(target->encoder, write->stored);
+	}
+	else if (guarded)
+	{
+		mutation->guard = GUARD_ABSENT;
+		mutation->expected = (Row){changes.key, (Cell *) &target->empty_cell, 1};
+	}
+}
+
+/* What the write makes of a row. */
+Row
+row_after_write(const RowWrite *write, Row before)
+{
+	const Row *changes = &write->mutation.changes;
+
+	return deletes_row(changes) ? NO_ROW : row_apply(before, *changes);
+}
+
+static bool
+rows_are_equal(Row a, Row b)
+{
+	return row_difference(a, b).ncells == 0;
+}
+
+static void
+judge_lost_writes(Batch *batch, bool can_still_run)
+{
+	List *lost = batch_with_outcome(batch, OUTCOME_UNKNOWN);
+	const Row *rows;
+	ListCell *lc;
+
+	foreach(lc, lost)
+	{
+		RowWrite *write = lfirst(lc);
+
+		if (write->mutation.guard != GUARD_NONE)
+			continue;
+		write->may_apply = true;
+		if (!can_still_run)
+			write->mutation.outcome = OUTCOME_UNSENT;
+		lost = foreach_delete_current(lost, lc);
+	}
+	rows = lost ? batch_read(batch, lost, ROWS_AS_STORED) : NULL;
+	foreach(lc, lost)
+	{
+		RowWrite *write = lfirst(lc);
+		Row now = rows[foreach_current_index(lc)];
+		bool unchanged = rows_are_equal(now, write->stored);
+
+		if (unchanged && !can_still_run)
+			write->mutation.outcome = OUTCOME_UNSENT;
+		else if (!unchanged && rows_are_equal(now, row_after_write(write, now)))
+			write->mutation.outcome = OUTCOME_APPLIED;
+	}
+}
+
+/* Leaves no write in flight, and as few unknown as can be.  Sends none. */
+void
+batch_settle(Batch *batch)
+{
+	writer_await_replies(batch->writer);
+	judge_lost_writes(batch, true);
+	if (batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL)
+		return;
+	writer_await_lost_requests(batch->writer);
+	judge_lost_writes(batch, false);
+}
+
+/* Leaves each write applied, refused or, if an outsider got in the way, unknown. */
+void
+batch_send(Batch *batch)
+{
+	do
+	{
+		writer_send(batch->writer, (Mutation **) batch->writes, batch->count);
+		batch_settle(batch);
+	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL &&
+			 batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL);
+}

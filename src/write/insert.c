@@ -1,0 +1,302 @@
+/*
+ * insert.c
+ *		INSERT and COPY.
+ *
+ * Asking HBase about each key in turn would cost a round trip a row.  So a row is read first only
+ * if its fate depends on that.  Otherwise a duplicate is an error whenever it is found, and keys
+ * are checked in batches, the last when the statement ends.  An upsert is not checked at all.
+ */
+#include "postgres.h"
+
+#include "lib/qunique.h"
+
+#include "src/write/modify.h"
+
+#define MAX_UNCHECKED_KEYS 8000
+#define MAX_UNCHECKED_BYTES (4 * 1024 * 1024)
+#define SKIPPING_BATCH_ROWS 500
+
+/* A row on its way in. */
+typedef struct Draft
+{
+	ColumnValue *values;
+	Bytes key;
+	bool read_first;
+	List *spellings; /* the keys that it may have already, if that can be another */
+} Draft;
+
+/* Rows of HBase, in key order. */
+typedef struct StoredRows
+{
+	Row *rows;
+	int count;
+} StoredRows;
+
+static int
+compare_keys(const void *a, const void *b)
+{
+	return bytes_compare(*(const Bytes *) a, *(const Bytes *) b);
+}
+
+static StoredRows
+read_keys(const Target *target, List *keys)
+{
+	Bytes *sorted = palloc(list_length(keys) * sizeof(Bytes));
+	int count = 0;
+	ListCell *lc;
+
+	if (keys == NIL)
+		return (StoredRows){0};
+	foreach(lc, keys)
+		sorted[count++] = *(Bytes *) lfirst(lc);
+	qsort(sorted, count, sizeof(Bytes), compare_keys);
+	count = (int) qunique(sorted, count, sizeof(Bytes), compare_keys);
+	return (StoredRows){target_read_rows(target, sorted, count, ROWS_AS_PHOENIX_SHOWS), count};
+}
+
+/* A Row starts with its key. */
+static Row
+stored_row(StoredRows stored, Bytes key)
+{
+	const Row *found = stored.count > 0
+						   ? bsearch(&key, stored.rows, stored.count, sizeof(Row), compare_keys)
+						   : NULL;
+
+	return found ? *found : NO_ROW;
+}
+
+void
+check_new_keys(ModifyState *state)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state->unchecked_context);
+	StoredRows stored = read_keys(state->unchecked_target, state->unchecked);
+
+	for (int i = 0; i < stored.count; i++)
+	{
+		if (stored.rows[i].ncells > 0)
+			report_duplicate_key(state->unchecked_target, stored.rows[i].key);
+	}
+	state->unchecked = NIL;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(state->unchecked_context);
+}
+
+static void
+check_later(ModifyState *state, const Target *target, Bytes key)
+{
+	MemoryContext caller;
+	Bytes *copy;
+
+	if (target != state->unchecked_target || list_length(state->unchecked) >= MAX_UNCHECKED_KEYS ||
+		(int64) list_length(state->unchecked) * key.len > MAX_UNCHECKED_BYTES)
+		check_new_keys(state);
+	caller = MemoryContextSwitchTo(state->unchecked_context);
+	copy = palloc(sizeof(Bytes));
+	*copy = bytes_copy(key);
+	state->unchecked = lappend(state->unchecked, copy);
+	state->unchecked_target = target;
+	MemoryContextSwitchTo(caller);
+}
+
+/* Whether an upsert comes out the same with or without an old row, but for what it leaves out. */
+static bool
+can_write_blindly(const Layout *layout, const ColumnValue *values)
+{
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		const LayoutColumn *column = &layout->columns[i];
+
+		if (!column_is_key(column) &&
+			(values[i].source == VALUE_IMPLIED ||
+			 (values[i].source == VALUE_OMITTED && column->packed_slot != NOT_PACKED)))
+			return false;
+	}
+	return true;
+}
+
+static Draft
+make_draft(const ModifyState *state, const Layout *layout, ColumnValue *values, ConflictRule rule)
+{
+	Draft draft = {values, row_key_encode(layout, values)};
+
+	row_key_time(layout, draft.key);
+	draft.spellings = row_key_spellings(layout, values);
+	draft.read_first =
+		draft.spellings != NIL || rule == CONFLICT_SKIP ||
+		(rule == CONFLICT_UPDATE ? state->shows_rows || !can_write_blindly(layout, values)
+								 : state->result->ri_TrigDesc != NULL && state->shows_rows);
+	return draft;
+}
+
+static List *
+keys_to_read(Draft *draft)
+{
+	if (!draft->read_first)
+		return NIL;
+	return draft->spellings ? draft->spellings : list_make1(&draft->key);
+}
+
+static bool
+find_at_key(const Target *target, Bytes key, StoredRows stored, PendingRow *row)
+{
+	if (pending_find(target->pending, key, row))
+		return !row->deleted;
+	*row = pending_row_start(key, EXPECT_ANYTHING);
+	return stored_row(stored, key).ncells > 0;
+}
+
+/* Sets *row to the state to build on, and says whether a row is known to exist there. */
+static bool
+find_existing(const Target *target, const Draft *draft, StoredRows stored, PendingRow *row)
+{
+	ListCell *lc;
+
+	foreach(lc, draft->spellings)
+	{
+		if (find_at_key(target, *(Bytes *) lfirst(lc), stored, row))
+			return true;
+	}
+	return find_at_key(target, draft->key, stored, row);
+}
+
+/* Notes that the row is taken to be new. */
+static void
+claim_key(ModifyState *state, const Target *target, const Draft *draft, ConflictRule rule,
+		  PendingRow *row)
+{
+	/* A row that this transaction deleted keeps what was expected of it. */
+	if (row->deleted)
+		return;
+	if (rule == CONFLICT_UPDATE)
+		row->expect = draft->read_first ? EXPECT_NEW_OR_RETRY : EXPECT_ANYTHING;
+	else
+		row->expect = rule == CONFLICT_SKIP ? EXPECT_NEW_OR_SKIP : EXPECT_NEW_OR_DUPLICATE;
+	if (rule == CONFLICT_ERROR && !draft->read_first)
+		check_later(state, target, row->key);
+}
+
+/* Returns the row that an upsert changes, and drops the defaults, which are for new rows. */
+static Row
+prepare_upsert(const Target *target, Draft *draft, Row stored, PendingRow *row)
+{
+	if (!draft->read_first)
+	{
+		if (row->expect == EXPECT_NEW_OR_SKIP)
+			row->expect = EXPECT_NEW_OR_RETRY;
+		return pending_row_image(row, NO_ROW);
+	}
+	pending_row_rely_on(row, stored, true);
+	if (row->added.ncells > 0)
+		pending_note_sums_seen(target->pending, row->key);
+	for (int i = 0; i < target->layout->ncolumns; i++)
+	{
+		if (draft->values[i].source == VALUE_IMPLIED)
+			draft->values[i].source = VALUE_OMITTED;
+	}
+	return pending_row_image(row, stored);
+}
+
+/* Returns the row as it will be stored, or NULL if it is skipped. */
+static TupleTableSlot *
+insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot *slot)
+{
+	Shaper *shaper = state->inserter;
+	const Target *target = shaper->target;
+	PendingRow row;
+	bool exists = find_existing(target, draft, stored, &row);
+	Row old = NO_ROW;
+	Row changes;
+	Row image;
+
+	if (exists && state->on_conflict == CONFLICT_UPDATE)
+		old = prepare_upsert(target, draft, stored_row(stored, row.key), &row);
+	changes = row_encode(target->encoder, row.key, draft->values, &old);
+	image = row_apply(old, changes);
+
+	/* As in a local table, constraints come before the key. */
+	slot = modify_check_row(state, shaper, &image, slot);
+	if (exists && state->on_conflict == CONFLICT_SKIP)
+		return NULL;
+	if (exists && state->on_conflict == CONFLICT_ERROR)
+		report_duplicate_key(target, row.key);
+	if (!exists)
+		claim_key(state, target, draft, state->on_conflict, &row);
+	pending_row_change(&row, changes);
+	modify_keep_row(state, target, &row);
+	return slot;
+}
+
+/* Returns how many went in, and sets *last to the last row as insert_draft returns it. */
+static int
+insert_rows(ModifyState *state, TupleTableSlot **slots, int count, TupleTableSlot **last)
+{
+	const Target *target = state->inserter->target;
+	MemoryContext caller;
+	Draft *drafts;
+	List *keys = NIL;
+	StoredRows stored;
+	int inserted = 0;
+
+	MemoryContextReset(state->row_context);
+	caller = MemoryContextSwitchTo(state->row_context);
+	drafts = palloc(count * sizeof(Draft));
+	for (int i = 0; i < count; i++)
+	{
+		drafts[i] = make_draft(state, target->layout, shape_new_row(state->inserter, slots[i]),
+							   state->on_conflict);
+		keys = list_concat(keys, keys_to_read(&drafts[i]));
+	}
+	stored = read_keys(target, keys);
+	for (int i = 0; i < count; i++)
+	{
+		*last = insert_draft(state, &drafts[i], stored, slots[i]);
+		inserted += *last != NULL;
+	}
+	MemoryContextSwitchTo(caller);
+	return inserted;
+}
+
+TupleTableSlot *
+modify_insert(EState *estate, ResultRelInfo *result, TupleTableSlot *slot,
+			  TupleTableSlot *plan_slot)
+{
+	TupleTableSlot *stored = NULL;
+
+	insert_rows(result->ri_FdwState, &slot, 1, &stored);
+	return stored;
+}
+
+/* Only DO NOTHING gains from batches.  Nothing may look at the rows, or at the table meanwhile. */
+int
+modify_batch_size(ResultRelInfo *result)
+{
+	const ModifyState *state = result->ri_FdwState;
+
+	return state && state->on_conflict == CONFLICT_SKIP && !state->shows_rows ? SKIPPING_BATCH_ROWS
+																			  : 1;
+}
+
+TupleTableSlot **
+modify_insert_batch(EState *estate, ResultRelInfo *result, TupleTableSlot **slots,
+					TupleTableSlot **plan_slots, int *count)
+{
+	TupleTableSlot *unused;
+
+	*count = insert_rows(result->ri_FdwState, slots, *count, &unused);
+	return slots;
+}
+
+/* Gives a row whose key an UPDATE has changed its new place, with all its cells. */
+void
+insert_moved_row(ModifyState *state, ColumnValue *values, Row image)
+{
+	const Target *target = state->updater->target;
+	Draft draft = make_draft(state, target->layout, values, CONFLICT_ERROR);
+	PendingRow row;
+
+	if (find_existing(target, &draft, read_keys(target, keys_to_read(&draft)), &row))
+		report_duplicate_key(target, row.key);
+	claim_key(state, target, &draft, CONFLICT_ERROR, &row);
+	pending_row_change(&row, image);
+	modify_keep_row(state, target, &row);
+}

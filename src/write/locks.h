@@ -1,0 +1,10 @@
+/*
+ * locks.h
+ *		Making this PostgreSQL's commits take turns on the rows that they share.
+ */
+#ifndef PHX_LOCKS_H
+#define PHX_LOCKS_H
+
+extern int lock_pending_rows(void);
+
+#endif

@@ -1,0 +1,159 @@
+/*
+ * target.c
+ *		A table or view that the transaction writes through, as one role.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "src/catalog/phoenix_table.h"
+#include "src/encode/describe.h"
+#include "src/pending/history.h"
+#include "src/pushdown/projection.h"
+#include "src/write/target.h"
+
+Target *
+target_get(RemoteTable *table)
+{
+	PendingTable *pending = pending_table_get(table->connection, table->layout->hbase_table);
+	MemoryContext caller;
+	Target *target;
+	ListCell *lc;
+
+	foreach(lc, pending->targets)
+	{
+		if (((Target *) lfirst(lc))->table == table)
+			return lfirst(lc);
+	}
+	caller = MemoryContextSwitchTo(history_context());
+	remote_table_hold(table);
+	target = palloc0(sizeof(Target));
+	target->table = table;
+	target->layout = table->layout;
+	target->encoder = row_encoder_create(table->layout);
+	target->empty_cell = empty_cell(table->layout);
+	target->pending = pending;
+	target->index = list_length(pending->targets);
+	target->layout_witnesses = table->witnesses;
+	pending->targets = lappend(pending->targets, target);
+	MemoryContextSwitchTo(caller);
+	return target;
+}
+
+/* The table keeps the result for later transactions. */
+static void
+load_upkeep(Target *target, const Layout *layout)
+{
+	RemoteTable *table = target->table;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw indexes", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Catalog *catalog = catalog_open(table->connection->client);
+
+	table->upkeep = NULL;
+	target->upkeep = table->upkeep =
+		index_upkeep_load(catalog, table->connection->tenant_id, layout);
+	catalog_close(catalog);
+	MemoryContextSetParent(context, table->context);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Raises the error if the table or its indexes cannot be written, as far as we last knew. */
+void
+target_require_writable(Target *target)
+{
+	if (target->layout->why_read_only)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot write to foreign table \"%s\"", target->table->name),
+				errdetail("%s", target->layout->why_read_only));
+	if (target->upkeep == NULL)
+		target->upkeep = target->table->upkeep;
+	if (target->upkeep == NULL)
+		load_upkeep(target, target->layout);
+}
+
+/* Makes sure that the pending rows still fit the table, and that we know all its indexes. */
+void
+target_refresh(Target *target)
+{
+	const Connection *connection = target->table->connection;
+	const Layout *old = target->layout;
+	MemoryContext caller;
+	Catalog *catalog;
+	Layout *layout;
+
+	/* A target that only locked rows has no upkeep, and needs none. */
+	if (target->upkeep == NULL ||
+		witnesses_agree(list_concat_copy(target->layout_witnesses, target->upkeep->witnesses),
+						connection->client, true))
+		return;
+
+	caller = MemoryContextSwitchTo(history_context());
+	catalog = catalog_open(connection->client);
+	layout = phoenix_table_load(catalog, connection->tenant_id, old->schema_name,
+								list_make1(old->table_name), &target->layout_witnesses);
+	catalog_close(catalog);
+	if (layout->why_read_only || !layout_extends(layout, old))
+		ereport(
+			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
+				   old->full_name));
+	load_upkeep(target, layout);
+	MemoryContextSwitchTo(caller);
+}
+
+static int
+find_key(const Bytes *keys, int count, Bytes key)
+{
+	int low = 0;
+	int high = count - 1;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (bytes_compare(keys[middle], key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* One row for each of the sorted, distinct keys, with no cells if there is none. */
+Row *
+target_read_rows(const Target *target, const Bytes *keys, int count, RowView view)
+{
+	HBaseQuery *query = query_for_whole_rows(target->layout, view == ROWS_AS_PHOENIX_SHOWS);
+	Row *rows = palloc(count * sizeof(Row));
+	KeyRanges ranges = {0};
+	const Row *row;
+	Reader *reader;
+
+	if (view == ROWS_WITH_MARKERS)
+		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
+	for (int i = 0; i < count; i++)
+	{
+		rows[i] = (Row){keys[i]};
+		key_ranges_add_key(&ranges, keys[i]);
+	}
+	key_ranges_normalize(&ranges);
+	reader = reader_start(target->table->connection->client, query, &ranges,
+						  target->table->max_requests, NULL);
+	while ((row = reader_next(reader)) != NULL)
+	{
+		if (layout_sees_row(target->layout, row))
+			rows[find_key(keys, count, row->key)] = *row_copy(row);
+	}
+	reader_end(reader);
+	return rows;
+}
+
+void
+report_duplicate_key(const Target *target, Bytes key)
+{
+	ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
+			errmsg("duplicate key value violates the primary key of foreign table \"%s\"",
+				   target->table->name),
+			errdetail("Key %s already exists.", describe_row_key(target->layout, key)));
+}

@@ -1,0 +1,40 @@
+/*
+ * target.h
+ *		A table or view that the transaction writes through, as one role.
+ */
+#ifndef PHX_TARGET_H
+#define PHX_TARGET_H
+
+#include "src/catalog/remote_table.h"
+#include "src/encode/row_encoder.h"
+#include "src/pending/pending.h"
+
+/* It lasts until the transaction's writes are sent, even if the foreign table is dropped. */
+typedef struct Target
+{
+	RemoteTable *table;
+	const Layout *layout;
+	RowEncoder *encoder;
+	Cell empty_cell;
+	PendingTable *pending;
+	int index; /* among the pending table's targets */
+
+	IndexUpkeep *upkeep;
+	List *layout_witnesses;
+} Target;
+
+typedef enum RowView
+{
+	ROWS_AS_PHOENIX_SHOWS,
+	ROWS_AS_STORED, /* expired cells too, which HBase's conditions see */
+	ROWS_WITH_MARKERS,
+} RowView;
+
+extern Target *target_get(RemoteTable *table);
+extern void target_require_writable(Target *target);
+extern void target_refresh(Target *target);
+extern Row *target_read_rows(const Target *target, const Bytes *keys, int count, RowView view);
+
+extern void report_duplicate_key(const Target *target, Bytes key);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * truncate.c
+ *		TRUNCATE, as a deletion of each row that checks nothing at COMMIT.
+ *
+ * HBase's own truncation could not be rolled back, would leave the indexes behind, and would take
+ * the rows of other views and tenants with it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/rel.h"
+
+#include "src/connection/options.h"
+#include "src/scan/table_reader.h"
+#include "src/write/modify.h"
+
+static void
+delete_all_rows(const Target *target, CommandId command)
+{
+	ReadPurpose purpose = {.command = command};
+	TableReader *reader = table_reader_create(target->table, &purpose);
+	MemoryContext row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller;
+	Row found;
+
+	table_reader_start(reader, table_reader_plan(reader, &all_keys));
+	caller = MemoryContextSwitchTo(row_context);
+	while (table_reader_next_row(reader, &found))
+	{
+		PendingRow row;
+
+		if (!pending_find(target->pending, found.key, &row))
+			row = pending_row_start(found.key, EXPECT_ANYTHING);
+		pending_row_delete(&row);
+		row.target = target->index;
+		row.changed_by = command;
+		pending_put(target->pending, &row, command);
+		CHECK_FOR_INTERRUPTS();
+		MemoryContextReset(row_context);
+	}
+	MemoryContextSwitchTo(caller);
+	table_reader_stop(reader);
+}
+
+void
+truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw truncate", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	ListCell *lc;
+
+	foreach(lc, relations)
+	{
+		Relation relation = lfirst(lc);
+		Oid relid = RelationGetRelid(relation);
+		List *options = options_of_table(relid);
+		Target *target;
+
+		if (!option_bool(options, "truncatable", option_bool(options, "updatable", true)))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("foreign table \"%s\" does not allow truncates",
+						   RelationGetRelationName(relation)));
+		target = target_get(remote_table_refresh(remote_table_get(relid, GetUserId())));
+		target_require_writable(target);
+		delete_all_rows(target, GetCurrentCommandId(true));
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}

@@ -1,0 +1,237 @@
+/*
+ * undo.c
+ *		What a commit has written so far, and taking it back.
+ *
+ * A row is restored only on condition that it is still as we left it.  This also runs while the
+ * transaction aborts, so it reads none of PostgreSQL's catalogs and lets no error out.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/value.h"
+#include "utils/memutils.h"
+
+#include "src/pending/spool.h"
+#include "src/write/undo.h"
+
+/* HBase's clock counts milliseconds, and a marker hides a value of its own time. */
+#define MARKER_PAUSE_MICROS 2000
+
+/* The writes of one batch. */
+typedef struct Segment
+{
+	Target *target;
+	int64 start;
+	int64 end;
+} Segment;
+
+struct UndoLog
+{
+	MemoryContext context;
+	Spool *spool;
+	List *segments;
+	Batch *batch;	 /* being written, and not yet recorded */
+	List *for_good;	 /* the targets with writes that cannot be undone */
+	bool has_marked; /* since the last pause */
+	StringInfoData buffer;
+};
+
+UndoLog *
+undo_create(void)
+{
+	UndoLog *log = palloc0(sizeof(UndoLog));
+
+	log->context = CurrentMemoryContext;
+	log->spool = spool_create();
+	initStringInfo(&log->buffer);
+	return log;
+}
+
+/* Call this before any of a batch is sent, and undo_record when all of it has an outcome. */
+void
+undo_watch(UndoLog *log, Batch *batch)
+{
+	log->batch = batch;
+}
+
+static void
+give_up_on(UndoLog *log, Target *target)
+{
+	MemoryContext caller = MemoryContextSwitchTo(log->context);
+
+	log->for_good = list_append_unique_ptr(log->for_good, target);
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+may_have_applied(const RowWrite *write)
+{
+	Outcome outcome = write->mutation.outcome;
+
+	return write->may_apply || outcome == OUTCOME_APPLIED || outcome == OUTCOME_UNKNOWN ||
+		   outcome == OUTCOME_IN_FLIGHT;
+}
+
+static void
+record_write(UndoLog *log, Target *target, const RowWrite *write)
+{
+	bool has_markers = row_count_markers(&write->mutation.changes) > 0;
+	Row before = write->before;
+
+	log->has_marked = log->has_marked || has_markers;
+
+	/* Under ROW_TIMESTAMP, no value can be put back over a marker. */
+	if (write->mutation.outcome != OUTCOME_APPLIED || write->mutation.guard == GUARD_NONE ||
+		(has_markers && target->layout->row_timestamp))
+	{
+		if (!list_member_ptr(log->for_good, target))
+			give_up_on(log, target);
+		return;
+	}
+	before.key = write->pending.key;
+	resetStringInfo(&log->buffer);
+	row_serialize(&log->buffer, before);
+	row_serialize(&log->buffer, write->stored.ncells > 0 ? row_after_write(write, write->stored)
+														 : write->mutation.changes);
+	spool_append(log->spool, bytes_of_buffer(&log->buffer));
+}
+
+void
+undo_record(UndoLog *log)
+{
+	const Batch *batch = log->batch;
+	int64 start = spool_size(log->spool);
+	MemoryContext caller;
+	Segment *segment;
+
+	for (int i = 0; i < batch->count; i++)
+	{
+		if (may_have_applied(batch->writes[i]))
+			record_write(log, batch->target, batch->writes[i]);
+	}
+	caller = MemoryContextSwitchTo(log->context);
+	segment = palloc(sizeof(Segment));
+	*segment = (Segment){batch->target, start, spool_size(log->spool)};
+	if (segment->end > start)
+		log->segments = lappend(log->segments, segment);
+	log->batch = NULL;
+	MemoryContextSwitchTo(caller);
+}
+
+/* Lets the server's clock move past our markers, before we or the next commit write the rows. */
+void
+undo_outlast_markers(UndoLog *log)
+{
+	if (log->has_marked)
+		pg_usleep(MARKER_PAUSE_MICROS);
+	log->has_marked = false;
+}
+
+static void
+add_restoration(Batch *batch, Bytes record)
+{
+	const Target *target = batch->target;
+	Row before = row_deserialize(&record);
+	PendingRow row = pending_row_start(before.key, EXPECT_BASE);
+	Row renewal = {before.key, (Cell *) &target->empty_cell, 1};
+
+	row.base = row_deserialize(&record);
+	row.changes = before.ncells == 0 ? row_deletion(target->layout, row.base)
+									 : row_overlay(renewal, row_difference(row.base, before));
+	batch_set_changes(batch, batch_add(batch, &row), row.changes, true);
+}
+
+static void
+restore_segment(UndoLog *log, const Segment *segment)
+{
+	Batch *batch = batch_create(segment->target);
+	MemoryContext caller = MemoryContextSwitchTo(batch->context);
+	int64 position = segment->start;
+
+	while (position < segment->end)
+		add_restoration(batch, spool_read(log->spool, &position));
+	log->has_marked = true;
+	do
+	{
+		batch_send(batch);
+		for (int i = 0; i < batch->count; i++)
+		{
+			Mutation *mutation = &batch->writes[i]->mutation;
+
+			if (mutation->outcome != OUTCOME_REFUSED && mutation->outcome != OUTCOME_UNKNOWN)
+				continue;
+			mutation->outcome = OUTCOME_NOT_NEEDED;
+			give_up_on(log, segment->target);
+		}
+	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(batch->context);
+}
+
+static void
+restore_all(UndoLog *log)
+{
+	if (log->batch)
+	{
+		Batch *batch = log->batch;
+
+		batch_settle(batch);
+		undo_record(log);
+		if (log->segments != NIL)
+			writer_await_lost_requests(batch->writer);
+	}
+	undo_outlast_markers(log);
+	while (log->segments != NIL)
+	{
+		restore_segment(log, llast(log->segments));
+		log->segments = list_delete_last(log->segments);
+	}
+}
+
+static void
+abandon(UndoLog *log)
+{
+	ListCell *lc;
+
+	for (int i = 0; log->batch && i < log->batch->count; i++)
+	{
+		if (may_have_applied(log->batch->writes[i]))
+			give_up_on(log, log->batch->target);
+	}
+	foreach(lc, log->segments)
+		give_up_on(log, ((Segment *) lfirst(lc))->target);
+}
+
+/* Returns NULL if nothing is left behind, or else the names of the tables that may hold a part. */
+char *
+undo_all(UndoLog *log)
+{
+	MemoryContext caller = MemoryContextSwitchTo(log->context);
+	uint32 holdoff = InterruptHoldoffCount;
+	List *names = NIL;
+	StringInfoData text;
+	ListCell *lc;
+
+	PG_TRY();
+	{
+		restore_all(log);
+	}
+	PG_CATCH();
+	{
+		/* An error clears the count, which an abort in progress relies on. */
+		InterruptHoldoffCount = holdoff;
+		MemoryContextSwitchTo(log->context);
+		FlushErrorState();
+		abandon(log);
+	}
+	PG_END_TRY();
+	undo_outlast_markers(log);
+
+	initStringInfo(&text);
+	foreach(lc, log->for_good)
+		names = list_append_unique(names, makeString(((Target *) lfirst(lc))->layout->full_name));
+	foreach(lc, names)
+		appendStringInfo(&text, "%s\"%s\"", text.len > 0 ? ", " : "", strVal(lfirst(lc)));
+	MemoryContextSwitchTo(caller);
+	return names ? text.data : NULL;
+}

@@ -1,0 +1,244 @@
+/*
+ * update.c
+ *		UPDATE, DELETE and row locks: changes to rows that a scan has read.
+ */
+#include "postgres.h"
+
+#include "src/pending/token.h"
+#include "src/scan/table_reader.h"
+#include "src/write/modify.h"
+
+static PendingRow
+latest_state(const Target *target, Bytes key)
+{
+	PendingRow row;
+
+	return pending_find(target->pending, key, &row) ? row : pending_row_start(key, EXPECT_ANYTHING);
+}
+
+/* The scan may have found a newer layout than the statement began with, and its rows are in it. */
+static void
+follow_scan(ModifyState *state, RemoteTable *table)
+{
+	if (state->updater && state->updater->target->table == table)
+		return;
+	state->updater =
+		modify_make_shaper(state, table, ExecGetUpdatedCols(state->result, state->estate));
+	if (state->updater->target->table != table)
+		ereport(
+			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
+				   table->layout->full_name));
+}
+
+/* Returns false if this statement has changed the row already, as when a join matches it twice. */
+static bool
+find_scanned_row(ModifyState *state, TupleTableSlot *plan_slot, Row *stored, PendingRow *row)
+{
+	CommandId command = state->estate->es_output_cid;
+	bool isnull;
+	Datum token = ExecGetJunkAttribute(plan_slot, state->token_column, &isnull);
+
+	if (isnull)
+		elog(ERROR, "ctid is NULL");
+	follow_scan(state,
+				table_reader_table(token_redeem((ItemPointer) DatumGetPointer(token), stored)));
+	*row = latest_state(state->updater->target, stored->key);
+	if (row->changed_by != InvalidCommandId && row->changed_by > command)
+		ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+				errmsg("row to be changed was already modified by an operation triggered by the "
+					   "current command"),
+				errhint("Consider using an AFTER trigger instead of a BEFORE trigger to propagate "
+						"changes to other rows."));
+	return row->changed_by != command && !row->deleted;
+}
+
+static const Field *
+field_of(const ModifyState *state, int attribute)
+{
+	return list_nth(state->updater->target->table->fields, attribute - 1);
+}
+
+/* Whether the new value is the stored one plus something, and nobody has relied on either. */
+static bool
+stays_an_addition(const ModifyState *state, const PendingRow *row, const Field *field,
+				  const ColumnValue *values)
+{
+	const Target *target = state->updater->target;
+	const LayoutColumn *column = field->column;
+
+	if (column_is_key(column) || column->packed_slot != NOT_PACKED || target->table->view_filter ||
+		values[column_index(target->layout, column)].stored.len == 0)
+		return false;
+	if (row_find_cell(&row->added, column->family, column->qualifier))
+		return row->target == target->index;
+	return row->expect == EXPECT_PRESENT && !row->cleared &&
+		   (row->added.ncells == 0 || row->target == target->index) &&
+		   row_find_cell(&row->changes, column->family, column->qualifier) == NULL;
+}
+
+/*
+ * The names of the cells that COMMIT may work out anew.  Sets *on_values if the statement relies
+ * on any other value in the row.
+ */
+static Row
+find_added_cells(const ModifyState *state, const PendingRow *row, const ColumnValue *values,
+				 bool *on_values)
+{
+	Row added = NO_ROW;
+	ListCell *lc;
+
+	*on_values = state->added == NIL;
+	foreach(lc, state->seen)
+		*on_values = *on_values || lfirst_int(lc) <= 0 ||
+					 !column_is_key(field_of(state, lfirst_int(lc))->column);
+	foreach(lc, state->added)
+	{
+		const Field *field = field_of(state, lfirst_int(lc));
+		Cell name = {field->column->family, field->column->qualifier};
+
+		if (stays_an_addition(state, row, field, values))
+			added = row_overlay(added, (Row){NO_BYTES, &name, 1});
+		else
+			*on_values = true;
+	}
+	return added;
+}
+
+static void
+update_in_place(ModifyState *state, PendingRow *row, const ColumnValue *values, Row changes)
+{
+	const Target *target = state->updater->target;
+	bool on_values;
+	Row added = find_added_cells(state, row, values, &on_values);
+
+	/* A packed cell is written whole, from what was read. */
+	for (int i = 0; i < target->layout->ncolumns; i++)
+		on_values = on_values || target->layout->columns[i].packed_slot != NOT_PACKED;
+	pending_row_rely_on(row, NO_ROW, on_values);
+	pending_row_change(row, changes);
+	row->added = row_overlay(row->added, added);
+	modify_keep_row(state, target, row);
+}
+
+static void
+delete_row(ModifyState *state, PendingRow *row)
+{
+	pending_row_rely_on(row, NO_ROW, true);
+	pending_row_delete(row);
+	modify_keep_row(state, state->updater->target, row);
+}
+
+static TupleTableSlot *
+update_row(ModifyState *state, PendingRow *row, TupleTableSlot *slot)
+{
+	Shaper *shaper = state->updater;
+	const Target *target = shaper->target;
+	Row old = pending_row_image(row, NO_ROW);
+	bool key_changed;
+	ColumnValue *values = shape_update(shaper, slot, &old, &key_changed);
+	Bytes key = key_changed ? row_key_encode(target->layout, values) : row->key;
+	Row changes = row_encode(target->encoder, key, values, &old);
+	Row image = row_apply(old, changes);
+
+	image.key = key;
+	slot = modify_check_row(state, shaper, &image, slot);
+	if (!key_changed)
+	{
+		update_in_place(state, row, values, changes);
+		return slot;
+	}
+
+	/* All the values move, so all count as seen. */
+	if (row->added.ncells > 0)
+		pending_note_sums_seen(target->pending, row->key);
+	delete_row(state, row);
+	insert_moved_row(state, values, image);
+	return slot;
+}
+
+static TupleTableSlot *
+change_row(ModifyState *state, CmdType operation, TupleTableSlot *slot, TupleTableSlot *plan_slot)
+{
+	MemoryContext caller;
+	PendingRow row;
+	Row stored;
+
+	MemoryContextReset(state->row_context);
+	caller = MemoryContextSwitchTo(state->row_context);
+	if (!find_scanned_row(state, plan_slot, &stored, &row))
+		slot = NULL;
+	else
+	{
+		pending_row_rely_on(&row, stored, false);
+		if (operation == CMD_UPDATE)
+			slot = update_row(state, &row, slot);
+		else
+		{
+			Row old = pending_row_image(&row, NO_ROW);
+
+			if (state->result->ri_projectReturning)
+				shaper_decode(state->updater, &old, slot);
+			if (row.added.ncells > 0)
+				pending_note_sums_seen(state->updater->target->pending, row.key);
+			delete_row(state, &row);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	return slot;
+}
+
+TupleTableSlot *
+modify_update(EState *estate, ResultRelInfo *result, TupleTableSlot *slot,
+			  TupleTableSlot *plan_slot)
+{
+	return change_row(result->ri_FdwState, CMD_UPDATE, slot, plan_slot);
+}
+
+TupleTableSlot *
+modify_delete(EState *estate, ResultRelInfo *result, TupleTableSlot *slot,
+			  TupleTableSlot *plan_slot)
+{
+	return change_row(result->ri_FdwState, CMD_DELETE, slot, plan_slot);
+}
+
+/* FOR UPDATE and FOR SHARE make nobody wait.  COMMIT checks that the row has not changed. */
+void
+lock_row(EState *estate, ExecRowMark *mark, Datum token, TupleTableSlot *slot, bool *updated)
+{
+	MemoryContext caller;
+	TableReader *reader;
+	const Target *target;
+	Expectation before;
+	PendingRow row;
+	Row stored;
+	Row image;
+
+	if (mark->ermExtra == NULL)
+		mark->ermExtra =
+			AllocSetContextCreate(estate->es_query_cxt, "phx_fdw row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextReset(mark->ermExtra);
+	caller = MemoryContextSwitchTo(mark->ermExtra);
+	reader = token_redeem((ItemPointer) DatumGetPointer(token), &stored);
+	target = target_get(table_reader_table(reader));
+	if (target->layout->why_read_only)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot lock rows in foreign table \"%s\"", target->table->name),
+				errdetail("%s", target->layout->why_read_only));
+
+	row = latest_state(target, stored.key);
+	before = row.expect;
+	if (row.changed_by == InvalidCommandId)
+		row.target = target->index;
+	pending_row_rely_on(&row, stored, true);
+	if (row.expect != before)
+		pending_put(target->pending, &row,
+					row.changed_by == InvalidCommandId ? estate->es_output_cid : row.changed_by);
+
+	image = pending_row_image(&row, NO_ROW);
+	if (image.ncells > 0)
+		table_reader_decode(reader, &image, slot);
+	else
+		ExecClearTuple(slot);
+	MemoryContextSwitchTo(caller);
+}
