@@ -188,3 +188,13 @@ def test_update_cache_frequency(pg, remote):
     # Like Phoenix, we look again before we call a column missing.
     remote("ALTER TABLE {t} ADD a VARCHAR DEFAULT 'late'")
     assert pg.column("SELECT a FROM t") == ["late"]
+
+
+def test_cursor_that_has_missed_two_changes(pg, remote):
+    remote("CREATE TABLE {t} (k INTEGER PRIMARY KEY, a VARCHAR, extra VARCHAR)")
+    pg.run("BEGIN; DECLARE c CURSOR FOR SELECT a, extra FROM t")
+    remote("ALTER TABLE {t} ADD b INTEGER")
+    pg.run("SELECT k FROM t")
+    remote("""DROP TABLE {t}; CREATE TABLE {t} (k INTEGER PRIMARY KEY, extra VARCHAR, a VARCHAR);
+              UPSERT INTO {t} (k, a, extra) VALUES (1, 'a', 'extra')""")
+    assert pg.rows("FETCH c") == [("a", "extra")]

@@ -39,3 +39,11 @@ def test_lookup_on_the_table_finds_the_rows_of_its_view(pg, phoenix, scratch, or
     pg.import_schema(scratch, into="later")
     query = "SELECT v FROM later.v WHERE k = 1 AND part = 'c'"
     assert (pg.column(query), pg.fetched(query)) == ([3], 1)
+
+
+def test_rows_of_a_dropped_view_are_not_missed_in_silence(pg, phoenix, scratch):
+    phoenix.sql(f"CREATE TABLE {scratch}.T (k INTEGER PRIMARY KEY, v INTEGER) SALT_BUCKETS=2")
+    add_view(phoenix, scratch)
+    phoenix.sql(f"DROP VIEW {scratch}.V")
+    pg.import_schema(scratch)
+    assert pg.failure("TABLE t").sqlstate == "22P03"

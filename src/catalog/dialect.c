@@ -157,6 +157,8 @@ parse_term(Parser *parser)
 	if (strcmp(text, "(") != 0)
 		report_unsupported_sql(text);
 	inner = parse_disjunction(parser);
+	if (lexer_at(&parser->lexer, ","))
+		report_unsupported_sql("(..., ...)");
 	lexer_expect(&parser->lexer, ")");
 	return inner;
 }
@@ -258,7 +260,7 @@ parse_comparison(Parser *parser)
 		result = parse_in_list(parser, left);
 	else if (lexer_accept(lexer, "LIKE"))
 		result = dialect_like(parser->pstate, left, parse_sum(parser));
-	else if (negated)
+	else if (negated || lexer_at(lexer, "ILIKE"))
 		report_unsupported_sql(lexer->text);
 	else
 		result = left;
@@ -332,10 +334,11 @@ parser_end(Parser *parser)
 static Expr *
 parse_as_type(Parser *parser, Oid type)
 {
-	Node *value = dialect_cast(parser->pstate, parse_disjunction(parser), type);
+	Node *value = parse_disjunction(parser);
 
 	if (parser->lexer.kind != TOKEN_END)
 		report_unsupported_sql(parser->lexer.text);
+	value = dialect_cast(parser->pstate, value, type);
 	assign_expr_collations(parser->pstate, value);
 	return expression_planner((Expr *) value);
 }

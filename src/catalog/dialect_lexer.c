@@ -29,8 +29,8 @@ append_escape(StringInfo text, char escaped)
 	static const char letters[] = "nrtbf";
 	const char *letter = strchr(letters, escaped);
 
-	/* These two are left for LIKE to read. */
-	if (escaped == '_' || escaped == '%')
+	/* Before any other character, a backslash stands for itself. */
+	if (letter == NULL && strchr("\"'\\", escaped) == NULL)
 		appendStringInfoChar(text, '\\');
 	appendStringInfoChar(text, letter ? "\n\r\t\b\f"[letter - letters] : escaped);
 }

@@ -99,14 +99,13 @@ pin(RemoteTable *table)
 }
 
 static RemoteTable *
-get(CacheKey key, const RemoteTable *outdated)
+get(CacheKey key, bool anew)
 {
 	Connection *connection = connection_get(GetForeignServerIdByRelId(key.relid), key.role);
 	CacheEntry *entry = hash_search(cache, &key, HASH_FIND, NULL);
 	RemoteTable *table;
 
-	if (entry && (outdated == NULL || entry->table != outdated) &&
-		entry->table->connection_serial == connection->serial)
+	if (entry && !anew && entry->table->connection_serial == connection->serial)
 		table = entry->table;
 	else
 	{
@@ -125,7 +124,7 @@ get(CacheKey key, const RemoteTable *outdated)
 RemoteTable *
 remote_table_get(Oid relid, Oid role)
 {
-	return get((CacheKey){relid, role}, NULL);
+	return get((CacheKey){relid, role}, false);
 }
 
 /* Makes a table and its connection last as long as the current memory context, too. */
@@ -141,7 +140,9 @@ verified(RemoteTable *table, bool distrust)
 {
 	if (witnesses_agree(table->witnesses, table->connection->client, distrust))
 		return table;
-	return get((CacheKey){table->relid, table->connection->role}, table);
+
+	/* The cache may have a newer entry, but that can be out of date as well. */
+	return get((CacheKey){table->relid, table->connection->role}, true);
 }
 
 /* The same table, or a new one if its layout has changed.  Queued requests leave with the check. */

@@ -21,8 +21,9 @@ is_about_the_object(int sqlstate)
 			sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE);
 }
 
-/* Runs the step in a subtransaction.  Such an error in it becomes a warning of the consequence. */
-void
+/* Runs the step in a subtransaction.  Such an error gives a warning of the consequence, and false.
+ */
+bool
 attempt(void (*step)(void *), void *argument, const char *consequence)
 {
 	MemoryContext context = CurrentMemoryContext;
@@ -53,4 +54,5 @@ attempt(void (*step)(void *), void *argument, const char *consequence)
 		ereport(WARNING, errcode(error->sqlerrcode), errmsg("%s", consequence),
 				error->detail ? errdetail_internal("%s", error->detail)
 							  : errdetail("The error was: %s.", error->message));
+	return error == NULL;
 }

@@ -5,6 +5,6 @@
 #ifndef PHX_ATTEMPT_H
 #define PHX_ATTEMPT_H
 
-extern void attempt(void (*step)(void *), void *argument, const char *consequence);
+extern bool attempt(void (*step)(void *), void *argument, const char *consequence);
 
 #endif

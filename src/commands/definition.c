@@ -47,22 +47,31 @@ needs_family(const Layout *layout, const LayoutColumn *column)
 	return layout_find_column(layout, NULL, column->name, &ambiguous) != column || ambiguous;
 }
 
+/* A name that we make up yields to a column that has it in Phoenix. */
 static List *
 name_columns(const Layout *layout, List *columns)
 {
+	List *wanted = NIL;
+	List *made_up = NIL;
 	List *names = NIL;
+	int next[2] = {0, 0};
 	ListCell *lc;
 
 	foreach(lc, columns)
 	{
 		const LayoutColumn *column = lfirst(lc);
 
-		names = lappend(names, needs_family(layout, column)
-								   ? psprintf("%s_%s", layout_local_name(column->family_name),
-											  layout_local_name(column->name))
-								   : column->name);
+		if (needs_family(layout, column))
+			made_up = lappend(made_up, psprintf("%s_%s", layout_local_name(column->family_name),
+												layout_local_name(column->name)));
+		else
+			wanted = lappend(wanted, column->name);
 	}
-	return distinct_local_names(names, true);
+	next[true] = list_length(wanted);
+	wanted = distinct_local_names(list_concat(wanted, made_up), true);
+	foreach(lc, columns)
+		names = lappend(names, list_nth(wanted, next[needs_family(layout, lfirst(lc))]++));
+	return names;
 }
 
 typedef struct DefaultClause

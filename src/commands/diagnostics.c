@@ -36,9 +36,17 @@ encoded_region_name(Bytes name)
 }
 
 static char *
-describe_bound(const Layout *layout, Bytes key)
+describe_bound(const RemoteTable *table, Bytes key)
 {
-	return key.len > 0 ? describe_row_key(layout, key) : NULL;
+	if (key.len == 0)
+		return NULL;
+
+	/* Phoenix fills the bounds of its buckets with zeros. */
+	if (table->layout->salt_buckets > 0 && bytes_trim_end(key, 0).len <= 1)
+		return psprintf("bucket %d", key.data[0]);
+
+	/* It may be the key of a row that the view does not show. */
+	return table->view_filter ? "(hidden)" : describe_row_key(table->layout, key);
 }
 
 Datum
@@ -60,8 +68,8 @@ phx_regions(PG_FUNCTION_ARGS)
 	{
 		const Region *region = lfirst(lc);
 		char *texts[] = {
-			encoded_region_name(region->name), describe_bound(layout, region->keys.start),
-			describe_bound(layout, region->keys.stop), address_to_string(&region->server)};
+			encoded_region_name(region->name), describe_bound(table, region->keys.start),
+			describe_bound(table, region->keys.stop), address_to_string(&region->server)};
 
 		add_row(result, texts);
 	}

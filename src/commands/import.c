@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
+#include "common/string.h"
 #include "foreign/fdwapi.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -38,9 +39,17 @@ compare_strings(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst(a), lfirst(b));
 }
 
+static void
+convert_name(void *argument)
+{
+	Import *import = argument;
+
+	import->table_name = text_from_utf8(bytes_of_string(import->table_name));
+}
+
 /* The sorted names of the global tables and the tenant's own. */
 static List *
-list_tables(const Import *import)
+list_tables(Import *import)
 {
 	Bytes schema = name_to_utf8(import->schema_name);
 	List *entries = catalog_list_tables(import->catalog, NO_BYTES, schema);
@@ -52,7 +61,13 @@ list_tables(const Import *import)
 		entries = list_concat(
 			entries, catalog_list_tables(import->catalog, name_to_utf8(import->tenant_id), schema));
 	foreach(lc, entries)
-		names = lappend(names, text_from_utf8(((CatalogName *) lfirst(lc))->table));
+	{
+		import->table_name = bytes_to_string(((CatalogName *) lfirst(lc))->table);
+		if (pg_is_ascii(import->table_name) ||
+			attempt(convert_name, import,
+					"skipping a Phoenix table whose name this database cannot hold"))
+			names = lappend(names, import->table_name);
+	}
 	list_sort(names, compare_strings);
 	foreach(lc, names)
 	{
@@ -101,6 +116,26 @@ import_table(void *argument)
 	import->commands = lappend(import->commands, table_definition(layout, &import->target));
 }
 
+static void
+warn_of_unknown_names(const ImportForeignSchemaStmt *statement, List *local_names)
+{
+	ListCell *listed;
+	ListCell *lc;
+
+	foreach(listed, statement->table_list)
+	{
+		const char *name = lfirst_node(RangeVar, listed)->relname;
+		bool known = false;
+
+		foreach(lc, local_names)
+			known = known || strcmp(lfirst(lc), name) == 0;
+		if (!known)
+			ereport(WARNING, errcode(ERRCODE_UNDEFINED_TABLE),
+					errmsg("no table of schema \"%s\" has the local name \"%s\"",
+						   statement->remote_schema, name));
+	}
+}
+
 List *
 import_schema(ImportForeignSchemaStmt *statement, Oid server)
 {
@@ -121,6 +156,7 @@ import_schema(ImportForeignSchemaStmt *statement, Oid server)
 	/* All tables take part in the naming, so that LIMIT TO and EXCEPT change no name. */
 	remote_names = find_schema(&import, statement->remote_schema);
 	local_names = distinct_local_names(remote_names, false);
+	warn_of_unknown_names(statement, local_names);
 	forboth(remote, remote_names, local, local_names)
 	{
 		import.table_name = lfirst(remote);

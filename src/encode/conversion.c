@@ -36,7 +36,8 @@ natural_scalar_type(const StoredType *stored, int32 *typmod)
 		case KIND_TIMESTAMP:
 			return TIMESTAMPTZOID;
 		case KIND_DECIMAL:
-			if (stored->length > 0)
+			/* Phoenix does not fit the elements of an array to the scale. */
+			if (stored->length > 0 && !stored->is_array)
 				*typmod = (stored->length << 16 | stored->scale) + VARHDRSZ;
 			return NUMERICOID;
 		case KIND_TEXT:

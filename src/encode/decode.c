@@ -37,8 +37,7 @@ report_misfit(const Conversion *conversion, int sqlstate, Bytes bytes)
 			errmsg("value %s does not fit type %s",
 				   describe_value(&conversion->stored, bytes, conversion->descending),
 				   format_type_with_typemod(conversion->type, conversion->typmod)),
-			errhint("Declare the column with a type that holds every %s.",
-					stored_type_name(&conversion->stored)));
+			errhint("Declare the column with a wider type."));
 }
 
 static Datum

@@ -82,6 +82,11 @@ decode_key(RowDecoder *decoder, Datum *values, bool *nulls)
 						   decoder->layout->key[found]->name),
 					errdetail("The row key is %s.", bytes_to_hex(decoder->row->key)),
 					errhint("Another program may have written the row in another format."));
+		if (rest.len > 0 && !decoder->layout->keys_may_go_on)
+			ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+					errmsg("row key goes on after the last key column"),
+					errdetail("A lookup would look for the row in another salt bucket."),
+					errhint("If a view that was dropped wrote the row, create the view again."));
 		values[field->position] =
 			value_decode(field->conversion, decoder->key_parts[field->column->key_position],
 						 &nulls[field->position]);

@@ -202,30 +202,17 @@ row_encode(const RowEncoder *encoder, Bytes key, const ColumnValue *values, cons
 	return changes;
 }
 
-/* The key of the first "count" parts, with the separators between them even if they are NULL. */
 static Bytes
-key_of_parts(const Layout *layout, const ColumnValue *values, int count)
+key_of_parts(const Layout *layout, const ColumnValue *values, int kept)
 {
-	int shortest = salt_width(layout);
-	int last_start = shortest;
+	Bytes *parts = palloc(layout->key_length * sizeof(Bytes));
 	StringInfoData key;
-	Bytes result;
 
+	for (int i = 0; i < layout->key_length; i++)
+		parts[i] = values[column_index(layout, layout->key[i])].stored;
 	initStringInfo(&key);
-	append_big_endian(&key, 0, shortest);
-	for (int i = 0; i < count; i++)
-	{
-		last_start = key.len;
-		shortest = row_key_append_part(layout, layout->key[i],
-									   values[column_index(layout, layout->key[i])].stored,
-									   shortest, &key);
-	}
-	key.len = Max(shortest, last_start);
-	if (layout->salt_buckets > 0)
-		key.data[0] = (char) row_key_salt(layout, bytes_slice(bytes_of_buffer(&key), 1, key.len));
-	result = bytes_copy(bytes_of_buffer(&key));
-	pfree(key.data);
-	return result;
+	row_key_build(layout, parts, kept, &key);
+	return bytes_of_buffer(&key);
 }
 
 /* How many parts there are up to the last that has a value from at least this source. */
@@ -260,7 +247,7 @@ row_key_encode(const Layout *layout, const ColumnValue *values)
 {
 	int needed = count_parts(layout, values, VALUE_IMPLIED);
 	int kept = count_parts(layout, values, VALUE_GIVEN) + count_key_defaults(layout);
-	Bytes key = key_of_parts(layout, values, Max(needed, Min(kept, layout->key_length)));
+	Bytes key = key_of_parts(layout, values, kept);
 	List *parts = NIL;
 
 	if (needed == 0)

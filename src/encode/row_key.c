@@ -89,16 +89,20 @@ row_key_salt(const Layout *layout, Bytes unsalted)
 	return (uint8) abs((int32) hash % layout->salt_buckets);
 }
 
-/* Replaces "key" by the shortest key with these parts, which are as stored. */
+/*
+ * Replaces "key" by the key with these parts, which are as stored.  The first "kept" parts have
+ * separators between them even if they are NULL.
+ */
 void
-row_key_build(const Layout *layout, const Bytes *parts, StringInfo key)
+row_key_build(const Layout *layout, const Bytes *parts, int kept, StringInfo key)
 {
 	int shortest = salt_width(layout);
 
 	resetStringInfo(key);
 	append_big_endian(key, 0, salt_width(layout));
 	for (int i = 0; i < layout->key_length; i++)
-		shortest = row_key_append_part(layout, layout->key[i], parts[i], shortest, key);
+		shortest = row_key_append_part(layout, layout->key[i], parts[i],
+									   i < kept ? key->len : shortest, key);
 	key->len = shortest;
 	if (layout->salt_buckets > 0)
 		key->data[0] = (char) row_key_salt(layout, bytes_slice(bytes_of_buffer(key), 1, key->len));

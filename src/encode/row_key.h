@@ -26,6 +26,6 @@ extern int row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *r
 extern int row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored,
 							   int shortest, StringInfo key);
 extern uint8 row_key_salt(const Layout *layout, Bytes unsalted);
-extern void row_key_build(const Layout *layout, const Bytes *parts, StringInfo key);
+extern void row_key_build(const Layout *layout, const Bytes *parts, int kept, StringInfo key);
 
 #endif

@@ -23,7 +23,8 @@
 /* Replies start small, since a LIMIT may need few rows, and grow. */
 #define FIRST_SCAN_ROWS 500
 #define MAX_SCAN_ROWS 100000
-#define FIRST_GET_KEYS 100
+#define FIRST_GET_KEYS 8
+#define MAX_BLIND_GET_KEYS 64 /* while no row has shown how wide they are */
 #define MAX_RANGES_PER_REQUEST 1000
 
 typedef struct Task
@@ -39,6 +40,7 @@ typedef struct Task
 	int nkeys;
 	RowPieces pieces;
 	Retry retry;
+	int64 stalled_micros; /* how long we have waited since it began to fail */
 } Task;
 
 struct Reader
@@ -200,7 +202,11 @@ send_requests(Reader *reader)
 		task = list_nth(reader->tasks, i);
 		if (task->call == NULL && !retry_is_hopeless(&task->retry) &&
 			(task->retry.failures == 0 || task->retry.not_before <= GetCurrentTimestamp()))
+		{
 			open_task(reader, task);
+			if (task->call == NULL)
+				break; /* a lookup can take long to fail, and the deadline may have passed */
+		}
 		if (!task->has_limit)
 			break; /* the next task's keys are not known yet */
 	}
@@ -214,6 +220,10 @@ fail_call(Reader *reader, Task *task)
 		region_forget(reader->client, reader->query->table, bytes_of_buffer(&task->position));
 	release_call(reader, &task->call);
 	pieces_discard(&task->pieces);
+
+	/* Heartbeats and pieces of a row renew the deadline, but a retry throws them away. */
+	if (task->stalled_micros / 1000 > reader->client->config.operation_timeout)
+		hbase_report_failure(reader->client, reader->query->table, &task->retry.last);
 }
 
 /* A server that strays from the order or the ranges could make us repeat or leak a row. */
@@ -256,9 +266,12 @@ adapt_request_size(Reader *reader, const Task *task, const Reply *reply)
 	else
 	{
 		/* The server puts no useful cap on the reply to a batch of Gets, so we do. */
-		int64 fitting = (int64) REPLY_TARGET_BYTES * Max(reply->nrows, 1) / (reply->bytes + 1);
+		int64 fitting = reply->nrows > 0
+							? (int64) REPLY_TARGET_BYTES * reply->nrows / (reply->bytes + 1)
+							: Max(reader->get_keys, MAX_BLIND_GET_KEYS);
 
-		reader->get_keys = (int) Max(1, Min(fitting, MAX_RANGES_PER_REQUEST));
+		fitting = Min(fitting, Min(4 * reader->get_keys, MAX_RANGES_PER_REQUEST));
+		reader->get_keys = (int) Max(fitting, 1);
 	}
 }
 
@@ -309,7 +322,10 @@ take_reply(Reader *reader, Task *task)
 	pieces_complete_rows(&task->pieces, &reply, reader->context);
 	check_keys(reader, task, &reply);
 	if (reply.nrows > 0 || !reply.more)
+	{
 		retry_reset(&task->retry);
+		task->stalled_micros = 0;
+	}
 
 	reader->counts->rows_fetched += reply.nrows;
 	reader->counts->rows_examined += reply.rows_examined;
@@ -346,6 +362,7 @@ static void
 wait_for_tasks(Reader *reader, TimestampTz deadline)
 {
 	const Retry *blamed = &((Task *) linitial(reader->tasks))->retry;
+	TimestampTz now = GetCurrentTimestamp();
 	TimestampTz until = deadline;
 	ListCell *lc;
 
@@ -360,9 +377,14 @@ wait_for_tasks(Reader *reader, TimestampTz deadline)
 		if (task->call == NULL)
 			until = Min(until, task->retry.not_before);
 	}
-	if (GetCurrentTimestamp() >= deadline)
+	if (now >= deadline)
 		hbase_report_failure(reader->client, reader->query->table, &blamed->last);
 	reader->transport->wait(reader->client, until);
+	foreach(lc, reader->tasks)
+	{
+		if (((Task *) lfirst(lc))->retry.failures > 0)
+			((Task *) lfirst(lc))->stalled_micros += GetCurrentTimestamp() - now;
+	}
 }
 
 /* Replaces the reply being read.  Returns false when all keys have been read. */

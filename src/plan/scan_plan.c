@@ -52,13 +52,16 @@ static SortedClauses
 sort_clauses(RelOptInfo *rel, List *restrictions)
 {
 	const RemoteTable *table = ((ScanInfo *) rel->fdw_private)->table;
-	Condition *all = condition_of_clauses(extract_actual_clauses(restrictions, false),
-										  (ClauseScope){(int) rel->relid, table->fields});
-	Bitmapset *pinned = bms_join(condition_pinned_parts(all), parts_pinned_by_table(table));
 	SortedClauses sorted = {.whole_keys = -1};
-	int index = 0;
+	List *clauses = NIL;
+	Bitmapset *pinned;
+	Condition *all;
 	ListCell *lc;
 
+	foreach(lc, restrictions)
+		clauses = lappend(clauses, lfirst_node(RestrictInfo, lc)->clause);
+	all = condition_of_clauses(clauses, (ClauseScope){(int) rel->relid, table->fields});
+	pinned = bms_join(condition_pinned_parts(all), parts_pinned_by_table(table));
 	if (bms_num_members(pinned) == table->layout->key_length)
 		sorted.whole_keys = condition_count_values(all);
 	foreach(lc, restrictions)
@@ -66,9 +69,9 @@ sort_clauses(RelOptInfo *rel, List *restrictions)
 		RestrictInfo *restriction = lfirst(lc);
 		const char *reason;
 
-		if (restriction->pseudoconstant)
+		if (extract_actual_clauses(list_make1(restriction), false) == NIL)
 			continue;
-		reason = condition_shortfall(list_nth(all->children, index++), pinned);
+		reason = condition_shortfall(list_nth(all->children, foreach_current_index(lc)), pinned);
 		if (!pushdown_enabled)
 			reason = "phx_fdw.pushdown is off";
 		else if (reason == NULL && !restriction_is_securely_promotable(restriction, rel))

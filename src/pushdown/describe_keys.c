@@ -20,10 +20,10 @@ typedef struct Description
 } Description;
 
 static void
-append_test(StringInfo out, const LayoutColumn *part, const char *operator, const char * value)
+append_test(StringInfo out, const LayoutColumn *part, const char *symbol, const char *value)
 {
-	appendStringInfo(out, "%s%s %s%s", out->len > 0 ? " AND " : "",
-					 layout_local_name(part->name), operator, value);
+	appendStringInfo(out, "%s%s %s%s", out->len > 0 ? " AND " : "", layout_local_name(part->name),
+					 symbol, value);
 }
 
 static void
@@ -45,7 +45,7 @@ append_span(StringInfo out, const LayoutColumn *part, Bound low, Bound high)
 	}
 }
 
-static bool
+static void
 describe_box(const KeyBox *box, void *argument)
 {
 	Description *description = argument;
@@ -55,7 +55,7 @@ describe_box(const KeyBox *box, void *argument)
 	description->in_all_buckets =
 		description->in_all_buckets || !key_box_is_whole_keys(layout, box);
 	if (box->is_fringe || ++description->count > MAX_BOXES_SHOWN)
-		return true;
+		return;
 	initStringInfo(&out);
 	for (int i = 0; i < box->npinned; i++)
 		append_test(&out, layout->key[i], box->pinned[i].len > 0 ? "= " : "IS ",
@@ -63,7 +63,6 @@ describe_box(const KeyBox *box, void *argument)
 	if (box->has_span)
 		append_span(&out, layout->key[box->npinned], box->low, box->high);
 	description->boxes = lappend(description->boxes, out.data);
-	return true;
 }
 
 /* NULL if the plan reads the whole table. */

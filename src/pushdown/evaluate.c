@@ -121,7 +121,7 @@ evaluate_null_test(const Condition *condition, Evaluation *evaluation)
 
 static const KeySet *evaluate(Condition *condition, Evaluation *evaluation);
 
-/* Stops where PostgreSQL would, since a later operand may rely on that not to fail. */
+/* Stops at a child that settles the matter, since it may guard an operand that would fail. */
 static const KeySet *
 evaluate_children(Condition *condition, Evaluation *evaluation)
 {

@@ -14,6 +14,8 @@
 #include "src/encode/row_key.h"
 #include "src/pushdown/key_box.h"
 
+#define STEP_COST_BYTES 4
+
 typedef struct Walk
 {
 	const Layout *layout;
@@ -22,27 +24,67 @@ typedef struct Walk
 	void *argument;
 	Bytes *pinned;
 	bool exact;
-	bool ended;
+	int64 room;				 /* for the ranges, in bytes; the walk ends when there is none */
+	StringInfoData *scratch; /* three for each part: its bounds, and its usual spelling */
 } Walk;
 
 static void walk_set(Walk *walk, const KeySet *set, int position);
 
+/* Whether the box is one key, in the few spellings that trailing NULLs allow. */
+bool
+key_box_is_whole_keys(const Layout *layout, const KeyBox *box)
+{
+	return box->npinned == layout->key_length &&
+		   (!layout->keys_may_go_on || box->pinned[box->npinned - 1].len == 0);
+}
+
 static void
 visit(Walk *walk, KeyBox box)
 {
+	int64 bytes = RANGE_OVERHEAD_BYTES + box.low.value.len + box.high.value.len;
+
 	box.pinned = walk->pinned;
-	walk->ended = walk->ended || !walk->visitor(&box, walk->argument);
+	if (walk->visitor)
+	{
+		walk->visitor(&box, walk->argument);
+		return;
+	}
+	for (int i = 0; i < box.npinned; i++)
+		bytes += 2 * box.pinned[i].len;
+	walk->room -=
+		bytes *
+		(key_box_is_whole_keys(walk->layout, &box) ? 1 : Max(walk->layout->salt_buckets, 1));
+}
+
+static StringInfo
+scratch_for(Walk *walk, int position, int purpose)
+{
+	StringInfo buffer = &walk->scratch[3 * position + purpose];
+
+	if (buffer->data == NULL)
+		initStringInfo(buffer);
+	resetStringInfo(buffer);
+	return buffer;
 }
 
 /* Many cuts divide the values that a part can hold alike.  This names one such place by a value. */
 static Bound
-bound_of_cut(const Layout *layout, const LayoutColumn *part, Bytes cut)
+bound_of_cut(Walk *walk, int position, Bytes cut, bool is_high)
 {
+	const Layout *layout = walk->layout;
+	const LayoutColumn *part = layout->key[position];
 	int width = stored_width(&part->type);
 	int end;
 
 	if (width > cut.len)
-		return (Bound){bytes_padded(cut, width, 0)};
+	{
+		StringInfo padded = scratch_for(walk, position, is_high);
+
+		append_bytes(padded, cut);
+		while (padded->len < width)
+			appendStringInfoCharMacro(padded, '\0');
+		return (Bound){bytes_of_buffer(padded)};
+	}
 	if (width > 0)
 		end = width;
 	else if (key_part_is_last(layout, part) && !part->descending)
@@ -94,10 +136,11 @@ walk_null(Walk *walk, int position, const KeySet *rest)
  * the spelling that nearly all rows have, under which later parts can narrow.
  */
 static Bytes
-usual_spelling(const LayoutColumn *part, Bound low, Bound high)
+usual_spelling(Walk *walk, int position, Bound low, Bound high)
 {
+	const LayoutColumn *part = walk->layout->key[position];
 	const ScalarType *type = part->type.scalar;
-	StringInfoData spelling;
+	StringInfo spelling;
 	int64 first;
 	int64 last;
 
@@ -114,9 +157,9 @@ usual_spelling(const LayoutColumn *part, Bound low, Bound high)
 		first = 0;
 	else if (type->kind == KIND_BOOLEAN ? first != 1 || low.value.data[0] != 1 : first != last)
 		return NO_BYTES;
-	initStringInfo(&spelling);
-	ordinal_encode(type, first, &spelling);
-	return bytes_copy(bytes_of_buffer(&spelling));
+	spelling = scratch_for(walk, position, 2);
+	ordinal_encode(type, first, spelling);
+	return bytes_of_buffer(spelling);
 }
 
 static void
@@ -138,7 +181,7 @@ walk_span(Walk *walk, int position, Bound low, Bound high, const KeySet *rest)
 	walk->exact = walk->exact && rest == &all_keys && key_part_is_ordered(walk->layout, part);
 	box.has_span = key_part_is_ordered(walk->layout, part) &&
 				   !(low.open && high.open && is_never_null(walk->layout, position));
-	usual = rest == &all_keys ? NO_BYTES : usual_spelling(part, low, high);
+	usual = rest == &all_keys ? NO_BYTES : usual_spelling(walk, position, low, high);
 	if (usual.len == 0)
 	{
 		visit(walk, box);
@@ -170,35 +213,54 @@ walk_set(Walk *walk, const KeySet *set, int position)
 		visit(walk, (KeyBox){.npinned = position});
 		return;
 	}
-	for (int i = 0; i < set->nsteps && !walk->ended; i++)
+	for (int i = 0; i < set->nsteps && walk->room >= 0; i++)
 	{
 		const KeyStep *step = &set->steps[i];
-		const LayoutColumn *part = layout->key[position];
 		Bytes from = i == 0 ? ABOVE_NULL : step->from;
 		Bound high = {.open = true};
 		Bound low;
 
+		/* A product can be huge even if it leads to no box. */
+		walk->room -= STEP_COST_BYTES;
 		if (step->rest == &no_keys)
 			continue;
 		if (i == 0 && !is_never_null(layout, position))
 			walk_null(walk, position, step->rest);
-		low = bound_of_cut(layout, part, from);
+		low = bound_of_cut(walk, position, from, false);
 		low.open = bytes_equal(from, ABOVE_NULL);
 		if (i + 1 < set->nsteps)
-			high = bound_of_cut(layout, part, step[1].from);
+			high = bound_of_cut(walk, position, step[1].from, true);
 		walk_span(walk, position, low, high, step->rest);
 	}
 }
 
-/* Uses at most "depth" parts.  Returns whether the boxes visited hold no key outside the set. */
+static void
+run_walk(Walk *walk, const KeySet *set)
+{
+	walk->exact = true;
+	walk->pinned = palloc(walk->layout->key_length * sizeof(Bytes));
+	walk->scratch = palloc0(3 * walk->layout->key_length * sizeof(StringInfoData));
+	walk_set(walk, set, 0);
+}
+
+/* Uses at most "depth" parts.  Returns whether the boxes hold no key outside the set. */
 bool
 key_set_visit_boxes(const KeySet *set, const Layout *layout, int depth, BoxVisitor visitor,
 					void *argument)
 {
-	Walk walk = {layout, depth, visitor, argument, palloc(layout->key_length * sizeof(Bytes)),
-				 true};
+	Walk walk = {layout, depth, visitor, argument, .room = PG_INT64_MAX};
 
-	walk_set(&walk, set, 0);
-	pfree(walk.pinned);
+	run_walk(&walk, set);
 	return walk.exact;
+}
+
+/* Whether the ranges for such a visit would fit in "room" bytes.  It takes time in step with that.
+ */
+bool
+key_set_has_few_boxes(const KeySet *set, const Layout *layout, int depth, int64 room)
+{
+	Walk walk = {layout, depth, .room = room};
+
+	run_walk(&walk, set);
+	return walk.room >= 0;
 }

@@ -27,10 +27,14 @@ typedef struct KeyBox
 	bool is_fringe; /* holds only odd spellings of the value that another box pins */
 } KeyBox;
 
-/* Returns false to end the walk. */
-typedef bool (*BoxVisitor)(const KeyBox *box, void *argument);
+typedef void (*BoxVisitor)(const KeyBox *box, void *argument);
 
 extern bool key_set_visit_boxes(const KeySet *set, const Layout *layout, int depth,
 								BoxVisitor visitor, void *argument);
+extern bool key_set_has_few_boxes(const KeySet *set, const Layout *layout, int depth, int64 room);
+extern bool key_box_is_whole_keys(const Layout *layout, const KeyBox *box);
+
+/* About the memory that one range takes, beside the bytes of its keys. */
+#define RANGE_OVERHEAD_BYTES 96
 
 #endif

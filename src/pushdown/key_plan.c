@@ -7,36 +7,17 @@
 #include "src/encode/row_key.h"
 #include "src/pushdown/key_plan.h"
 
-/* Past this many ranges, fewer and wider ones are read. */
-#define MAX_RANGES 200000
+/* Past this, which is about 180,000 short ranges, fewer and wider ones are read. */
+#define MAX_RANGE_BYTES (20 * 1024 * 1024)
 
 typedef struct Builder
 {
 	const Layout *layout;
-	int64 count;
 	StringInfoData prefix; /* the box's pinned parts */
 	StringInfoData scratch;
 	KeyRanges salted;	/* whole keys, which know their bucket, or else the whole table */
 	KeyRanges unsalted; /* ranges that are in every bucket */
 } Builder;
-
-/* Whether the box is one key, in the few spellings that trailing NULLs allow. */
-bool
-key_box_is_whole_keys(const Layout *layout, const KeyBox *box)
-{
-	return box->npinned == layout->key_length &&
-		   (!layout->keys_may_go_on || box->pinned[box->npinned - 1].len == 0);
-}
-
-static bool
-count_ranges(const KeyBox *box, void *argument)
-{
-	Builder *builder = argument;
-	const Layout *layout = builder->layout;
-
-	builder->count += key_box_is_whole_keys(layout, box) ? 1 : Max(layout->salt_buckets, 1);
-	return builder->count <= MAX_RANGES;
-}
 
 /* Appends a value with its separator, as row_key_append_part does for stored bytes. */
 static int
@@ -133,7 +114,7 @@ add_span(Builder *builder, const KeyBox *box)
 		key_ranges_add(&builder->unsalted, start, stop);
 }
 
-static bool
+static void
 add_box(const KeyBox *box, void *argument)
 {
 	Builder *builder = argument;
@@ -149,7 +130,6 @@ add_box(const KeyBox *box, void *argument)
 	else
 		key_ranges_add(&builder->unsalted, bytes_copy(bytes_slice(prefix, 0, shortest)),
 					   bytes_past_prefix(prefix));
-	return true;
 }
 
 static Bytes
@@ -168,10 +148,13 @@ static void
 spread_over_buckets(KeyPlan *plan, KeyRanges *ranges)
 {
 	int buckets = plan->layout->salt_buckets;
+	int64 bytes = 0;
 	int group;
 
 	key_ranges_normalize(ranges);
-	group = (int) ((int64) ranges->count * buckets / MAX_RANGES + 1);
+	for (int i = 0; i < ranges->count; i++)
+		bytes += RANGE_OVERHEAD_BYTES + ranges->items[i].start.len + ranges->items[i].stop.len;
+	group = (int) (bytes * buckets / MAX_RANGE_BYTES + 1);
 	plan->exact = plan->exact && group == 1;
 	for (int i = 0; i < ranges->count; i += group)
 	{
@@ -197,13 +180,9 @@ key_plan_create(const Layout *layout, const KeySet *set)
 	plan->set = set;
 
 	/* One part alone gives no more ranges than the query has values. */
-	for (plan->depth = layout->key_length; plan->depth > 1; plan->depth--)
-	{
-		builder.count = 0;
-		key_set_visit_boxes(set, layout, plan->depth, count_ranges, &builder);
-		if (builder.count <= MAX_RANGES)
-			break;
-	}
+	plan->depth = layout->key_length;
+	while (plan->depth > 1 && !key_set_has_few_boxes(set, layout, plan->depth, MAX_RANGE_BYTES))
+		plan->depth--;
 	initStringInfo(&builder.prefix);
 	initStringInfo(&builder.scratch);
 	plan->exact = key_set_visit_boxes(set, layout, plan->depth, add_box, &builder);

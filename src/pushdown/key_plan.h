@@ -18,7 +18,6 @@ typedef struct KeyPlan
 
 extern KeyPlan *key_plan_create(const Layout *layout, const KeySet *set);
 extern bool key_plan_admits(const KeyPlan *plan, Bytes row_key);
-extern bool key_box_is_whole_keys(const Layout *layout, const KeyBox *box);
 
 /* describe_keys.c */
 extern char *key_plan_describe(const KeyPlan *plan);

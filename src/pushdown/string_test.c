@@ -9,6 +9,7 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "utils/fmgroids.h"
 
 #include "src/pushdown/value_test.h"
 
@@ -23,7 +24,8 @@ is_stored_padded(const ValueTest *test)
 static bool
 is_blank_padded(const ValueTest *test)
 {
-	return test->conversion->type == BPCHAROID || test->column_type == BPCHAROID;
+	return test->conversion->type == BPCHAROID || test->column_type == BPCHAROID ||
+		   test->cast == F_TEXT_BPCHAR;
 }
 
 static bool

@@ -159,20 +159,20 @@ classify_function(Oid function, Comparison *comparison)
 }
 
 static bool
-classify_operator(Oid operator, Comparison * comparison)
+classify_operator(Oid opno, Comparison *comparison)
 {
 	Oid family;
 	int strategy;
 
-	if (!OidIsValid(operator))
+	if (!OidIsValid(opno))
 		return false;
-	op_input_types(operator, & comparison->column_type, &comparison->operand_type);
+	op_input_types(opno, &comparison->column_type, &comparison->operand_type);
 	family = lookup_type_cache(comparison->column_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-	strategy = get_op_opfamily_strategy(operator, family);
+	strategy = get_op_opfamily_strategy(opno, family);
 	if (strategy == 0)
 	{
-		if (get_op_opfamily_strategy(get_negator(operator), family) != BTEqualStrategyNumber)
-			return classify_function(get_opcode(operator), comparison);
+		if (get_op_opfamily_strategy(get_negator(opno), family) != BTEqualStrategyNumber)
+			return classify_function(get_opcode(opno), comparison);
 		strategy = BTEqualStrategyNumber;
 		comparison->inverted ^= true;
 	}
@@ -189,13 +189,13 @@ classify_operator(Oid operator, Comparison * comparison)
 
 /* Puts the column on the left, and returns whether the operator is one that we know. */
 static bool
-read_comparison(Oid operator, Node * left, Node *right, ClauseScope scope, Comparison *comparison)
+read_comparison(Oid opno, Node *left, Node *right, ClauseScope scope, Comparison *comparison)
 {
 	bool commute = is_fixed_for_scan(left, scope);
 
 	comparison->column = commute ? right : left;
 	comparison->operand = commute ? left : right;
-	return classify_operator(commute ? get_commutator(operator) : operator, comparison);
+	return classify_operator(commute ? get_commutator(opno) : opno, comparison);
 }
 
 static Condition *

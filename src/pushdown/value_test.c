@@ -39,8 +39,10 @@ prepare_ordinal(ValueTest *test)
 {
 	Oid family = lookup_type_cache(test->column_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
 	Oid compare = get_opfamily_proc(family, test->column_type, test->operand_type, BTORDER_PROC);
+	Oid own_type = OidIsValid(test->cast) ? get_func_rettype(test->cast) : test->conversion->type;
 
-	if (test->conversion->type == TIMEOID || !OidIsValid(compare))
+	/* A cast that changes no bytes, as from integer to oid, may still change the order. */
+	if (test->column_type != own_type || own_type == TIMEOID || !OidIsValid(compare))
 		return UNORDERED_TYPE;
 	fmgr_info(compare, &test->compare_function);
 	if (OidIsValid(test->cast))
@@ -76,6 +78,8 @@ value_test_prepare(ValueTest *test)
 		return prepare_ordinal(test);
 	if (stored->scalar->kind != KIND_DECIMAL)
 		return prepare_string(test);
+	if (test->column_type == OIDOID)
+		return UNORDERED_TYPE;
 	if (test->operand_type != NUMERICOID && !type_is_integer(test->operand_type))
 		return "a DECIMAL is compared with a floating-point number";
 	return NULL;

@@ -43,6 +43,8 @@ def imported_type(phoenix_type: str) -> str:
     base, size, array = match.groups("")
     if base == "DECIMAL" and size and "," not in size:
         size = size.replace(")", ",0)")
+    if base == "DECIMAL" and array:
+        size = ""
     name = "text" if base == "VARCHAR" and not size else _IMPORTED_TYPES[base].format(size)
     return name + ("[]" if array else "")
 

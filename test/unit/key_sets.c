@@ -108,7 +108,7 @@ check_plan(const Layout *layout, const KeyPlan *plan, const bool *members, bool 
 			if (layout->key[i]->descending)
 				parts[i] = bytes_inverted(parts[i]);
 		}
-		row_key_build(layout, parts, &row_key);
+		row_key_build(layout, parts, 0, &row_key);
 		in_ranges = key_ranges_contain(&plan->ranges, bytes_of_buffer(&row_key));
 		admitted = key_plan_admits(plan, bytes_of_buffer(&row_key));
 

@@ -106,7 +106,7 @@ test_row_key(StringInfo out, const Layout *layout)
 	Bytes rest;
 	Bytes key;
 
-	row_key_build(layout, parts, out);
+	row_key_build(layout, parts, 0, out);
 	EXPECT(row_key_split(layout, exact_copy(bytes_of_buffer(out)), found, &rest) ==
 		   lengthof(parts));
 	for (int i = 0; i < lengthof(parts); i++)

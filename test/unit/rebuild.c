@@ -31,7 +31,7 @@ rebuild_key(const Layout *layout, Bytes key, StringInfo out)
 	Bytes rest;
 
 	EXPECT(row_key_split(layout, key, parts, &rest) == layout->key_length);
-	row_key_build(layout, parts, out);
+	row_key_build(layout, parts, 0, out);
 }
 
 static void

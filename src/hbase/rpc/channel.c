@@ -263,9 +263,9 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 	}
 
 	socket_free_frame(&channel->socket, frame, false);
-	if (header && header->call_id != CONNECTION_CALL_ID)
+	if (header && header->call_id <= channel->last_call_id)
 		return true; /* the reply to a notification */
-	if (header && header->exception)
+	if (header && header->call_id == CONNECTION_CALL_ID && header->exception)
 	{
 		read_exception(header->exception, failure);
 		failure->kind = FAILURE_FATAL;
