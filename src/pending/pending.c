@@ -121,6 +121,7 @@ pending_put(PendingTable *table, const PendingRow *row, CommandId command)
 	pending_row_serialize(&buffer, row);
 	store_add(table->store, row->key, bytes_of_buffer(&buffer), command);
 	table->first_command = Min(table->first_command, command);
+	table->any_relies = table->any_relies || pending_row_relies(row);
 	memory_used += store_memory(table->store) - before;
 	if (memory_used > MAX_MEMORY_BYTES)
 		spill_largest();

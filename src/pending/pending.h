@@ -20,6 +20,7 @@ typedef struct PendingTable
 	List *targets;			/* for the writers to keep */
 	Store *store;
 	CommandId first_command;
+	bool any_relies; /* some row may depend on what HBase holds */
 	HTAB *seen_sums;
 } PendingTable;
 

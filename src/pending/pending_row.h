@@ -40,6 +40,13 @@ expects_new_row(const PendingRow *row)
 	return row->expect >= EXPECT_NEW_OR_DUPLICATE;
 }
 
+/* To replace a row we must know its cells, since a family's marker would hide the new ones. */
+static inline bool
+pending_row_relies(const PendingRow *row)
+{
+	return row->expect != EXPECT_ANYTHING || (row->cleared && !row->deleted);
+}
+
 extern PendingRow pending_row_start(Bytes key, Expectation expect);
 extern Row pending_row_image(const PendingRow *row, Row stored);
 extern void pending_row_rely_on(PendingRow *row, Row stored, bool on_values);

@@ -107,10 +107,13 @@ validate_batch(Part *part, bool is_only_row)
 static void
 validate_part(Part *part, bool is_only_row)
 {
-	PendingCursor *cursor = pending_cursor(part->batch->target->pending, InvalidCommandId);
+	const Target *target = part->batch->target;
+	PendingCursor *cursor = pending_cursor(target->pending, InvalidCommandId);
 	MemoryContext caller = MemoryContextSwitchTo(part->batch->context);
+	bool all_blind = !target->pending->any_relies && target->layout->row_timestamp == NULL;
 
-	while (collect_rows(part, cursor, PLAN_CHECKED))
+	part->has_blind_rows = all_blind;
+	while (!all_blind && collect_rows(part, cursor, PLAN_CHECKED))
 		validate_batch(part, is_only_row);
 	MemoryContextSwitchTo(caller);
 }

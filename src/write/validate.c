@@ -15,10 +15,7 @@ plan_of_row(const Target *target, const PendingRow *row)
 {
 	if (expects_new_row(row) && row->deleted)
 		return PLAN_NOTHING;
-
-	/* To replace a row we must know its cells, since a family's marker would hide the new ones. */
-	if (row->expect != EXPECT_ANYTHING ||
-		(!row->deleted && (row->cleared || target->layout->row_timestamp)))
+	if (pending_row_relies(row) || (!row->deleted && target->layout->row_timestamp))
 		return PLAN_CHECKED;
 	return PLAN_BLIND;
 }
