@@ -64,6 +64,7 @@ class Shape:
                         WHERE attrelid = '{self.name}'::regclass AND attnum > 0 ORDER BY attnum""")
         )
         self.selected = shape.get("select", ", ".join(self.types))
+        self.read_directly = shape.get("read_directly", False)
         self.keys = [c for c in self.types if c in ("id", "j", "k", "l")]
         self.others = [c for c in self.types if c not in self.keys]
 
@@ -122,14 +123,20 @@ class Shape:
 
     def check_queries(self):
         for index, where in re.findall(r"INDEX (I\d?) ON [^;]*?( WHERE [^;]*)?;", self.ddl):
-            query = f"SELECT /*+ %s */ {self.selected} FROM {self.name}{where}"
-            hints = f"INDEX({self.name} {index})", "NO_INDEX"
-            indexed, plain = (self.agent.sql(query.replace("%s", hint, 1)) for hint in hints)
-            assert sorted(indexed, key=repr) == sorted(plain, key=repr), index
+            rest = f"{self.selected} FROM {self.name}{where}"
+            through = f"SELECT /*+ INDEX({self.name} {index}) */ {rest}"
+            if self.read_directly:
+                through = f'SELECT ":ID" FROM {self.schema}.{index}'
+            found, plain = map(self.agent.sql, (through, f"SELECT /*+ NO_INDEX */ {rest}"))
+            assert sorted(found, key=repr) == sorted(plain, key=repr), index
 
     def history(self, *, ours):
         """The cells after each step."""
         self.agent.sql(f"DELETE FROM {self.name}")
+        # Over old delete markers in several families, the server leaves stale local index rows.
+        if "LOCAL" in self.ddl and " B.W " in self.ddl:
+            self.agent.hbase("flush", f"{self.schema}.T")
+            self.agent.hbase("compact", f"{self.schema}.T")
         time.sleep(0.005)
         since = int(time.time() * 1000)
         for step in self.steps():
@@ -148,6 +155,14 @@ class Shape:
 @pytest.mark.parametrize("name", SHAPES)
 def test_same_cells(shared_pg, phoenix, name):
     Shape(shared_pg, phoenix, SHAPES[name], schema_of(SHAPES[name]).name).compare()
+
+
+def test_partial_index_on_a_packed_table(shared_pg, phoenix):
+    """Here Phoenix's driver ignores the condition, so there is nothing to compare with."""
+    import_as(shared_pg, "T_INDEXES")
+    shared_pg.run("DELETE FROM t_indexes.packed")
+    shared_pg.run("INSERT INTO t_indexes.packed VALUES (1, 'a', 1), (2, 'b', 3), (3, 'c', NULL)")
+    assert phoenix.sql("SELECT * FROM t_indexes.large") == [("B", "2")]
 
 
 def test_namespace_mapping():

@@ -348,16 +348,10 @@ check_kind(const Definition *definition)
 		refuse(definition, "It is of an unknown kind.");
 	if (entry_is_being_transformed(index))
 		refuse(definition, "It is being transformed to another storage format.");
-	for (int i = 0; i < list_length(definition->parent_columns); i++)
-	{
-		const CatalogColumn *column = list_nth(definition->parent_columns, i);
-
-		if (catalog_byte(column->row, "IS_ROW_TIMESTAMP"))
-			refuse(definition,
-				   psprintf("Column \"%s\" is a ROW_TIMESTAMP, and the server would put its own "
-							"time on the cells.",
-							text_from_utf8(column->name)));
-	}
+	if (definition->written->row_timestamp)
+		refuse(definition, psprintf("Column \"%s\" is a ROW_TIMESTAMP, and the server would put "
+									"its own time on the cells.",
+									definition->written->row_timestamp->name));
 }
 
 /* For a write to "written".  The lineage ends with the index's parent. */

@@ -71,13 +71,11 @@ index_upkeep_load(Catalog *catalog, const char *tenant_id, const Layout *layout)
 	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
 	Bytes tenant = name_to_utf8(tenant_id);
 	List *lineage = read_lineage(catalog, tenant, layout, entries);
-	const CatalogEntry *base = linitial(lineage);
 
 	/* The caller's may be older than what our witnesses have seen. */
 	const Layout *written = lineage_layout(lineage);
 	List *maintainers = read_maintainers(catalog, lineage, written, entries);
-	Bytes packed = maintainers_pack(written, cell_format_of(base),
-									catalog_byte(base->header, "IMMUTABLE_ROWS"), maintainers);
+	Bytes packed = maintainers_pack(written, cell_format_of(linitial(lineage)), maintainers);
 	ListCell *lc;
 
 	other_views_check(catalog, lineage, written->multi_tenant ? tenant : NO_BYTES, entries,

@@ -166,7 +166,7 @@ pack_one(const Layout *layout, const Maintainer *index, Phoenix__Maintainer mess
 
 /* The layout is that of the table or view being written, whatever the indexes were created on. */
 Bytes
-maintainers_pack(const Layout *layout, CellFormat format, bool immutable, List *maintainers)
+maintainers_pack(const Layout *layout, CellFormat format, List *maintainers)
 {
 	Phoenix__Maintainer shared = PHOENIX__MAINTAINER__INIT;
 	int count = list_length(maintainers);
@@ -176,7 +176,7 @@ maintainers_pack(const Layout *layout, CellFormat format, bool immutable, List *
 	shared.multi_tenant = layout->multi_tenant;
 	shared.table_empty_family = to_binary(layout->empty_family);
 	shared.table_family_count = count_families(layout);
-	shared.table_is_immutable = immutable;
+	shared.table_is_immutable = layout->immutable;
 	shared.table_encoding_scheme = format.encoding_scheme;
 	shared.table_storage_scheme = format.storage_scheme;
 

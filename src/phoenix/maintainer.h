@@ -60,8 +60,7 @@ typedef struct Maintainer
 } Maintainer;
 
 extern CellName *cell_name_create(Bytes family, Bytes qualifier);
-extern Bytes maintainers_pack(const Layout *layout, CellFormat format, bool immutable,
-							  List *maintainers);
+extern Bytes maintainers_pack(const Layout *layout, CellFormat format, List *maintainers);
 extern List *maintainers_attributes(Bytes packed);
 
 #endif

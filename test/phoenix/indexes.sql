@@ -1,3 +1,6 @@
+CREATE TABLE t_indexes.packed (id INTEGER PRIMARY KEY, v VARCHAR, b.n INTEGER) IMMUTABLE_ROWS=true;
+CREATE INDEX large ON t_indexes.packed (UPPER(v)) WHERE n > 2;
+
 -- Indexes whose text we cannot send exactly.
 CREATE TABLE t_indexes.reversed (id INTEGER PRIMARY KEY, v VARCHAR);
 CREATE LOCAL INDEX backwards ON t_indexes.reversed (REVERSE(v));
