@@ -33,7 +33,6 @@ SELECT plan($$SELECT * FROM orders WHERE upper(customer_id) = 'C07'$$, 'VERBOSE'
 SELECT plan($$SELECT * FROM orders WHERE customer_id LIKE '%7'$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE customer_id = status$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE customer_id = 'c07' OR amount > 1$$, 'VERBOSE');
-SELECT plan($$SELECT * FROM orders WHERE customer_id > 'c07' COLLATE "und-x-icu"$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM digits WHERE d = random()$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM prices WHERE sold AND price > 0.5::float8$$, 'VERBOSE');
 

@@ -1,7 +1,8 @@
 \i sql/setup.psql
 
 -- Every answer in this file is the one that Phoenix gives.
-IMPORT FOREIGN SCHEMA t_views FROM SERVER hbase INTO public;
+-- UPPER and LOWER need ICU, so test/test_locales.py has them.
+IMPORT FOREIGN SCHEMA t_views EXCEPT (fn_lower, fn_upper) FROM SERVER hbase INTO public;
 SELECT id, n, s, c, f, g, price, d, ts, flag, bin, "Mixed", a_v, b_v, state FROM base ORDER BY id;
 
 -- Each view's WHERE as the catalog has it, and the rows that pass. Phoenix's times are UTC.
@@ -12,6 +13,7 @@ SET timezone = 'Asia/Tokyo';
 SELECT lower(table_name), trim(substring(view_statement FROM 'WHERE(.*)')),
        translate(rows_of('SELECT id FROM ' || table_name)::text, '()', '')
     FROM catalog WHERE tenant_id IS NULL AND table_schem = 'T_VIEWS' AND view_statement IS NOT NULL
+        AND table_name NOT IN ('FN_LOWER', 'FN_UPPER')
     ORDER BY table_name COLLATE "C";
 SET timezone = UTC;
 

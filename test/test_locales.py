@@ -14,6 +14,8 @@ def pg(cluster, request):
             pytest.skip("ICU databases came with PostgreSQL 15")
     schemas.provide(cluster, [schemas.script_schema("locales")])
     with new_database(cluster, request.param) as session:
+        if request.param == ICU:
+            session.need_icu()
         session.import_schema("t_locales")
         yield session
 
@@ -96,6 +98,7 @@ def test_keys_in_the_order_of_the_database(pg):
 
 @database("ENCODING UTF8")
 def test_nondeterministic_collation(pg):
+    pg.need_icu()
     pg.run("""
         CREATE COLLATION caseless
             (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
@@ -103,3 +106,13 @@ def test_nondeterministic_collation(pg):
     assert keys_and_fetched(pg, "words", "k = 'a'") == ("A a", 8)
     assert keys_and_fetched(pg, "words", "k IN ('b', 'Z')") == ("B z", 8)
     assert keys_and_fetched(pg, "words", "k = 'a' COLLATE \"C\"") == ("a", 1)
+
+
+@database("ENCODING UTF8")
+def test_views_change_case_as_java_does(pg, cluster):
+    pg.need_icu()
+    schemas.provide(cluster, [schemas.script_schema("views")])
+    pg.run(
+        "IMPORT FOREIGN SCHEMA t_views LIMIT TO (fn_lower, fn_upper) FROM SERVER hbase INTO public"
+    )
+    assert pg.column("SELECT id FROM fn_lower") == pg.column("SELECT id FROM fn_upper") == [4]

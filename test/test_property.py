@@ -54,6 +54,8 @@ def fault(pg, shown, condition):
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name)
 def test_answers_as_a_local_copy(pg, table):
+    if "und-x-icu" in table.in_postgres():
+        pg.need_icu()
     rng = Random(table.name)
     names = [column.name for column in table.columns]
     zone = rng.choice(ZONES)

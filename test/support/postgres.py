@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import psycopg
+import pytest
 
 from support.cluster import Cluster
 
@@ -53,6 +54,9 @@ class Session:
     def run(self, sql: str) -> None:
         self.connection.execute(sql)
 
+    def changed(self, sql: str) -> int:
+        return self.connection.execute(sql).rowcount
+
     def rows(self, sql: str) -> Rows:
         return self.connection.execute(sql).fetchall()
 
@@ -75,6 +79,10 @@ class Session:
             return Failure(*(part or "" for part in parts))
         raise AssertionError(f"no error from: {sql}")
 
+    def need_icu(self) -> None:
+        if not self.value("SELECT bool_or(collprovider = 'i') FROM pg_collation"):
+            pytest.skip("this PostgreSQL was built without ICU")
+
     def scan(self, sql: str) -> dict[str, Any]:
         """Runs a query and returns its one Foreign Scan node, or {} if the planner needs none."""
         plan = self.value(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) {sql}")[0]["Plan"]
@@ -88,6 +96,10 @@ class Session:
     def create_server(self, name: str, **options: str) -> None:
         listed = ", ".join(f"{option} {literal(value)}" for option, value in options.items())
         self.run(f"CREATE SERVER {name} FOREIGN DATA WRAPPER phx_fdw OPTIONS ({listed})")
+
+    def connect_through(self, address: str) -> None:
+        self.run(f"ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '{address}')")
+        self.run("SELECT phx_disconnect()")
 
     def import_schema(self, schema: str, server: str = "hbase", into: str = "public") -> None:
         self.run(f"CREATE SCHEMA IF NOT EXISTS {into}")
