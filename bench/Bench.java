@@ -12,6 +12,12 @@ public final class Bench {
   /** Its larger table takes minutes to load, so that is left out unless it is asked for. */
   private static final String MEMORY = "memory";
 
+  /** It takes minutes too, and runs only when it is asked for. */
+  private static final String COPY = "copy";
+
+  /** Stands for all of {@link WriteWorkload#ALL}. */
+  private static final String WRITES = "writes";
+
   public static void main(String[] args) {
     Locale.setDefault(Locale.ROOT);
     // The clients' own threads would keep the JVM alive.
@@ -27,42 +33,92 @@ public final class Bench {
   private static void run(String workloadList, String sideList) throws Exception {
     List<String> known = new ArrayList<>(Workload.ALL.stream().map(Workload::name).toList());
     known.add(MEMORY);
+    known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
+    known.addAll(List.of(WRITES, COPY));
     List<String> names = choose("workload", workloadList, known);
-    List<String> sides =
+    List<String> sideNames =
         choose("side", sideList, Arrays.stream(Side.values()).map(Side::toString).toList());
-    boolean ours = sides.contains(Side.PHX_FDW.toString());
+    List<Side> sides = Arrays.stream(Side.values()).filter(s -> sideNames.contains(s.toString())).toList();
+    boolean named = !workloadList.isBlank();
 
+    Report report = new Report();
+    read(names, sides, named, report);
+    for (boolean indexed : List.of(false, true)) {
+      write(names, sides, indexed, report);
+    }
+    if (named && names.contains(COPY) && sides.contains(Side.PHX_FDW)) {
+      copy(report);
+    }
+    report.print();
+  }
+
+  private static void read(List<String> names, List<Side> sides, boolean named, Report report)
+      throws Exception {
+    List<Workload> chosen = Workload.ALL.stream().filter(w -> names.contains(w.name())).toList();
+    if (chosen.isEmpty() && !names.contains(MEMORY)) {
+      return;
+    }
     List<Orders> tables = new ArrayList<>(List.of(Workload.TABLE));
-    if (!workloadList.isBlank() && names.contains(MEMORY)) {
+    if (named && names.contains(MEMORY)) {
       tables.add(Orders.TEN_MILLION);
     }
     for (Orders table : tables) {
       table.load();
     }
-    if (ours) {
+    if (sides.contains(Side.PHX_FDW)) {
       PostgresClient.importTables();
     }
 
     Map<Side, Client> clients = new EnumMap<>(Side.class);
-    for (Side side : Side.values()) {
-      if (sides.contains(side.toString())) {
-        clients.put(side, Client.open(side, Workload.TABLE));
-      }
+    for (Side side : sides) {
+      clients.put(side, Client.open(side, Workload.TABLE));
     }
-    Report report = new Report();
-    for (Workload workload : Workload.ALL) {
-      if (names.contains(workload.name())) {
-        report.addTimes(workload, new Race(workload, clients).run());
-      }
+    for (Workload workload : chosen) {
+      report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
     }
-    if (ours && names.contains(MEMORY)) {
+    if (sides.contains(Side.PHX_FDW) && names.contains(MEMORY)) {
       for (Orders table : tables) {
-        report.addMemory(table, Memory.peakMegabytes(table));
+        report.addMemory("scan", table.rows(), Memory.ofScan(table), Memory.SCAN_TARGET_MB);
       }
     }
-    report.print();
     for (Client client : clients.values()) {
       client.close();
+    }
+  }
+
+  private static void write(List<String> names, List<Side> sides, boolean indexed, Report report)
+      throws Exception {
+    List<WriteWorkload> chosen =
+        WriteWorkload.ALL.stream()
+            .filter(w -> w.indexed() == indexed && (names.contains(w.name()) || names.contains(WRITES)))
+            .toList();
+    if (chosen.isEmpty() || sides.equals(List.of(Side.HBASE))) {
+      return;
+    }
+    try (WriteTable table = new WriteTable(indexed)) {
+      Map<Side, SqlClient> clients = new EnumMap<>(Side.class);
+      if (sides.contains(Side.PHX_FDW)) {
+        PostgresClient.importTables();
+        clients.put(Side.PHX_FDW, new PostgresClient(table.orders));
+      }
+      if (sides.contains(Side.PHOENIX)) {
+        clients.put(Side.PHOENIX, new PhoenixClient(table.orders));
+      }
+      for (WriteWorkload workload : chosen) {
+        report.addTimes(workload.title(), workload.target(), workload.race(table, clients).run());
+      }
+      for (Client client : clients.values()) {
+        client.close();
+      }
+    }
+  }
+
+  private static void copy(Report report) throws Exception {
+    for (int rows : List.of(1_000_000, 5_000_000)) {
+      try (WriteTable table = new WriteTable(false)) {
+        PostgresClient.importTables();
+        report.addMemory("COPY", rows, Memory.ofCopy(table, rows), Memory.COPY_TARGET_MB);
+      }
     }
   }
 

@@ -3,35 +3,60 @@ package bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.function.UnaryOperator;
 
-/** The private memory of a backend that scans a table. */
-final class Memory {
-  static final int TARGET_MB = 64;
+/** How long a new backend took over some work, and the most private memory that it held. */
+record Memory(double millis, double megabytes) {
+  static final int SCAN_TARGET_MB = 64;
+  static final int COPY_TARGET_MB = 128;
 
-  /** Linux keeps no high-water mark of RssAnon, so it is sampled. */
-  static double peakMegabytes(Orders table) throws Exception {
+  static Memory ofScan(Orders table) throws Exception {
     System.err.println("memory: scanning " + table.fullName());
     try (PostgresClient client = new PostgresClient(table)) {
-      Path status = Path.of("/proc/" + client.backendPid() + "/status");
-      Tally tally = new Tally();
-      FutureTask<Void> scan =
-          new FutureTask<>(
+      return watch(
+          client,
+          () -> {
+            Tally tally = new Tally();
+            client.scan(tally);
+            tally.expectRows(table.rows(), "the scan of " + table.fullName());
+            return null;
+          });
+    }
+  }
+
+  static Memory ofCopy(WriteTable table, int rows) throws Exception {
+    System.err.printf("copy: loading %,d rows%n", rows);
+    WriteTable.Batch batch = table.newBatch(rows, 1);
+    try (PostgresClient client = new PostgresClient(table.orders)) {
+      Memory used =
+          watch(
+              client,
               () -> {
-                client.scan(tally);
+                client.load(batch, true);
                 return null;
               });
-      new Thread(scan).start();
-
-      long peak = 0;
-      while (!scan.isDone()) {
-        peak = Math.max(peak, privateKilobytes(status));
-        Thread.sleep(2);
-      }
-      scan.get();
-      tally.expectRows(table.rows(), "the scan of " + table.fullName());
-      return peak / 1024.0;
+      batch.verify(UnaryOperator.identity());
+      return used;
     }
+  }
+
+  /** Linux keeps no high-water mark of RssAnon, so it is sampled. */
+  private static Memory watch(PostgresClient client, Callable<Void> work) throws Exception {
+    Path status = Path.of("/proc/" + client.backendPid() + "/status");
+    FutureTask<Void> task = new FutureTask<>(work);
+    Tally clock = new Tally();
+    new Thread(task).start();
+
+    long peak = 0;
+    while (!task.isDone()) {
+      peak = Math.max(peak, privateKilobytes(status));
+      Thread.sleep(2);
+    }
+    clock.stopClock();
+    task.get();
+    return new Memory(clock.millis(), peak / 1024.0);
   }
 
   private static long privateKilobytes(Path status) throws IOException {

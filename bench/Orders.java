@@ -1,6 +1,5 @@
 package bench;
 
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -16,10 +15,9 @@ import org.apache.phoenix.jdbc.PhoenixConnection;
 /** A table of orders in four regions. Its name is the same in Phoenix and in PostgreSQL. */
 record Orders(String name, int rows) {
   static final int PER_CUSTOMER = 20;
+  static final int REGIONS = 4;
   static final Orders MILLION = new Orders("ORDERS", 1_000_000);
   static final Orders TEN_MILLION = new Orders("ORDERS_10M", 10_000_000);
-
-  private static final String[] STATUSES = {"new", "paid", "shipped", "delivered", "returned"};
 
   record Key(String customer, int order) {}
 
@@ -53,10 +51,16 @@ record Orders(String name, int rows) {
     Files.createFile(done);
   }
 
-  private void create(Connection phoenix) throws SQLException {
-    int quarter = customers() / 4;
+  void drop(Connection phoenix) throws SQLException {
     try (Statement statement = phoenix.createStatement()) {
       statement.execute("DROP TABLE IF EXISTS " + fullName());
+    }
+  }
+
+  void create(Connection phoenix) throws SQLException {
+    int quarter = customers() / REGIONS;
+    drop(phoenix);
+    try (Statement statement = phoenix.createStatement()) {
       statement.execute(
           """
           CREATE TABLE %s (
@@ -76,12 +80,7 @@ record Orders(String name, int rows) {
         if (row % 100_000 == 0) {
           System.err.printf("Loading %s (once): %,d of %,d rows%n", fullName(), row, rows);
         }
-        upsert.setString(1, customer(row / PER_CUSTOMER));
-        upsert.setInt(2, row % PER_CUSTOMER + 1);
-        upsert.setBigDecimal(3, BigDecimal.valueOf(random.nextInt(1_000_000), 2));
-        upsert.setString(4, STATUSES[random.nextInt(STATUSES.length)]);
-        upsert.setInt(5, 1 + random.nextInt(100));
-        upsert.setString(6, "delivery note " + Long.toHexString(random.nextLong()));
+        Order.random(row / PER_CUSTOMER, row % PER_CUSTOMER + 1, random).bind(upsert);
         upsert.executeUpdate();
         if (row % 5_000 == 0) {
           phoenix.commit();

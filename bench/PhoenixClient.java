@@ -9,12 +9,19 @@ import org.apache.phoenix.jdbc.PhoenixConnection;
 
 /** Phoenix's thick driver. */
 final class PhoenixClient extends SqlClient {
+  private static final String UPSERT = "UPSERT INTO %s VALUES (?, ?, ?, ?, ?, ?)";
+  private static final String INSERT = UPSERT + " ON DUPLICATE KEY IGNORE";
+
+  /** Rows in a commit, and in a request: left to itself, Phoenix sends only 100 at a time. */
+  private static final int BATCH_ROWS = 10_000;
+
   private static int opened;
 
   PhoenixClient(Orders table) throws SQLException {
     // The driver shares one HBase connection and catalog cache among equal URLs. A name of its
     // own makes this connection as new as the other sides' are.
-    super(connect(":/hbase:client" + ++opened), table);
+    super(connect(":/hbase:client" + ++opened + ";UpsertBatchSize=" + BATCH_ROWS), table);
+    connection.setAutoCommit(true);
   }
 
   static Connection connect(String suffix) throws SQLException {
@@ -36,6 +43,37 @@ final class PhoenixClient extends SqlClient {
       statement.setString(i + 2, customers.get(i));
     }
     read(statement, tally);
+  }
+
+  @Override
+  void load(Iterable<Order> orders, boolean detectDuplicates) throws SQLException {
+    PreparedStatement statement = prepare(detectDuplicates ? INSERT : UPSERT);
+    int rows = 0;
+    connection.setAutoCommit(false);
+    for (Order order : orders) {
+      order.bind(statement);
+      statement.addBatch();
+      if (++rows % BATCH_ROWS == 0) {
+        statement.executeBatch();
+        connection.commit();
+      }
+    }
+    statement.executeBatch();
+    connection.commit();
+    connection.setAutoCommit(true);
+  }
+
+  @Override
+  void insert(Order order) throws SQLException {
+    execute(INSERT, order);
+  }
+
+  /** Phoenix has no UPDATE. This does less, since it does not ask whether the row exists. */
+  @Override
+  void setStatus(Order order, String status) throws SQLException {
+    execute(
+        "UPSERT INTO %s (customer_id, order_id, status) VALUES (?, ?, ?)",
+        order.customer(), order.id(), status);
   }
 
   @Override

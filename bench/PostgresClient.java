@@ -1,6 +1,8 @@
 package bench;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -10,6 +12,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.PGCopyOutputStream;
 
 /** phx_fdw as an application meets it: through PostgreSQL's JDBC driver, over TCP. */
 final class PostgresClient extends SqlClient {
@@ -69,5 +73,33 @@ final class PostgresClient extends SqlClient {
     statement.setInt(1, order);
     statement.setArray(2, connection.createArrayOf("text", customers.toArray(new String[0])));
     read(statement, tally);
+  }
+
+  @Override
+  void load(Iterable<Order> orders, boolean detectDuplicates) throws IOException, SQLException {
+    connection.setAutoCommit(false);
+    if (!detectDuplicates) {
+      execute("SET LOCAL phx_fdw.on_conflict = 'update'");
+    }
+    String copy = "COPY " + table.fullName() + " FROM STDIN";
+    try (OutputStream out = new PGCopyOutputStream(connection.unwrap(PGConnection.class), copy)) {
+      for (Order order : orders) {
+        out.write(order.copyLine().getBytes(StandardCharsets.UTF_8));
+      }
+    }
+    connection.commit();
+    connection.setAutoCommit(true);
+  }
+
+  @Override
+  void insert(Order order) throws SQLException {
+    execute("INSERT INTO %s VALUES (?, ?, ?, ?, ?, ?)", order);
+  }
+
+  @Override
+  void setStatus(Order order, String status) throws SQLException {
+    execute(
+        "UPDATE %s SET status = ? WHERE customer_id = ? AND order_id = ?",
+        status, order.customer(), order.id());
   }
 }

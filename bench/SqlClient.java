@@ -10,7 +10,7 @@ import java.util.Map;
 /** What the two JDBC sides share: the same statements, each prepared once. */
 abstract class SqlClient implements Client {
   final Connection connection;
-  private final Orders table;
+  final Orders table;
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
   SqlClient(Connection connection, Orders table) {
@@ -18,13 +18,44 @@ abstract class SqlClient implements Client {
     this.table = table;
   }
 
-  PreparedStatement select(String where) throws SQLException {
-    PreparedStatement statement = prepared.get(where);
+  /** The text has %s for the table. */
+  PreparedStatement prepare(String sql) throws SQLException {
+    PreparedStatement statement = prepared.get(sql);
     if (statement == null) {
-      statement = connection.prepareStatement(table.select() + " " + where);
-      prepared.put(where, statement);
+      statement = connection.prepareStatement(sql.formatted(table.fullName()));
+      prepared.put(sql, statement);
     }
     return statement;
+  }
+
+  PreparedStatement select(String where) throws SQLException {
+    return prepare(table.select() + " " + where);
+  }
+
+  /** Writes and commits many rows, in the way that suits the side best. */
+  abstract void load(Iterable<Order> orders, boolean detectDuplicates) throws Exception;
+
+  /** Like the next two, this commits. It leaves an existing row alone. */
+  abstract void insert(Order order) throws SQLException;
+
+  abstract void setStatus(Order order, String status) throws SQLException;
+
+  void delete(Order order) throws SQLException {
+    execute("DELETE FROM %s WHERE customer_id = ? AND order_id = ?", order.customer(), order.id());
+  }
+
+  void execute(String sql, Object... parameters) throws SQLException {
+    PreparedStatement statement = prepare(sql);
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    statement.executeUpdate();
+  }
+
+  void execute(String sql, Order order) throws SQLException {
+    PreparedStatement statement = prepare(sql);
+    order.bind(statement);
+    statement.executeUpdate();
   }
 
   static void read(PreparedStatement statement, Tally tally) throws SQLException {

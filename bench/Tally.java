@@ -6,7 +6,7 @@ import java.math.BigDecimal;
 final class Tally {
   private final long started = System.nanoTime();
   private long nanos;
-  private long rows;
+  long rows;
   long checksum;
 
   void add(String customer, int order, BigDecimal amount, String status, int quantity, String note) {

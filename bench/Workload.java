@@ -1,10 +1,11 @@
 package bench;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /**
- * A piece of work that every side does. To add one, add it to {@link #ALL}, and give {@link Client}
+ * A piece of reading that every side does. To add one, add it to {@link #ALL}, and give {@link Client}
  * a method for it if none fits.
  *
  * @param name selects it in {@code make bench T=name}
@@ -13,6 +14,7 @@ import java.util.Random;
  */
 record Workload(String name, String title, long rows, int warmUps, Target target, Task task) {
   static final Orders TABLE = Orders.MILLION;
+  private static final int ROUNDS = 9;
 
   static final List<Workload> ALL =
       List.of(
@@ -69,6 +71,21 @@ record Workload(String name, String title, long rows, int warmUps, Target target
   interface Task {
     /** Within a round, every side's random gives the same numbers. */
     void run(Side side, Client client, Random random, Tally tally) throws Exception;
+  }
+
+  Race race(Map<Side, Client> clients) {
+    return new Race(
+        name,
+        clients.keySet(),
+        warmUps,
+        ROUNDS,
+        (side, seed) -> {
+          Tally tally = new Tally();
+          task.run(side, clients.get(side), new Random(seed), tally);
+          tally.stopClock();
+          tally.expectRows(rows, name + " on " + side);
+          return tally;
+        });
   }
 
   private static Orders.Key key(Random random) {
