@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import schemas
+from support import accounts, schemas
 from support.agent import Agent
 from support.cluster import Cluster, running_cluster
 from support.postgres import Session, new_database
@@ -53,11 +53,20 @@ def shop_pg(pg: Session, shop: str) -> Session:
 
 
 @pytest.fixture
+def bank(cluster: Cluster, pg: Session, phoenix: Agent) -> Iterator[Session]:
+    """`pg` with the table of test/phoenix/bank.sql, emptied and given two accounts."""
+    with schemas.borrow(cluster, schemas.script_schema("bank")):
+        schemas.empty(phoenix, accounts.TABLE)
+        accounts.put(phoenix, accounts.OPENING)
+        pg.import_schema("T_BANK")
+        yield pg
+
+
+@pytest.fixture
 def proxy(cluster: Cluster, shop_pg: Session) -> Iterator[Proxy]:
     """Puts a proxy between `shop_pg` and HBase. The session has no connection to begin with."""
     with Proxy(cluster) as relay:
-        shop_pg.run(f"ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '{relay.address}')")
-        shop_pg.run("SELECT phx_disconnect()")
+        shop_pg.connect_through(relay.address)
         yield relay
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ from support import schemas
 from support.cluster import ROOT
 
 TOPICS = sorted(path.stem for path in (ROOT / "sql").glob("*.sql"))
+
+# A topic that writes to one of these empties it first, and names no other of them.
+WRITTEN = {"T_WRITES", "T_CONSTRAINTS"}
 
 # More columns than PostgreSQL allows, with a key part after them. Too long for a script.
 _COLUMNS = ", ".join(f"c{n} INTEGER" for n in range(1, 1604))
@@ -32,14 +36,24 @@ def schemas_named_in(script: str) -> list[schemas.Schema]:
     return [CROWDED if name == "crowded" else schemas.script_schema(name) for name in names]
 
 
+@pytest.fixture
+def _phoenix_tables(cluster, topic):
+    named = schemas_named_in((ROOT / "sql" / f"{topic}.sql").read_text())
+    schemas.provide(cluster, named)
+    with ExitStack() as stack:
+        for schema in named:
+            if schema.name in WRITTEN:
+                stack.enter_context(schemas.borrow(cluster, schema))
+        yield
+
+
 def pg_regress() -> Path:
     pgxs = subprocess.check_output([os.environ["PG_CONFIG"], "--pgxs"], text=True)
     return Path(pgxs.strip()).parents[1] / "test" / "regress" / "pg_regress"
 
 
 @pytest.mark.parametrize("topic", TOPICS)
-def test_topic(cluster, pg, tmp_path, topic):
-    schemas.provide(cluster, schemas_named_in((ROOT / "sql" / f"{topic}.sql").read_text()))
+def test_topic(cluster, pg, tmp_path, topic, _phoenix_tables):
     run = subprocess.run(
         [
             pg_regress(),

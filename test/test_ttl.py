@@ -82,3 +82,23 @@ def test_ttl_set_and_lifted_after_the_layout_was_cached(pg, phoenix, aged):
 
     phoenix.sql(f"ALTER TABLE {table} SET TTL=2147483647")
     assert pg.column("EXECUTE lookup(1)") == [1]
+
+
+@pytest.mark.parametrize("layout", ["encoded", "packed"])
+@pytest.mark.parametrize("others", [0, 50], ids=["alone", "in a batch"])
+def test_expired_row_is_absent_for_writes(pg, phoenix, aged, layout, others):
+    table = aged(LAYOUTS[layout], ", TTL=3600")
+    assert pg.changed("UPDATE t SET a = a + 1 WHERE k = 1") == 0
+    assert pg.changed("DELETE FROM t WHERE k = 3") == 0
+    assert pg.failure("INSERT INTO t VALUES (2)").sqlstate == "23505"
+
+    pg.run(
+        f"INSERT INTO t (k, a) SELECT generate_series(101, 100 + {others}), 0 UNION SELECT 1, 10"
+    )
+    pg.run("UPDATE t SET k = 3, b = NULL WHERE k = 4")
+    assert pg.rows("SELECT * FROM t WHERE k < 9 ORDER BY k") == [
+        (1, 10, None),
+        (2, 2, 2),
+        (3, 4, None),
+    ]
+    assert_as_phoenix(pg, phoenix, table, "t")

@@ -1,18 +1,18 @@
-"""A stand-in for a broken server: it relays HBase's RPC on loopback and spoils chosen replies."""
+"""A stand-in for a broken server: it relays HBase's RPC on loopback and spoils chosen calls."""
 
 import contextlib
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO, Literal, Self
+from typing import BinaryIO, Literal, NamedTuple, Self
 
 from support.cluster import Cluster
 
 Stage = Literal["bootstrap", "meta", "catalog", "data"]
 STAGES: tuple[Stage, ...] = ("bootstrap", "meta", "catalog", "data")
 
-_PREAMBLE_SIZE = 6
+_PREAMBLE = b"HBas\x00\x50"
 
 
 def varint(number: int) -> bytes:
@@ -37,6 +37,26 @@ def _take_varint(data: bytes) -> tuple[int, bytes]:
 def _take_delimited(data: bytes) -> tuple[bytes, bytes]:
     size, rest = _take_varint(data)
     return rest[:size], rest[size:]
+
+
+def _fields(message: bytes, number: int) -> Iterator[bytes]:
+    """The values of one length-delimited field, in a message that has only those and varints."""
+    while message:
+        tag, message = _take_varint(message)
+        if tag & 7 == 0:
+            _, message = _take_varint(message)
+        else:
+            value, message = _take_delimited(message)
+            if tag >> 3 == number:
+                yield value
+
+
+def _mutates(request: bytes) -> bool:
+    header, body = _take_delimited(request)
+    if (method := next(_fields(header, 3))) != b"Multi":
+        return method == b"Mutate"
+    regions = _fields(_take_delimited(body)[0], 1)
+    return any(any(_fields(action, 2)) for region in regions for action in _fields(region, 3))
 
 
 def _call_id(frame: bytes) -> int:
@@ -67,6 +87,14 @@ class Reply:
         return framed(delimited(b"\x08" + varint(self.call_id) + b"\x12" + delimited(exception)))
 
 
+@dataclass(frozen=True)
+class Write:
+    """A request that carries mutations."""
+
+    frame: bytes
+    greeting: bytes
+
+
 class HangUp(Exception):
     """Raised by a fault to send some last bytes and close the connection."""
 
@@ -82,15 +110,28 @@ def silence(_: Reply) -> bytes:
     return b""
 
 
+class _Call(NamedTuple):
+    stage: Stage
+    write_number: int | None
+
+
 class Proxy:
     """Give `address` as `masters`. The region server answers for the master too, and its address
-    is replaced with ours in every reply, so all of a client's traffic comes this way."""
+    is replaced with ours in every reply, so all of a client's traffic comes this way.
+
+    `before_write[n]` runs before the n-th write, counted from 0, goes to the server, and
+    `after_write[n]` before its reply goes back. By raising HangUp they lose the one or the other.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self.faults: dict[Stage, Fault] = {}
         self.spoiled = threading.Event()
         self.greetings: list[bytes] = []
         self.data_replies: list[Reply] = []
+        self.writes: list[Write] = []
+        self.before_write: dict[int, Callable[[], object]] = {}
+        self.after_write: dict[int, Callable[[], object]] = {}
+        self.reachable = True
         self._upstream = cluster.region_server_port
         self._listener = _listen_like(self._upstream)
         self._port: int = self._listener.getsockname()[1]
@@ -109,40 +150,60 @@ class Proxy:
     def cut_connections(self) -> None:
         _shut(*self._sockets[1:])
 
+    def deliver(self, write: Write) -> None:
+        """Hands the server a write that had seemed lost, and waits until it is done."""
+        with socket.create_connection(("127.0.0.1", self._upstream)) as server:
+            server.sendall(_PREAMBLE + framed(write.greeting) + framed(write.frame))
+            with server.makefile("rb") as stream:
+                _read_frame(stream)
+
     def _accept(self) -> None:
         while True:
             client, _ = self._listener.accept()
+            if not self.reachable:
+                client.close()
+                continue
             server = socket.create_connection(("127.0.0.1", self._upstream))
             for each in (client, server):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets.append(each)
-            stages: dict[int, Stage] = {}
-            _spawn(self._relay_requests, client, server, stages)
-            _spawn(self._relay_replies, client, server, stages)
+            calls: dict[int, _Call] = {}
+            _spawn(self._relay_requests, client, server, calls)
+            _spawn(self._relay_replies, client, server, calls)
 
     def _relay_requests(
-        self, client: socket.socket, server: socket.socket, stages: dict[int, Stage]
+        self, client: socket.socket, server: socket.socket, calls: dict[int, _Call]
     ) -> None:
         try:
             with client.makefile("rb") as stream:
-                preamble = stream.read(_PREAMBLE_SIZE)
+                preamble = stream.read(len(_PREAMBLE))
                 self.greetings.append(greeting := _read_frame(stream))
                 server.sendall(preamble + framed(greeting))
                 while True:
                     request = _read_frame(stream)
-                    stages[_call_id(request)] = _stage_of(request)
+                    number = None
+                    if _mutates(request):
+                        self.writes.append(Write(request, greeting))
+                        number = len(self.writes) - 1
+                        _run_hook(self.before_write, number)
+                    calls[_call_id(request)] = _Call(_stage_of(request), number)
                     server.sendall(framed(request))
+        except HangUp:
+            pass
         finally:
             _shut(client, server)
 
     def _relay_replies(
-        self, client: socket.socket, server: socket.socket, stages: dict[int, Stage]
+        self, client: socket.socket, server: socket.socket, calls: dict[int, _Call]
     ) -> None:
         try:
             with server.makefile("rb") as stream:
                 while True:
                     frame = _read_frame(stream)
-                    client.sendall(self._answer(frame, stages[_call_id(frame)]))
+                    call = calls[_call_id(frame)]
+                    if call.write_number is not None:
+                        _run_hook(self.after_write, call.write_number)
+                    client.sendall(self._answer(frame, call.stage))
         except HangUp as end:
             client.sendall(end.last_words)
         finally:
@@ -165,6 +226,11 @@ class Proxy:
             self.spoiled.set()
             return fault(reply)
         return framed(frame)
+
+
+def _run_hook(hooks: dict[int, Callable[[], object]], number: int) -> None:
+    if hook := hooks.pop(number, None):
+        hook()
 
 
 def _listen_like(port: int) -> socket.socket:

@@ -1,8 +1,9 @@
-"""Phoenix schemas for tests to read. They are slow to create, so they outlive the run."""
+"""Phoenix schemas for tests. They are slow to create, so they outlive the run."""
 
 import fcntl
 import hashlib
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -51,6 +52,20 @@ def provide(cluster: Cluster, schemas: Iterable[Schema]) -> None:
         agent.sql(_CREATE_LEDGER)
     with ThreadPoolExecutor(_BUILDERS) as pool:
         list(pool.map(lambda schema: _provide_one(cluster, schema), schemas))
+
+
+@contextmanager
+def borrow(cluster: Cluster, schema: Schema) -> Iterator[None]:
+    """Provides a schema, and keeps other runs away from it so that its rows may be changed."""
+    provide(cluster, [schema])
+    with _locked(cluster, schema.name):
+        yield
+
+
+def empty(agent: Agent, *tables: str) -> None:
+    agent.sql(";".join(f"DELETE FROM {table}" for table in tables))
+    # A delete marker also hides what is written in the same millisecond.
+    time.sleep(0.002)
 
 
 def drop(cluster: Cluster, name: str) -> None:
