@@ -28,9 +28,9 @@ record WriteWorkload(String name, String title, boolean indexed, Work work, Targ
   enum Work {
     UPSERTS(100_000, 1, 3),
     INSERTS(100_000, 1, 3),
-    INSERT(1_000, 10, 5),
-    UPDATE(1_000, 10, 5),
-    DELETE(1_000, 10, 5);
+    INSERT(1_000, 6, 3),
+    UPDATE(1_000, 6, 3),
+    DELETE(1_000, 6, 3);
 
     final int rows;
     final int warmUps;
