@@ -11,11 +11,27 @@ CREATE FOREIGN TABLE loose (
 ) SERVER hbase OPTIONS (schema_name 'T_CONSTRAINTS', table_name 'LIMITS');
 INSERT INTO loose (id) VALUES (1);
 
+-- Like outcome, for an error that must name a column.
+CREATE FUNCTION blaming(name text, statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    context text;
+BEGIN
+    EXECUTE statement;
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION
+    WHEN SQLSTATE 'UNDO0' THEN
+        RETURN 'ok';
+    WHEN OTHERS THEN
+        GET STACKED DIAGNOSTICS context = PG_EXCEPTION_CONTEXT;
+        ASSERT SQLERRM || context ~ format('column "%s"', name), SQLERRM;
+        RETURN SQLSTATE || ' ' || SQLERRM;
+END $$;
+
 -- How a value fares in INSERT, which must be how it fares in UPDATE.
 CREATE FUNCTION try(name text, value text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-    inserted text := outcome(format('INSERT INTO loose (id, %I) VALUES (2, %s)', name, value));
-    updated text := outcome(format('UPDATE loose SET %I = %s', name, value));
+    inserted text := blaming(name, format('INSERT INTO loose (id, %I) VALUES (2, %s)', name, value));
+    updated text := blaming(name, format('UPDATE loose SET %I = %s', name, value));
 BEGIN
     RETURN inserted || CASE WHEN updated = inserted THEN '' ELSE ', but UPDATE: ' || updated END;
 END $$;
@@ -34,7 +50,7 @@ SELECT name, value, try(name, value) FROM (VALUES
     ('counts', $$'{}'$$), ('counts', $$'{1,NULL}'$$), ('counts', $$'{{1},{2}}'$$),
     ('tags', $$'{a,NULL}'$$), ('tags', $$'{a,""}'$$),
     ('body', $$repeat('x', 10485760)$$)) v (name, value);
-SELECT outcome('INSERT INTO loose (id) VALUES (2147483648)');
+SELECT blaming('id', 'INSERT INTO loose (id) VALUES (2147483648)');
 
 -- Time is rounded to the column's precision.
 UPDATE loose SET made = '2001-02-03 04:05:06.7896', seen = '2001-02-03 04:05:06.789612'
@@ -60,10 +76,10 @@ SELECT id, tiny, whole FROM limits;
 SELECT outcome($$INSERT INTO keyed VALUES (NULL, 'b')$$);
 SELECT outcome($$INSERT INTO loose (tiny) VALUES (1)$$);
 SELECT outcome($$UPDATE loose SET id = NULL$$);
-SELECT outcome($$INSERT INTO keyed VALUES ('', 'b')$$);
+SELECT blaming('a', $$INSERT INTO keyed VALUES ('', 'b')$$);
 CREATE FOREIGN TABLE raw_keyed (a bytea, b bytea) SERVER hbase
     OPTIONS (schema_name 'T_CONSTRAINTS', table_name 'KEYED');
-SELECT outcome($$INSERT INTO raw_keyed VALUES ('\x610062', 'b')$$);
+SELECT blaming('a', $$INSERT INTO raw_keyed VALUES ('\x610062', 'b')$$);
 SELECT outcome($$INSERT INTO keyed VALUES (repeat('k', 32768))$$);
 SELECT outcome($$INSERT INTO keyed VALUES ('a', repeat('k', 32766)::bytea)$$);
 INSERT INTO keyed VALUES (repeat('k', 32000), NULL, 1), ('a', '\x0001', 2), ('a', NULL, 3);
