@@ -47,3 +47,14 @@ def test_rows_of_a_dropped_view_are_not_missed_in_silence(pg, phoenix, scratch):
     phoenix.sql(f"DROP VIEW {scratch}.V")
     pg.import_schema(scratch)
     assert pg.failure("TABLE t").sqlstate == "22P03"
+
+
+def test_upsert_leaves_the_row_of_another_view_alone(pg, phoenix, scratch):
+    phoenix.sql(f"""
+        CREATE TABLE {scratch}.T (k INTEGER PRIMARY KEY, kind INTEGER, v INTEGER);
+        CREATE VIEW {scratch}.ONE AS SELECT * FROM {scratch}.T WHERE kind = 1;
+        UPSERT INTO {scratch}.T VALUES (1, 1, 0); UPSERT INTO {scratch}.T VALUES (2, 2, 0)""")
+    pg.import_schema(scratch)
+    pg.run("SET phx_fdw.on_conflict = update; INSERT INTO one (k, v) VALUES (1, 5), (3, 5)")
+    assert pg.failure("INSERT INTO one (k, v) VALUES (2, 5)").sqlstate == "23505"
+    assert pg.rows("TABLE t ORDER BY k") == [(1, 1, 5), (2, 2, 0), (3, 1, 5)]

@@ -100,8 +100,18 @@ check_later(ModifyState *state, const Target *target, Bytes key)
 
 /* Whether an upsert comes out the same with or without an old row, but for what it leaves out. */
 static bool
-can_write_blindly(const Layout *layout, const ColumnValue *values)
+can_write_blindly(const RemoteTable *table, const ColumnValue *values)
 {
+	const Layout *layout = table->layout;
+	List *view_fields = table->view_filter ? table->view_filter->fields : NIL;
+	ListCell *lc;
+
+	/* The key may be that of a row outside the view. */
+	foreach(lc, view_fields)
+	{
+		if (!column_is_key(((const Field *) lfirst(lc))->column))
+			return false;
+	}
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		const LayoutColumn *column = &layout->columns[i];
@@ -115,15 +125,16 @@ can_write_blindly(const Layout *layout, const ColumnValue *values)
 }
 
 static Draft
-make_draft(const ModifyState *state, const Layout *layout, ColumnValue *values, ConflictRule rule)
+make_draft(const ModifyState *state, const Target *target, ColumnValue *values, ConflictRule rule)
 {
+	const Layout *layout = target->layout;
 	Draft draft = {values, row_key_encode(layout, values)};
 
 	row_key_time(layout, draft.key);
 	draft.spellings = row_key_spellings(layout, values);
 	draft.read_first =
 		draft.spellings != NIL || rule == CONFLICT_SKIP ||
-		(rule == CONFLICT_UPDATE ? state->shows_rows || !can_write_blindly(layout, values)
+		(rule == CONFLICT_UPDATE ? state->shows_rows || !can_write_blindly(target->table, values)
 								 : state->result->ri_TrigDesc != NULL && state->shows_rows);
 	return draft;
 }
@@ -209,7 +220,13 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 	Row image;
 
 	if (exists && state->on_conflict == CONFLICT_UPDATE)
+	{
 		old = prepare_upsert(target, draft, stored_row(stored, row.key), &row);
+
+		/* Taking over another view's row would leave it in that view's indexes. */
+		if (shaper->view && !view_check_admits(shaper->view, &old))
+			report_duplicate_key(target, row.key);
+	}
 	changes = row_encode(target->encoder, row.key, draft->values, &old);
 	image = row_apply(old, changes);
 
@@ -242,8 +259,8 @@ insert_rows(ModifyState *state, TupleTableSlot **slots, int count, TupleTableSlo
 	drafts = palloc(count * sizeof(Draft));
 	for (int i = 0; i < count; i++)
 	{
-		drafts[i] = make_draft(state, target->layout, shape_new_row(state->inserter, slots[i]),
-							   state->on_conflict);
+		drafts[i] =
+			make_draft(state, target, shape_new_row(state->inserter, slots[i]), state->on_conflict);
 		keys = list_concat(keys, keys_to_read(&drafts[i]));
 	}
 	stored = read_keys(target, keys);
@@ -291,7 +308,7 @@ void
 insert_moved_row(ModifyState *state, ColumnValue *values, Row image)
 {
 	const Target *target = state->updater->target;
-	Draft draft = make_draft(state, target->layout, values, CONFLICT_ERROR);
+	Draft draft = make_draft(state, target, values, CONFLICT_ERROR);
 	PendingRow row;
 
 	if (find_existing(target, &draft, read_keys(target, keys_to_read(&draft)), &row))
