@@ -16,6 +16,8 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "optimizer/pathnode.h"
+#include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "storage/latch.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -126,6 +128,22 @@ compat_scan_user(ForeignScanState *node)
 	return plan->checkAsUser;
 #else
 	return exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
+#endif
+}
+
+/* The columns that the query itself names, offset as pull_varattnos has them. */
+static inline Bitmapset *
+compat_selected_columns(PlannerInfo *root, RelOptInfo *rel)
+{
+#if PG_VERSION_NUM >= 160000
+	while (rel->parent && planner_rt_fetch(rel->relid, root)->perminfoindex == 0)
+		rel = rel->parent;
+	if (planner_rt_fetch(rel->relid, root)->perminfoindex == 0)
+		return NULL;
+	return getRTEPermissionInfo(root->parse->rteperminfos, planner_rt_fetch(rel->relid, root))
+		->selectedCols;
+#else
+	return planner_rt_fetch(rel->relid, root)->selectedCols;
 #endif
 }
 

@@ -15,8 +15,8 @@
 typedef enum CellKind
 {
 	CELL_VALUE,
-	CELL_DELETED, /* a marker that hides the cell's versions up to its own time */
-	CELL_FAMILY_DELETED,
+	CELL_DELETED,		 /* a marker that hides the cell's versions up to its own time */
+	CELL_FAMILY_DELETED, /* in a write, one with no family deletes them all */
 } CellKind;
 
 typedef struct Cell

@@ -11,7 +11,7 @@
 typedef struct IndexUpkeep
 {
 	List *attributes;  /* of QueryAttribute *, for every mutation; NIL if there is no index */
-	List *index_names; /* for EXPLAIN */
+	List *index_names; /* of those that are maintained */
 	List *witnesses;   /* who will tell when any of this changes */
 } IndexUpkeep;
 

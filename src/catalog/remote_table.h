@@ -18,6 +18,14 @@ typedef enum BlockCaching
 	CACHE_NEVER,
 } BlockCaching;
 
+/* Whether the servers honour ON DUPLICATE KEY IGNORE on a table, and say so. */
+typedef enum IgnoreSupport
+{
+	IGNORE_UNTRIED,
+	IGNORE_WORKS,
+	IGNORE_FAILS,
+} IgnoreSupport;
+
 typedef struct RemoteTable
 {
 	Oid relid;
@@ -34,6 +42,7 @@ typedef struct RemoteTable
 	Bytes tenant;			/* the first key part, in ascending form; or empty */
 
 	IndexUpkeep *upkeep; /* NULL until the first write */
+	IgnoreSupport ignore_support;
 
 	int max_requests;
 	BlockCaching block_caching;

@@ -156,6 +156,15 @@ pending_note_sums_seen(PendingTable *table, Bytes key)
 	hash_search(table->seen_sums, &hash, HASH_ENTER, NULL);
 }
 
+/* Notes that a statement has relied on every value of the row, the sums too. */
+void
+pending_rely_on_all(PendingTable *table, PendingRow *row, Row stored)
+{
+	pending_row_rely_on(row, stored, true);
+	if (row->added.ncells > 0)
+		pending_note_sums_seen(table, row->key);
+}
+
 bool
 pending_sums_seen(PendingTable *table, Bytes key)
 {

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "lib/bloomfilter.h"
+#include "common/hashfn.h"
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
@@ -15,7 +15,10 @@
 #include "src/pending/spool.h"
 
 #define BLOCK_BYTES 16384
-#define MAX_FILTER_KILOBYTES 32768
+
+/* PostgreSQL's own Bloom filter takes at least 1 MB, and a load into partitions has many runs. */
+#define KEYS_PER_FILTER_WORD 4
+#define BITS_PER_KEY 5
 
 typedef struct Block
 {
@@ -28,7 +31,8 @@ struct Run
 	MemoryContext context;
 	Spool *spool;
 	List *blocks;
-	bloom_filter *keys;
+	uint64 *filter;
+	int64 filter_words;
 	int64 length;
 
 	/* The block being filled. */
@@ -41,16 +45,30 @@ Run *
 run_create(int64 expected_versions)
 {
 	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw run", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw run", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Run *run = palloc0(sizeof(Run));
 
 	run->context = context;
 	run->spool = spool_create();
-	run->keys = bloom_create(Max(expected_versions, 1), MAX_FILTER_KILOBYTES, 0);
+	run->filter_words = expected_versions / KEYS_PER_FILTER_WORD + 1;
+	run->filter =
+		palloc_extended(run->filter_words * sizeof(uint64), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	initStringInfo(&run->filling);
 	MemoryContextSwitchTo(caller);
 	return run;
+}
+
+/* Returns the key's word of the filter, and sets *bits to its bits in that word. */
+static uint64 *
+filter_word(const Run *run, Bytes key, uint64 *bits)
+{
+	uint64 hash = hash_bytes_extended(key.data, key.len, 0);
+
+	*bits = 0;
+	for (int i = 0; i < BITS_PER_KEY; i++, hash >>= 6)
+		*bits |= UINT64CONST(1) << (hash & 63);
+	return &run->filter[hash % run->filter_words];
 }
 
 static void
@@ -74,12 +92,15 @@ end_block(Run *run)
 void
 run_add(Run *run, const Version *version)
 {
+	uint64 bits;
+	uint64 *word = filter_word(run, version->key, &bits);
+
+	*word |= bits;
 	run->last_version_at = run->filling.len;
 	append_sized(&run->filling, version->key);
 	append_sized(&run->filling, version->content);
 	append_size(&run->filling, version->number);
 	append_size(&run->filling, version->command);
-	bloom_add_element(run->keys, (uint8 *) version->key.data, version->key.len);
 	run->length++;
 	if (run->filling.len >= BLOCK_BYTES)
 		end_block(run);
@@ -90,6 +111,7 @@ run_finish(Run *run, MemoryContext parent)
 {
 	end_block(run);
 	pfree(run->filling.data);
+	spool_finish(run->spool);
 	MemoryContextSetParent(run->context, parent);
 }
 
@@ -114,9 +136,14 @@ last_key_of(const Run *run, int block)
 bool
 run_may_hold(Run *run, Bytes key)
 {
-	return run->blocks != NIL &&
-		   bytes_compare(key, last_key_of(run, list_length(run->blocks) - 1)) <= 0 &&
-		   !bloom_lacks_element(run->keys, (uint8 *) key.data, key.len);
+	const uint64 *word;
+	uint64 bits;
+
+	if (run->blocks == NIL ||
+		bytes_compare(key, last_key_of(run, list_length(run->blocks) - 1)) > 0)
+		return false;
+	word = filter_word(run, key, &bits);
+	return (*word & bits) == bits;
 }
 
 void

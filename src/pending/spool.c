@@ -16,13 +16,14 @@
 #include "src/pending/spool.h"
 
 #define MAX_TAIL_BYTES (256 * 1024)
-#define WINDOW_BYTES 8192
+#define WINDOW_BYTES 8000
 
 struct Spool
 {
 	File file; /* 0 until it is needed */
 	int64 file_size;
 	StringInfoData tail; /* what follows the file */
+	bool in_memory;
 
 	/* The part of the file that was read last. */
 	int64 window_start;
@@ -83,7 +84,7 @@ spool_append(Spool *spool, Bytes record)
 {
 	int64 position = spool_size(spool);
 
-	if (spool->tail.len >= MAX_TAIL_BYTES)
+	if (spool->tail.len >= MAX_TAIL_BYTES && !spool->in_memory)
 		flush_tail(spool);
 	enlargeStringInfo(&spool->tail, (int) sizeof(record.len) + record.len);
 	append_bytes(&spool->tail, bytes_make(&record.len, sizeof(record.len)));
@@ -91,40 +92,66 @@ spool_append(Spool *spool, Bytes record)
 	return position;
 }
 
+/* Frees the memory for appending, of which there must be no more. */
+void
+spool_finish(Spool *spool)
+{
+	flush_tail(spool);
+	pfree(spool->tail.data);
+	spool->tail.data = NULL;
+}
+
+/* For a last few records that must not depend on the disk. */
+void
+spool_stay_in_memory(Spool *spool)
+{
+	spool->in_memory = true;
+}
+
+static void
+read_file(const Spool *spool, int64 position, char *into, int length)
+{
+	if (FileRead(spool->file, into, length, position, WAIT_EVENT_BUFFILE_READ) != length)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not read file \"%s\": %m", FilePathName(spool->file)));
+}
+
 /* A record lies wholly in the file or wholly in the tail. */
-static const char *
-locate(Spool *spool, int64 position, int length)
+static void
+read_bytes(Spool *spool, int64 position, char *into, int length)
 {
 	StringInfo window = &spool->window;
 
 	if (position >= spool->file_size)
-		return spool->tail.data + (position - spool->file_size);
-	if (position < spool->window_start || position + length > spool->window_start + window->len)
+		memcpy(into, spool->tail.data + (position - spool->file_size), length);
+	else if (length > WINDOW_BYTES)
+		read_file(spool, position, into, length);
+	else
 	{
-		int wanted = (int) Min(Max(length, WINDOW_BYTES), spool->file_size - position);
+		if (position < spool->window_start || position + length > spool->window_start + window->len)
+		{
+			int wanted = (int) Min(WINDOW_BYTES, spool->file_size - position);
 
-		resetStringInfo(window);
-		enlargeStringInfo(window, wanted);
-		if (FileRead(spool->file, window->data, wanted, position, WAIT_EVENT_BUFFILE_READ) !=
-			wanted)
-			ereport(ERROR, errcode_for_file_access(),
-					errmsg("could not read file \"%s\": %m", FilePathName(spool->file)));
-		spool->window_start = position;
-		window->len = wanted;
+			resetStringInfo(window);
+			enlargeStringInfo(window, wanted);
+			read_file(spool, position, window->data, wanted);
+			spool->window_start = position;
+			window->len = wanted;
+		}
+		memcpy(into, window->data + (position - spool->window_start), length);
 	}
-	return window->data + (position - spool->window_start);
 }
 
 /* A copy of the record at *position, which moves on to the next. */
 Bytes
 spool_read(Spool *spool, int64 *position)
 {
+	char *record;
 	int length;
-	Bytes record;
 
-	memcpy(&length, locate(spool, *position, sizeof(length)), sizeof(length));
-	record =
-		bytes_copy(bytes_make(locate(spool, *position + (int64) sizeof(length), length), length));
+	read_bytes(spool, *position, (char *) &length, sizeof(length));
+	record = palloc(length);
+	read_bytes(spool, *position + (int64) sizeof(length), record, length);
 	*position += (int64) sizeof(length) + length;
-	return record;
+	return bytes_make(record, length);
 }

@@ -12,6 +12,7 @@
 #include "optimizer/appendinfo.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -85,6 +86,25 @@ addend_of(Node *value, AttrNumber attribute)
 																			  : NULL;
 }
 
+/* A sum that is rounded to fit its column does not differ from the old value by a fixed amount. */
+static bool
+is_known_to_round(Node *addend, const Node *value)
+{
+	int32 typmod = exprTypmod(value);
+	const Const *constant = (const Const *) addend;
+	Datum rounded;
+
+	if (exprType(without_number_casts(addend)) != NUMERICOID)
+		return false;
+	if (exprType(value) != NUMERICOID)
+		return true;
+	if (typmod < 0 || !IsA(addend, Const) || constant->constisnull)
+		return false;
+	rounded = DirectFunctionCall2(numeric_round, constant->constvalue,
+								  Int32GetDatum((typmod - VARHDRSZ) & 0xFFFF));
+	return !DatumGetBool(DirectFunctionCall2(numeric_eq, constant->constvalue, rounded));
+}
+
 /* Whether nothing but the statement itself looks at the rows that it writes. */
 static bool
 updates_unobserved(PlannerInfo *root, RelOptInfo *rel, Oid relid)
@@ -125,6 +145,8 @@ find_additions(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 		Node *value = (Node *) lfirst_node(TargetEntry, item)->expr;
 		Node *addend = addend_of(value, (AttrNumber) lfirst_int(lc));
 
+		if (addend && is_known_to_round(addend, value))
+			addend = NULL;
 		pull_varattnos(addend ? addend : value, rel->relid, &additions.seen);
 		if (addend)
 			additions.added = lappend_int(additions.added, lfirst_int(lc));

@@ -94,6 +94,12 @@ scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	ScanInfo *info = palloc0(sizeof(ScanInfo));
 	SortedClauses sorted;
 
+	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber,
+					  compat_selected_columns(root, rel)))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot use ctid of foreign table \"%s\"", get_rel_name(relid)),
+				errdetail("It differs from one scan of a row to the next."),
+				errhint("Identify rows by their key."));
 	rel->fdw_private = info;
 	info->table = remote_table_get(relid, OidIsValid(rel->userid) ? rel->userid : GetUserId());
 	sorted = sort_clauses(rel, rel->baserestrictinfo);

@@ -21,12 +21,8 @@
 /* From this many new rows on, it pays to find out whether the server can check them in bulk. */
 #define MIN_BULK_INSERTS 20
 
-typedef enum BulkSupport
-{
-	BULK_UNTRIED,
-	BULK_WORKS,
-	BULK_FAILS,
-} BulkSupport;
+/* A commit of more rows than this takes long enough to look for new indexes once more. */
+#define MAX_QUICK_ROWS 20
 
 /* The commit of one target's rows. */
 typedef struct Part
@@ -35,7 +31,6 @@ typedef struct Part
 	UndoLog *undo;
 	Spool *validated; /* each row that is to be written under a guard, and what HBase held */
 	bool has_blind_rows;
-	BulkSupport bulk;
 } Part;
 
 /* Refills the batch with the next rows of its target that have this plan. */
@@ -63,11 +58,14 @@ collect_rows(Part *part, PendingCursor *cursor, RowPlan wanted)
 	return batch->count > 0;
 }
 
-/* A commit of one row has nothing to undo, so it can leave the checking to the guard. */
+/*
+ * A commit of one row has nothing to undo, so it can leave the checking to the guard.  Not so a
+ * delete, which also takes the cells that the layout, and so the guard, does not know.
+ */
 static bool
 can_skip_reading(const Target *target, const PendingRow *row)
 {
-	return row->changed_by != InvalidCommandId && row->added.ncells == 0 &&
+	return row->changed_by != InvalidCommandId && !row->cleared && row->added.ncells == 0 &&
 		   row->expect != EXPECT_ANYTHING && target->layout->row_timestamp == NULL;
 }
 
@@ -152,35 +150,28 @@ send_batch(const Part *part)
 
 /*
  * Phoenix's IGNORE checks new rows many times faster than HBase's conditions do, but some releases
- * and tables pay no heed to it, or do not report.  So one row is inserted under HBase's condition
- * and then again under IGNORE, which must be refused.  Otherwise that changes no value.
+ * and tables pay no heed to it, or do not report.  So one row is inserted under HBase's condition,
+ * and then its empty cell is written under IGNORE, which must be refused.
  */
-static BulkSupport
-try_bulk_inserts(Part *part, List *inserts, List *attributes)
+static IgnoreSupport
+try_ignore(const Batch *batch, RowWrite *write, List *attributes)
 {
-	RowWrite *first = linitial(inserts);
-	Mutation *again = palloc(sizeof(Mutation));
-	Mutation **probes = palloc(sizeof(Mutation *));
-	List *others = list_delete_ptr(batch_with_outcome(part->batch, OUTCOME_UNSENT), first);
-	ListCell *lc;
+	Mutation **sent = palloc(sizeof(Mutation *));
+	Mutation *probe = palloc(sizeof(Mutation));
 
-	foreach(lc, others)
-		((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_NOT_NEEDED;
-	send_batch(part);
-	foreach(lc, others)
-		((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_UNSENT;
-	if (first->mutation.outcome != OUTCOME_APPLIED)
-		return BULK_UNTRIED;
+	*sent = &write->mutation;
+	writer_send(batch->writer, sent, 1);
+	if (write->mutation.outcome != OUTCOME_APPLIED)
+		return IGNORE_UNTRIED;
 
-	*again = first->mutation;
-	again->outcome = OUTCOME_UNSENT;
-	guard_by_coprocessor(again, attributes);
-	probes[0] = again;
-	writer_send(part->batch->writer, probes, 1);
-	writer_await_lost_requests(part->batch->writer);
-	return again->outcome == OUTCOME_REFUSED   ? BULK_WORKS
-		   : again->outcome == OUTCOME_APPLIED ? BULK_FAILS
-											   : BULK_UNTRIED;
+	*probe = (Mutation){{write->pending.key, &batch->target->empty_cell, 1}, SERVER_TIME};
+	guard_by_coprocessor(probe, attributes);
+	*sent = probe;
+	writer_send(batch->writer, sent, 1);
+	writer_await_lost_requests(batch->writer);
+	if (probe->outcome == OUTCOME_UNKNOWN)
+		return IGNORE_UNTRIED;
+	return probe->outcome == OUTCOME_REFUSED ? IGNORE_WORKS : IGNORE_FAILS;
 }
 
 static void
@@ -200,13 +191,13 @@ guard_inserts_in_bulk(Part *part)
 	/* The server would give the cells its own time. */
 	if (list_length(inserts) < MIN_BULK_INSERTS || target->layout->row_timestamp)
 		return;
-	if (part->bulk == BULK_UNTRIED)
-		part->bulk = try_bulk_inserts(part, inserts, attributes);
+	if (target->table->ignore_support == IGNORE_UNTRIED)
+		target->table->ignore_support = try_ignore(part->batch, linitial(inserts), attributes);
 	foreach(lc, inserts)
 	{
 		Mutation *mutation = &((RowWrite *) lfirst(lc))->mutation;
 
-		if (part->bulk == BULK_WORKS && mutation->outcome == OUTCOME_UNSENT)
+		if (target->table->ignore_support == IGNORE_WORKS && mutation->outcome == OUTCOME_UNSENT)
 			guard_by_coprocessor(mutation, attributes);
 	}
 }
@@ -343,7 +334,7 @@ apply_pending_rows(UndoLog *undo)
 {
 	int count = lock_pending_rows();
 	List *parts = count > 0 ? list_parts(undo) : NIL;
-	bool just_refreshed = count <= MIN_BULK_INSERTS;
+	bool just_refreshed = count <= MAX_QUICK_ROWS;
 	ListCell *lc;
 
 	foreach(lc, parts)

@@ -168,7 +168,9 @@ judge_lost_writes(Batch *batch, bool can_still_run)
 
 		if (unchanged && !can_still_run)
 			write->mutation.outcome = OUTCOME_UNSENT;
-		else if (!unchanged && rows_are_equal(now, row_after_write(write, now)))
+		else if (!unchanged &&
+				 rows_are_equal(now,
+								row_after_write(write, write->stored.ncells > 0 ? now : NO_ROW)))
 			write->mutation.outcome = OUTCOME_APPLIED;
 	}
 }

@@ -8,30 +8,44 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "miscadmin.h"
 
 #include "src/pending/history.h"
 #include "src/write/apply.h"
 #include "src/write/commit.h"
 
+#define CANCEL_ECHO_MICROS 30000
+
 static UndoLog *undo = NULL;
 
 /* Takes the undo, so that it runs once even if a fatal error cuts it short. */
-static char *
+static UndoResult
 undo_commit(void)
 {
 	UndoLog *log = undo;
 
 	undo = NULL;
-	return log ? undo_all(log) : NULL;
+	return log ? undo_all(log) : (UndoResult){0};
 }
 
 static void
-report_partial_commit(int level, const char *tables, const char *cause)
+report_partial_commit(int level, UndoResult result, const char *cause)
 {
-	ereport(level, errcode(ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN),
-			errmsg("commit failed, and HBase may hold a part of the transaction in %s", tables),
-			cause ? errdetail("The cause: %s", cause) : 0,
-			errhint("Check the rows that the transaction wrote before running it again."));
+	ereport(
+		level, errcode(ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN),
+		errmsg("commit failed, and HBase may hold a part of the transaction in %s", result.tables),
+		errdetail("The cause: %s. The undo: %s.", cause,
+				  result.obstacle ? result.obstacle : "some writes cannot be undone"),
+		errhint("Check the rows that the transaction wrote before running it again."));
+}
+
+/* The postmaster signals a backend and then its process group, so one cancel can come twice. */
+static void
+absorb_echo_of_cancel(void)
+{
+	if (!QueryCancelPending)
+		pg_usleep(CANCEL_ECHO_MICROS);
+	QueryCancelPending = false;
 }
 
 static void
@@ -47,16 +61,17 @@ send_writes(void)
 	PG_CATCH();
 	{
 		ErrorData *error;
-		const char *tables;
+		UndoResult result;
 
 		MemoryContextSwitchTo(history_context());
 		error = CopyErrorData();
 		FlushErrorState();
-		tables = undo_commit();
-		if (tables == NULL)
+		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+			absorb_echo_of_cancel();
+		result = undo_commit();
+		if (result.tables == NULL)
 			ReThrowError(error);
-		report_partial_commit(
-			ERROR, tables, psprintf("%s. %s", error->message, error->detail ? error->detail : ""));
+		report_partial_commit(ERROR, result, error->message);
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
@@ -78,7 +93,7 @@ has_pending_rows(void)
 static void
 end_transaction(XactEvent event, void *unused)
 {
-	const char *tables;
+	UndoResult result;
 
 	switch (event)
 	{
@@ -95,8 +110,9 @@ end_transaction(XactEvent event, void *unused)
 		case XACT_EVENT_PARALLEL_PRE_COMMIT:
 			break;
 		case XACT_EVENT_ABORT:
-			if ((tables = undo_commit()) != NULL)
-				report_partial_commit(WARNING, tables, NULL);
+			result = undo_commit();
+			if (result.tables)
+				report_partial_commit(WARNING, result, "PostgreSQL aborted the transaction");
 			history_end();
 			break;
 		default:

@@ -135,7 +135,7 @@ make_draft(const ModifyState *state, const Target *target, ColumnValue *values, 
 	draft.read_first =
 		draft.spellings != NIL || rule == CONFLICT_SKIP ||
 		(rule == CONFLICT_UPDATE ? state->shows_rows || !can_write_blindly(target->table, values)
-								 : state->result->ri_TrigDesc != NULL && state->shows_rows);
+								 : modify_has_row_triggers(state->result));
 	return draft;
 }
 
@@ -175,13 +175,21 @@ static void
 claim_key(ModifyState *state, const Target *target, const Draft *draft, ConflictRule rule,
 		  PendingRow *row)
 {
-	/* A row that this transaction deleted keeps what was expected of it. */
+	/* A row that this transaction deleted keeps what was expected of it, under the new rule. */
 	if (row->deleted)
+	{
+		if (expects_new_row(row))
+			row->expect = rule == CONFLICT_ERROR ? EXPECT_NEW_OR_DUPLICATE : EXPECT_NEW_OR_RETRY;
 		return;
-	if (rule == CONFLICT_UPDATE)
-		row->expect = draft->read_first ? EXPECT_NEW_OR_RETRY : EXPECT_ANYTHING;
+	}
+
+	/* Once RETURNING or a trigger has told of a row, it cannot be skipped in silence. */
+	if (rule == CONFLICT_ERROR)
+		row->expect = EXPECT_NEW_OR_DUPLICATE;
+	else if (rule == CONFLICT_SKIP && !state->tells_of_rows)
+		row->expect = EXPECT_NEW_OR_SKIP;
 	else
-		row->expect = rule == CONFLICT_SKIP ? EXPECT_NEW_OR_SKIP : EXPECT_NEW_OR_DUPLICATE;
+		row->expect = draft->read_first ? EXPECT_NEW_OR_RETRY : EXPECT_ANYTHING;
 	if (rule == CONFLICT_ERROR && !draft->read_first)
 		check_later(state, target, row->key);
 }
@@ -196,9 +204,7 @@ prepare_upsert(const Target *target, Draft *draft, Row stored, PendingRow *row)
 			row->expect = EXPECT_NEW_OR_RETRY;
 		return pending_row_image(row, NO_ROW);
 	}
-	pending_row_rely_on(row, stored, true);
-	if (row->added.ncells > 0)
-		pending_note_sums_seen(target->pending, row->key);
+	pending_rely_on_all(target->pending, row, stored);
 	for (int i = 0; i < target->layout->ncolumns; i++)
 	{
 		if (draft->values[i].source == VALUE_IMPLIED)
@@ -239,7 +245,7 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 	if (!exists)
 		claim_key(state, target, draft, state->on_conflict, &row);
 	pending_row_change(&row, changes);
-	modify_keep_row(state, target, &row);
+	target_keep_row(target, &row, state->estate->es_output_cid);
 	return slot;
 }
 
@@ -315,5 +321,5 @@ insert_moved_row(ModifyState *state, ColumnValue *values, Row image)
 		report_duplicate_key(target, row.key);
 	claim_key(state, target, &draft, CONFLICT_ERROR, &row);
 	pending_row_change(&row, image);
-	modify_keep_row(state, target, &row);
+	target_keep_row(target, &row, state->estate->es_output_cid);
 }

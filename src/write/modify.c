@@ -5,13 +5,14 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "utils/acl.h"
 #include "utils/rel.h"
 
 #include "src/connection/options.h"
 #include "src/write/modify.h"
 
-static bool
-has_row_triggers(const ResultRelInfo *result)
+bool
+modify_has_row_triggers(const ResultRelInfo *result)
 {
 	const TriggerDesc *triggers = result->ri_TrigDesc;
 
@@ -37,8 +38,9 @@ create_state(ModifyTableState *node, ResultRelInfo *result)
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw new keys", ALLOCSET_DEFAULT_SIZES);
 	state->stored_slot =
 		ExecInitExtraTupleSlot(state->estate, RelationGetDescr(relation), &TTSOpsVirtual);
-	state->shows_rows = (plan && (plan->returningLists || plan->withCheckOptionLists)) ||
-						has_row_triggers(result) || (constraints && constraints->num_check > 0);
+	state->tells_of_rows = (plan && plan->returningLists) || modify_has_row_triggers(result);
+	state->shows_rows = state->tells_of_rows || (plan && plan->withCheckOptionLists) ||
+						(constraints && constraints->num_check > 0);
 	state->on_conflict = CONFLICT_ERROR;
 	result->ri_FdwState = state;
 	return state;
@@ -87,12 +89,16 @@ choose_conflict_rule(const ModifyState *state, const ModifyTable *plan)
 
 	if (plan && plan->onConflictAction == ONCONFLICT_NOTHING)
 		return CONFLICT_SKIP;
-	if (rule == CONFLICT_AS_TABLE)
+
+	/* A session may not turn the INSERT of another role's function or view into an overwrite. */
+	if (rule == CONFLICT_AS_TABLE ||
+		(rule == CONFLICT_UPDATE &&
+		 !has_privs_of_role(GetOuterUserId(), state->table->connection->role)))
 		rule = option_on_conflict(options_of_table(state->table->relid));
 	if (rule != CONFLICT_UPDATE)
 		return rule;
 
-	/* An upsert could overwrite a row that a policy or a view hides. */
+	/* An upsert could overwrite a row that a policy or a check option guards. */
 	if (plan && plan->withCheckOptionLists)
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -169,15 +175,6 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 	if (relation->rd_rel->relispartition)
 		ExecPartitionCheck(state->result, slot, state->estate, true);
 	return slot;
-}
-
-/* Later commands will see the row so. */
-void
-modify_keep_row(const ModifyState *state, const Target *target, PendingRow *row)
-{
-	row->target = target->index;
-	row->changed_by = state->estate->es_output_cid;
-	pending_put(target->pending, row, row->changed_by);
 }
 
 void

@@ -25,7 +25,8 @@ typedef struct ModifyState
 	RemoteTable *table;
 	MemoryContext row_context;
 	TupleTableSlot *stored_slot; /* the row as it will be stored */
-	bool shows_rows;			 /* to RETURNING, a trigger or a constraint */
+	bool tells_of_rows;			 /* to RETURNING or a row trigger */
+	bool shows_rows;			 /* to those, or to a CHECK */
 
 	/* For INSERT. */
 	ConflictRule on_conflict;
@@ -48,10 +49,10 @@ extern void modify_begin_copy(ModifyTableState *node, ResultRelInfo *result);
 extern void modify_end(EState *estate, ResultRelInfo *result);
 extern void modify_explain(ModifyTableState *node, ResultRelInfo *result, List *plan_data,
 						   int index, ExplainState *es);
+extern bool modify_has_row_triggers(const ResultRelInfo *result);
 extern Shaper *modify_make_shaper(ModifyState *state, RemoteTable *table, const Bitmapset *columns);
 extern TupleTableSlot *modify_check_row(ModifyState *state, Shaper *shaper, const Row *image,
 										TupleTableSlot *slot);
-extern void modify_keep_row(const ModifyState *state, const Target *target, PendingRow *row);
 
 /* insert.c */
 extern int modify_batch_size(ResultRelInfo *result);

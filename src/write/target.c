@@ -50,6 +50,9 @@ load_upkeep(Target *target, const Layout *layout)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Catalog *catalog = catalog_open(table->connection->client);
 
+	/* This transaction's mutations may still point to the old one. */
+	if (table->upkeep)
+		MemoryContextSetParent(GetMemoryChunkContext(table->upkeep), history_context());
 	table->upkeep = NULL;
 	target->upkeep = table->upkeep =
 		index_upkeep_load(catalog, table->connection->tenant_id, layout);
@@ -94,12 +97,56 @@ target_refresh(Target *target)
 								list_make1(old->table_name), &target->layout_witnesses);
 	catalog_close(catalog);
 	if (layout->why_read_only || !layout_extends(layout, old))
-		ereport(
-			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
-				   old->full_name));
+		report_changed_layout(old);
 	load_upkeep(target, layout);
 	MemoryContextSwitchTo(caller);
+}
+
+static bool
+maintains_index(const Target *target, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, target->upkeep->index_names)
+	{
+		if (strcmp(lfirst(lc), name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* All of a row's changes go as one mutation, with the indexes of the last target to write it. */
+static void
+take_over_row(const Target *target, const PendingRow *row)
+{
+	const Target *earlier = list_nth(target->pending->targets, row->target);
+	ListCell *lc;
+
+	foreach(lc, earlier->upkeep->index_names)
+	{
+		if (!maintains_index(target, lfirst(lc)))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("cannot keep index \"%s\" right", (char *) lfirst(lc)),
+					errdetail(
+						"This transaction has already changed row %s through foreign table \"%s\".",
+						describe_row_key(target->layout, row->key), earlier->table->name),
+					errhint("Commit between the two changes."));
+	}
+
+	/* This target may not know the columns that were added to. */
+	if (row->added.ncells > 0)
+		pending_note_sums_seen(target->pending, row->key);
+}
+
+/* Notes that the command has changed the row.  Later commands will see it so. */
+void
+target_keep_row(const Target *target, PendingRow *row, CommandId command)
+{
+	if (row->changed_by != InvalidCommandId && row->target != target->index)
+		take_over_row(target, row);
+	row->target = target->index;
+	row->changed_by = command;
+	pending_put(target->pending, row, command);
 }
 
 static int
@@ -156,4 +203,12 @@ report_duplicate_key(const Target *target, Bytes key)
 			errmsg("duplicate key value violates the primary key of foreign table \"%s\"",
 				   target->table->name),
 			errdetail("Key %s already exists.", describe_row_key(target->layout, key)));
+}
+
+void
+report_changed_layout(const Layout *layout)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
+				   layout->full_name));
 }

@@ -33,8 +33,10 @@ typedef enum RowView
 extern Target *target_get(RemoteTable *table);
 extern void target_require_writable(Target *target);
 extern void target_refresh(Target *target);
+extern void target_keep_row(const Target *target, PendingRow *row, CommandId command);
 extern Row *target_read_rows(const Target *target, const Bytes *keys, int count, RowView view);
 
 extern void report_duplicate_key(const Target *target, Bytes key);
+extern void report_changed_layout(const Layout *layout);
 
 #endif

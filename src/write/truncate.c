@@ -33,9 +33,7 @@ delete_all_rows(const Target *target, CommandId command)
 		if (!pending_find(target->pending, found.key, &row))
 			row = pending_row_start(found.key, EXPECT_ANYTHING);
 		pending_row_delete(&row);
-		row.target = target->index;
-		row.changed_by = command;
-		pending_put(target->pending, &row, command);
+		target_keep_row(target, &row, command);
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(row_context);
 	}

@@ -34,6 +34,10 @@ struct UndoLog
 	List *for_good;	 /* the targets with writes that cannot be undone */
 	bool has_marked; /* since the last pause */
 	StringInfoData buffer;
+
+	/* While undoing. */
+	bool cancelled;
+	const char *obstacle;
 };
 
 UndoLog *
@@ -162,6 +166,7 @@ restore_segment(UndoLog *log, const Segment *segment)
 				continue;
 			mutation->outcome = OUTCOME_NOT_NEEDED;
 			give_up_on(log, segment->target);
+			log->obstacle = "another client has changed a row";
 		}
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL);
 	MemoryContextSwitchTo(caller);
@@ -169,69 +174,92 @@ restore_segment(UndoLog *log, const Segment *segment)
 }
 
 static void
+settle_last_batch(UndoLog *log, const Segment *unused)
+{
+	Batch *batch = log->batch;
+
+	spool_stay_in_memory(log->spool);
+	batch_settle(batch);
+	undo_record(log);
+	if (log->segments != NIL)
+		writer_await_lost_requests(batch->writer);
+}
+
+/* Returns false if the step raised an error, of which the first is kept. */
+static bool
+try_step(UndoLog *log, void (*step)(UndoLog *, const Segment *), const Segment *segment)
+{
+	uint32 holdoff = InterruptHoldoffCount;
+	volatile bool succeeded = true;
+
+	PG_TRY();
+	{
+		step(log, segment);
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		/* An error clears the count, which an abort in progress relies on. */
+		InterruptHoldoffCount = holdoff;
+		MemoryContextSwitchTo(log->context);
+		error = CopyErrorData();
+		FlushErrorState();
+		log->cancelled = log->cancelled || error->sqlerrcode == ERRCODE_QUERY_CANCELED;
+		if (log->obstacle == NULL)
+			log->obstacle = error->message;
+		succeeded = false;
+	}
+	PG_END_TRY();
+	return succeeded;
+}
+
+/* A table that cannot be reached does not keep the others from being restored. */
+static void
 restore_all(UndoLog *log)
 {
-	if (log->batch)
-	{
-		Batch *batch = log->batch;
+	List *unreachable = NIL;
 
-		batch_settle(batch);
-		undo_record(log);
-		if (log->segments != NIL)
-			writer_await_lost_requests(batch->writer);
+	if (log->batch && !try_step(log, settle_last_batch, NULL) && log->batch)
+	{
+		unreachable = list_make1(log->batch->target);
+		for (int i = 0; i < log->batch->count; i++)
+		{
+			if (may_have_applied(log->batch->writes[i]))
+				give_up_on(log, log->batch->target);
+		}
 	}
 	undo_outlast_markers(log);
-	while (log->segments != NIL)
+	for (int i = list_length(log->segments) - 1; i >= 0; i--)
 	{
-		restore_segment(log, llast(log->segments));
-		log->segments = list_delete_last(log->segments);
+		const Segment *segment = list_nth(log->segments, i);
+
+		/* During an abort, a cancel raises no error. */
+		log->cancelled = log->cancelled || QueryCancelPending;
+		if (log->cancelled || list_member_ptr(unreachable, segment->target) ||
+			!try_step(log, restore_segment, segment))
+		{
+			give_up_on(log, segment->target);
+			unreachable = list_append_unique_ptr(unreachable, segment->target);
+		}
 	}
+	undo_outlast_markers(log);
 }
 
-static void
-abandon(UndoLog *log)
-{
-	ListCell *lc;
-
-	for (int i = 0; log->batch && i < log->batch->count; i++)
-	{
-		if (may_have_applied(log->batch->writes[i]))
-			give_up_on(log, log->batch->target);
-	}
-	foreach(lc, log->segments)
-		give_up_on(log, ((Segment *) lfirst(lc))->target);
-}
-
-/* Returns NULL if nothing is left behind, or else the names of the tables that may hold a part. */
-char *
+UndoResult
 undo_all(UndoLog *log)
 {
 	MemoryContext caller = MemoryContextSwitchTo(log->context);
-	uint32 holdoff = InterruptHoldoffCount;
 	List *names = NIL;
 	StringInfoData text;
 	ListCell *lc;
 
-	PG_TRY();
-	{
-		restore_all(log);
-	}
-	PG_CATCH();
-	{
-		/* An error clears the count, which an abort in progress relies on. */
-		InterruptHoldoffCount = holdoff;
-		MemoryContextSwitchTo(log->context);
-		FlushErrorState();
-		abandon(log);
-	}
-	PG_END_TRY();
-	undo_outlast_markers(log);
-
+	restore_all(log);
 	initStringInfo(&text);
 	foreach(lc, log->for_good)
 		names = list_append_unique(names, makeString(((Target *) lfirst(lc))->layout->full_name));
 	foreach(lc, names)
 		appendStringInfo(&text, "%s\"%s\"", text.len > 0 ? ", " : "", strVal(lfirst(lc)));
 	MemoryContextSwitchTo(caller);
-	return names ? text.data : NULL;
+	return (UndoResult){names ? text.data : NULL, log->obstacle};
 }

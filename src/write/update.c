@@ -25,10 +25,7 @@ follow_scan(ModifyState *state, RemoteTable *table)
 	state->updater =
 		modify_make_shaper(state, table, ExecGetUpdatedCols(state->result, state->estate));
 	if (state->updater->target->table != table)
-		ereport(
-			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
-				   table->layout->full_name));
+		report_changed_layout(table->layout);
 }
 
 /* Returns false if this statement has changed the row already, as when a join matches it twice. */
@@ -118,15 +115,15 @@ update_in_place(ModifyState *state, PendingRow *row, const ColumnValue *values, 
 	pending_row_rely_on(row, NO_ROW, on_values);
 	pending_row_change(row, changes);
 	row->added = row_overlay(row->added, added);
-	modify_keep_row(state, target, row);
+	target_keep_row(target, row, state->estate->es_output_cid);
 }
 
 static void
 delete_row(ModifyState *state, PendingRow *row)
 {
-	pending_row_rely_on(row, NO_ROW, true);
+	pending_rely_on_all(state->updater->target->pending, row, NO_ROW);
 	pending_row_delete(row);
-	modify_keep_row(state, state->updater->target, row);
+	target_keep_row(state->updater->target, row, state->estate->es_output_cid);
 }
 
 static TupleTableSlot *
@@ -149,9 +146,6 @@ update_row(ModifyState *state, PendingRow *row, TupleTableSlot *slot)
 		return slot;
 	}
 
-	/* All the values move, so all count as seen. */
-	if (row->added.ncells > 0)
-		pending_note_sums_seen(target->pending, row->key);
 	delete_row(state, row);
 	insert_moved_row(state, values, image);
 	return slot;
@@ -179,8 +173,6 @@ change_row(ModifyState *state, CmdType operation, TupleTableSlot *slot, TupleTab
 
 			if (state->result->ri_projectReturning)
 				shaper_decode(state->updater, &old, slot);
-			if (row.added.ncells > 0)
-				pending_note_sums_seen(state->updater->target->pending, row.key);
 			delete_row(state, &row);
 		}
 	}
@@ -230,7 +222,7 @@ lock_row(EState *estate, ExecRowMark *mark, Datum token, TupleTableSlot *slot, b
 	before = row.expect;
 	if (row.changed_by == InvalidCommandId)
 		row.target = target->index;
-	pending_row_rely_on(&row, stored, true);
+	pending_rely_on_all(target->pending, &row, stored);
 	if (row.expect != before)
 		pending_put(target->pending, &row,
 					row.changed_by == InvalidCommandId ? estate->es_output_cid : row.changed_by);

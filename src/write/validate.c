@@ -161,10 +161,13 @@ with_additions_redone(const Target *target, const PendingRow *row, Row current)
 Row
 changes_for_row(const Target *target, const PendingRow *row, Row current, Row stored)
 {
+	static Cell every_family = {.kind = CELL_FAMILY_DELETED};
 	Row values;
 
+	/* An unread row may have families that only some view knows. */
 	if (row->deleted)
-		return row_deletion(target->layout, stored);
+		return stored.ncells > 0 ? row_deletion(target->layout, stored)
+								 : (Row){row->key, &every_family, 1};
 	if (!row->cleared && !expects_new_row(row))
 		return with_additions_redone(target, row, current);
 

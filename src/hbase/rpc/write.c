@@ -65,16 +65,17 @@ add_action(Request *request, Pb__RegionAction *batch, const Mutation *mutation, 
 {
 	const Row *changes = &mutation->changes;
 	Pb__Mutation message = PB__MUTATION__INIT;
+	bool whole_row = !is_put && changes->cells[0].family.len == 0;
 	Pb__Action *action;
 
-	for (int i = 0; i < changes->ncells; i++)
+	for (int i = 0; i < changes->ncells && !whole_row; i++)
 	{
 		if ((changes->cells[i].kind == CELL_VALUE) != is_put)
 			continue;
 		wire_append_cell(&request->cells, changes->key, &changes->cells[i], mutation->timestamp);
 		message.cell_count++;
 	}
-	if (message.cell_count == 0)
+	if (message.cell_count == 0 && !whole_row)
 		return;
 
 	if (request->attributes != mutation->attributes)
@@ -86,6 +87,8 @@ add_action(Request *request, Pb__RegionAction *batch, const Mutation *mutation, 
 	}
 	message.row = to_binary(changes->key);
 	message.type = is_put ? MUTATE_PUT : MUTATE_DELETE;
+	message.has_timestamp = whole_row;
+	message.timestamp = mutation->timestamp;
 	message.attributes = request->attribute_messages;
 	message.n_attributes = request->nattributes;
 	message.has_durability = mutation->skip_wal;
