@@ -166,7 +166,9 @@ class Table:
         if not self.stamped:
             yield Step("a new key", "update", [(batch[0] | nulls, {varied: moved[varied]})])
         yield Step("upserts", "upsert", [*rows, upserted])
-        yield Step("deletes", "delete", rows[::2] + batch[1:])
+        # Phoenix's IS NULL misses some keys that are cut short.
+        whole = [row for row in rows[::2] + batch[1:] if row[self.key[-1]] is not None]
+        yield Step("deletes", "delete", whole)
 
     def run_in_phoenix(self, step):
         for row in step.rows:

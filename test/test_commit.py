@@ -168,7 +168,7 @@ def test_outsider_forces_an_undo(bank, phoenix, proxy, write):
 
 
 @pytest.mark.parametrize("write", FINAL)
-def test_what_cannot_be_undone_goes_last(bank, cluster, phoenix, proxy, scratch, write):
+def test_what_cannot_be_undone_goes_last(bank, phoenix, proxy, scratch, write):
     phoenix.sql(f"CREATE TABLE {scratch}.Z (k INTEGER PRIMARY KEY)")
     bank.import_schema(scratch)
     proxy.before_write[0] = lambda: phoenix.sql(f"UPSERT INTO {scratch}.Z VALUES (1)")
@@ -304,9 +304,9 @@ def test_serialization_failure_with_hbase_gone(bank, other, phoenix, proxy, warn
 
 
 @pytest.fixture
-def cancel(bank, other):
+def cancel(bank):
     def send():
-        other.run(f"SELECT pg_cancel_backend({bank.pid})")
+        bank.connection.cancel()
         time.sleep(0.1)
 
     return send
@@ -321,9 +321,10 @@ def test_cancel_waits_for_the_undo(bank, phoenix, proxy, cancel, write, moment):
     assert balances(phoenix) == OPENING
 
 
-def test_cancel_while_validating(bank, phoenix, proxy, cancel):
+def test_cancel_while_validating(bank, proxy):
     def cancel_instead(_):
-        cancel()
+        proxy.faults.clear()
+        bank.connection.cancel()
         return b""
 
     bank.run(f"BEGIN; {TRANSFER}")
@@ -405,7 +406,7 @@ def test_regions_change_during_a_commit(bank, phoenix, proxy, scratch, event):
         COMMIT""")
     assert not proxy.before_write
     kept = [k for k in range(400) if k % 8 in (0, 1, 2, 5, 6) or k == 4]
-    assert phoenix.sql(f"SELECT * FROM {table}") == [(str(k), "1") for k in kept]
+    assert phoenix.sql(f"SELECT * FROM {table} ORDER BY k") == [(str(k), "1") for k in kept]
 
 
 def test_table_dropped_before_commit(bank, phoenix, scratch):

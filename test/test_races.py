@@ -77,7 +77,7 @@ def test_each_key_has_one_inserter(bank, phoenix):
 
 def test_transfers_keep_the_total(bank, phoenix):
     """Every attempt that fails must fail before it writes, so no write of it may ever be seen."""
-    keys = [A, B, 201, 301]
+    keys = [A, 101, 201, 301]
     accounts.put(phoenix, dict.fromkeys(keys, 100))
 
     def transfer(session, number):
@@ -110,7 +110,7 @@ def test_transfers_keep_the_total(bank, phoenix):
 
     seen = set()
     moved, failed = zip(*in_sessions(bank, 6, transfer), strict=True)
-    assert balances(phoenix) == {key: 100 + sum(each[key] for each in moved) for key in keys}
+    assert balances(phoenix) == OPENING | {k: 100 + sum(each[k] for each in moved) for k in keys}
     assert any(failed)
     assert seen.isdisjoint(set().union(*failed))
 
@@ -152,7 +152,7 @@ def test_second_insert_of_a_key_is_skipped_if_asked(bank, phoenix, rival, rows):
 
 CHECKED = {
     "update": f"UPDATE accounts SET balance = 0 WHERE id = {A}",
-    "new key": f"UPDATE accounts SET id = 2 WHERE id = {A}",
+    "new key": f"UPDATE accounts SET id = 3 WHERE id = {A}",
     "delete": f"DELETE FROM accounts WHERE id = {A}",
     "for update": f"SELECT FROM accounts WHERE id = {A} FOR UPDATE",
     "for share": f"SELECT FROM accounts WHERE id = {A} FOR SHARE",

@@ -4,8 +4,8 @@ from support.agent import Agent
 
 TABLE = "T_BANK.ACCOUNTS"
 
-# They lie in different regions.
-A, B = 1, 101
+# They share a region, so one request writes both. Each hundred begins another.
+A, B = 1, 2
 OPENING = {A: 100, B: 100}
 
 
