@@ -85,15 +85,14 @@ class Shape:
                 ("UPDATE", 5, dict.fromkeys(self.others, 9)),
                 ("UPDATE", 7, dict.fromkeys(self.others, 1)),
             ]
-            nullable = [(i, c) for i, c in singly if not re.search(self.padless(c), self.ddl)]
+            nullable = [(i, c) for i, c in singly if self.takes_null(c)]
             yield [("UPDATE", 2 + i % 2, {column: None}) for i, column in nullable]
         yield [("DELETE", row, {}) for row in (1, 3, 6)]
         yield [("DELETE", row, {}) for row in (2, 4, 5, 7)]
 
-    @staticmethod
-    def padless(column):
-        """Phoenix pads a NULL that it stores in a CHAR, and so loses it."""
-        return rf"\b{column.upper()} CHAR\(\d+\) DEFAULT"
+    def takes_null(self, column):
+        """Phoenix mishandles a NULL in an indexed column of fixed width that has a DEFAULT."""
+        return not re.search(rf"\b{column.upper()} (CHAR\(\d+\)|INTEGER) DEFAULT", self.ddl)
 
     def statement(self, verb, row, changes, *, ours):
         given = self.literals(row, changes)
