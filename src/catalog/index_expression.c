@@ -380,13 +380,13 @@ compile_condition(const Compiler *compiler, Node *node)
 		return compile_test(compiler, (OpExpr *) node);
 	if (IsA(node, NullTest))
 		return compile_null_test(compiler, (NullTest *) node);
+	if (is_notclause(node))
+		return expression_not(compile_condition(compiler, (Node *) get_notclausearg(node)));
 	if (!IsA(node, BoolExpr))
 		return compile_value(compiler, node).expression;
 
 	foreach(lc, ((BoolExpr *) node)->args)
 		operands = lappend(operands, compile_condition(compiler, lfirst(lc)));
-	if (is_notclause(node))
-		return expression_not(linitial(operands));
 	return expression_operation(is_andclause(node) ? OPERATION_AND : OPERATION_OR, operands);
 }
 
