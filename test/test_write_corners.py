@@ -6,7 +6,10 @@ from support.postgres import Session
 
 SCRIPT = """
     CREATE TABLE t_meeting.plain (k INTEGER PRIMARY KEY, n INTEGER, v VARCHAR);
-    CREATE VIEW t_meeting.wider (z.extra VARCHAR) AS SELECT * FROM t_meeting.plain;
+    CREATE VIEW t_meeting.wider AS SELECT * FROM t_meeting.plain;
+    ALTER VIEW t_meeting.wider ADD z.extra VARCHAR;
+    CREATE TABLE t_meeting.defaulted (k INTEGER PRIMARY KEY, n INTEGER DEFAULT 3);
+    CREATE INDEX by_n ON t_meeting.defaulted (n);
     CREATE TABLE t_meeting.kinds (k INTEGER PRIMARY KEY, kind INTEGER);
     CREATE VIEW t_meeting.one (x VARCHAR) AS SELECT * FROM t_meeting.kinds WHERE kind = 1;
     CREATE VIEW t_meeting.two AS SELECT * FROM t_meeting.kinds WHERE kind = 2;
@@ -53,6 +56,11 @@ def test_row_does_not_leave_an_indexed_view_unseen(pg):
     pg.run("INSERT INTO one (k, x) VALUES (1, 'x')")
     failure = pg.failure("DELETE FROM one; INSERT INTO two (k) VALUES (1)")
     assert (failure.sqlstate, "BY_X" in failure.message) == ("0A000", True)
+
+
+def test_null_that_would_damage_an_index(pg):
+    failure = pg.failure("INSERT INTO defaulted VALUES (1, NULL)")
+    assert (failure.sqlstate, "BY_N" in failure.message) == ("0A000", True)
 
 
 def test_truncate_takes_the_families_of_views(pg):

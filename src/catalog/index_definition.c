@@ -215,6 +215,8 @@ add_key_column(const Definition *definition, const CatalogColumn *column)
 		expression = compile_column(definition, source);
 	else if (source->key_position == 0 && parent->multi_tenant)
 		refuse(definition, "Its key does not begin with the tenant.");
+	if (expression && source && source->default_sql && stored_width(&source->type) > 0)
+		definition->result->never_null = lappend(definition->result->never_null, (void *) source);
 	add_part(definition->result, expression ? NOT_IN_KEY : source->key_position, expression,
 			 catalog_integer(column->row, "SORT_ORDER") == INDEX_SORT_DESC);
 }

@@ -61,6 +61,23 @@ read_maintainers(Catalog *catalog, List *lineage, const Layout *written, Witness
 	return maintainers;
 }
 
+static void
+note_index(IndexUpkeep *upkeep, const Maintainer *maintainer)
+{
+	char *name = text_from_utf8(maintainer->name);
+	ListCell *lc;
+
+	upkeep->index_names = lappend(upkeep->index_names, name);
+	foreach(lc, maintainer->never_null)
+	{
+		const LayoutColumn *column = lfirst(lc);
+		NullBan *ban = palloc(sizeof(NullBan));
+
+		*ban = (NullBan){pstrdup(column->family_name), pstrdup(column->name), name};
+		upkeep->null_bans = lappend(upkeep->null_bans, ban);
+	}
+}
+
 /* In the current memory context.  Raises the error if a write could leave an index stale. */
 IndexUpkeep *
 index_upkeep_load(Catalog *catalog, const char *tenant_id, const Layout *layout)
@@ -85,8 +102,7 @@ index_upkeep_load(Catalog *catalog, const char *tenant_id, const Layout *layout)
 	if (maintainers != NIL)
 		upkeep->attributes = maintainers_attributes(packed);
 	foreach(lc, maintainers)
-		upkeep->index_names =
-			lappend(upkeep->index_names, text_from_utf8(((Maintainer *) lfirst(lc))->name));
+		note_index(upkeep, lfirst(lc));
 	upkeep->witnesses = list_make2(entries, children);
 	return upkeep;
 }

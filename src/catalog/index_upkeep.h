@@ -8,11 +8,20 @@
 #include "src/catalog/entry.h"
 #include "src/encode/layout.h"
 
+/* An indexed column whose NULL would make an index row that Phoenix cannot read. */
+typedef struct NullBan
+{
+	char *family_name;
+	char *column_name;
+	char *index_name;
+} NullBan;
+
 typedef struct IndexUpkeep
 {
 	List *attributes;  /* of QueryAttribute *, for every mutation; NIL if there is no index */
 	List *index_names; /* of those that are maintained */
-	List *witnesses;   /* who will tell when any of this changes */
+	List *null_bans;
+	List *witnesses; /* who will tell when any of this changes */
 } IndexUpkeep;
 
 extern IndexUpkeep *index_upkeep_load(Catalog *catalog, const char *tenant_id,

@@ -49,7 +49,8 @@ typedef struct Maintainer
 	/* The table or view that it was created on.  Key columns that no part holds are constants. */
 	bool parent_is_view;
 	int parent_key_length;
-	List *parts; /* of IndexPart */
+	List *parts;	  /* of IndexPart */
+	List *never_null; /* of LayoutColumn: those whose NULL the server would garble in the key */
 
 	/* Of CellName, in step. */
 	List *covered_in_table;

@@ -90,10 +90,9 @@ choose_conflict_rule(const ModifyState *state, const ModifyTable *plan)
 	if (plan && plan->onConflictAction == ONCONFLICT_NOTHING)
 		return CONFLICT_SKIP;
 
-	/* A session may not turn the INSERT of another role's function or view into an overwrite. */
+	/* A session may not turn the INSERT of another role's function into an overwrite. */
 	if (rule == CONFLICT_AS_TABLE ||
-		(rule == CONFLICT_UPDATE &&
-		 !has_privs_of_role(GetOuterUserId(), state->table->connection->role)))
+		(rule == CONFLICT_UPDATE && !has_privs_of_role(GetOuterUserId(), GetUserId())))
 		rule = option_on_conflict(options_of_table(state->table->relid));
 	if (rule != CONFLICT_UPDATE)
 		return rule;

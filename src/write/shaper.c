@@ -152,11 +152,35 @@ encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot)
 }
 
 static void
+check_null_bans(const Target *target, const ColumnValue *values)
+{
+	ListCell *lc;
+
+	foreach(lc, target->upkeep->null_bans)
+	{
+		const NullBan *ban = lfirst(lc);
+		bool ambiguous;
+		const LayoutColumn *column =
+			layout_find_column(target->layout, ban->family_name, ban->column_name, &ambiguous);
+		const ColumnValue *value = column ? &values[column_index(target->layout, column)] : NULL;
+
+		if (value && value->source != VALUE_OMITTED && value->stored.len == 0)
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a null in column \"%s\" would damage index \"%s\"",
+					   layout_local_name(column->name), ban->index_name),
+				errdetail(
+					"Phoenix cannot index a null in a column of fixed width that has a DEFAULT."));
+	}
+}
+
+static void
 check_values(const Shaper *shaper, const ColumnValue *values, bool is_new)
 {
 	const RemoteTable *table = shaper->target->table;
 	const Layout *layout = table->layout;
 
+	check_null_bans(shaper->target, values);
 	if (table->tenant.len > 0 &&
 		!bytes_equal(values[column_index(layout, layout->key[0])].stored, tenant_as_stored(table)))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),

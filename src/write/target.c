@@ -199,10 +199,18 @@ target_read_rows(const Target *target, const Bytes *keys, int count, RowView vie
 void
 report_duplicate_key(const Target *target, Bytes key)
 {
+	const Layout *layout = target->layout;
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (int i = 0; i < layout->key_length; i++)
+		appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
+						 layout_local_name(layout->key[i]->name));
 	ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
 			errmsg("duplicate key value violates the primary key of foreign table \"%s\"",
 				   target->table->name),
-			errdetail("Key %s already exists.", describe_row_key(target->layout, key)));
+			errdetail("Key (%s)=%s already exists.", names.data,
+					  strchr(describe_row_key(layout, key), '(')));
 }
 
 void
