@@ -10,7 +10,7 @@ import java.util.Set;
 /** Times a workload on each side in turn, and checks that all received the same. */
 record Race(String name, Set<Side> sides, int warmUps, int rounds, Trial trial) {
   interface Trial {
-    /** Within a round, every side gets the same seed. */
+    /** Within a round, every side gets the same seed. That of a warm-up is negative. */
     Tally run(Side side, int seed) throws Exception;
   }
 

@@ -24,13 +24,14 @@ record WriteWorkload(String name, String title, boolean indexed, Work work, Targ
           new WriteWorkload("delete", "1,000 single-row DELETEs", false, Work.DELETE, Target.NONE));
 
   private static final String NEW_STATUS = "lost";
+  private static final int WARM_UP_ROWS = 30_000;
 
   enum Work {
     UPSERTS(100_000, 1, 3),
     INSERTS(100_000, 1, 3),
-    INSERT(1_000, 6, 3),
-    UPDATE(1_000, 6, 3),
-    DELETE(1_000, 6, 3);
+    INSERT(1_000, 3, 3),
+    UPDATE(1_000, 3, 3),
+    DELETE(1_000, 3, 3);
 
     final int rows;
     final int warmUps;
@@ -49,7 +50,10 @@ record WriteWorkload(String name, String title, boolean indexed, Work work, Targ
         clients.keySet(),
         work.warmUps,
         work.rounds,
-        (side, seed) -> once(clients.get(side), table.newBatch(work.rows, seed)));
+        (side, seed) -> {
+          int rows = seed < 0 ? Math.min(work.rows, WARM_UP_ROWS) : work.rows;
+          return once(clients.get(side), table.newBatch(rows, seed));
+        });
   }
 
   private Tally once(SqlClient client, WriteTable.Batch batch) throws Exception {
