@@ -40,7 +40,9 @@ def test_keys(pg, table, condition, keys):
 
 
 def test_values_as_phoenix_shows_them(pg):
-    assert pg.rows("SELECT path, scaled::text FROM words WHERE k = 'a'") == [(r"D:\Data", "{1.234}")]
+    assert pg.rows("SELECT path, scaled::text FROM words WHERE k = 'a'") == [
+        (r"D:\Data", "{1.234}")
+    ]
 
 
 def numbers(count):
