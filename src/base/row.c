@@ -58,8 +58,11 @@ row_count_markers(const Row *row)
 	return count;
 }
 
-/* Makes a cell of the result from a cell of each row, where one may be NULL, or returns false. */
-typedef bool (*CellRule)(const Cell *left, const Cell *right, Cell *result);
+/*
+ * Says whether to keep a cell, and may change it.  It is the right row's if that has one of the
+ * name, and else the left row's.  "left" is NULL if the left row has none.
+ */
+typedef bool (*CellRule)(const Cell *left, bool in_right, Cell *cell);
 
 static inline Row
 merge_rows(Row left, Row right, CellRule rule)
@@ -75,54 +78,53 @@ merge_rows(Row left, Row right, CellRule rule)
 					: j == right.ncells ? -1
 										: cell_compare_name(&left.cells[i], right.cells[j].family,
 															right.cells[j].qualifier);
-		const Cell *a = order <= 0 ? &left.cells[i++] : NULL;
-		const Cell *b = order >= 0 ? &right.cells[j++] : NULL;
+		const Cell *earlier = order <= 0 ? &left.cells[i++] : NULL;
+		Cell *result = &merged.cells[merged.ncells];
 
-		merged.ncells += rule(a, b, &merged.cells[merged.ncells]);
+		*result = order >= 0 ? right.cells[j++] : left.cells[i - 1];
+		merged.ncells += rule(earlier, order >= 0, result);
 	}
 	return merged;
 }
 
 static bool
-later_cell(const Cell *left, const Cell *right, Cell *result)
+any_cell(const Cell *left, bool in_right, Cell *cell)
 {
-	*result = right ? *right : *left;
 	return true;
 }
 
 static bool
-later_value(const Cell *left, const Cell *right, Cell *result)
+any_value(const Cell *left, bool in_right, Cell *cell)
 {
-	return later_cell(left, right, result) && result->kind == CELL_VALUE;
+	return cell->kind == CELL_VALUE;
 }
 
 static bool
-left_alone(const Cell *left, const Cell *right, Cell *result)
+left_alone(const Cell *left, bool in_right, Cell *cell)
 {
-	return later_cell(left, right, result) && right == NULL;
+	return !in_right;
 }
 
 static bool
-change_between(const Cell *left, const Cell *right, Cell *result)
+change_between(const Cell *left, bool in_right, Cell *cell)
 {
-	later_cell(left, right, result);
-	if (right == NULL)
-		*result = (Cell){result->family, result->qualifier, .kind = CELL_DELETED};
-	return left == NULL || right == NULL || !bytes_equal(left->value, right->value);
+	if (!in_right)
+		*cell = (Cell){cell->family, cell->qualifier, .kind = CELL_DELETED};
+	return left == NULL || !in_right || !bytes_equal(left->value, cell->value);
 }
 
 /* Two sets of changes as one. */
 Row
 row_overlay(Row row, Row changes)
 {
-	return merge_rows(row, changes, later_cell);
+	return merge_rows(row, changes, any_cell);
 }
 
 /* The values that are left after the changes, which delete no whole family. */
 Row
 row_apply(Row row, Row changes)
 {
-	return merge_rows(row, changes, later_value);
+	return merge_rows(row, changes, any_value);
 }
 
 Row

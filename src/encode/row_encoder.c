@@ -248,14 +248,15 @@ row_key_encode(const Layout *layout, const ColumnValue *values)
 	int needed = count_parts(layout, values, VALUE_IMPLIED);
 	int kept = count_parts(layout, values, VALUE_GIVEN) + count_key_defaults(layout);
 	Bytes key = key_of_parts(layout, values, kept);
-	List *parts = NIL;
+	List *parts;
 
 	if (needed == 0)
 		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 				errmsg("all key columns of Phoenix table \"%s\" are null", layout->full_name));
 	if (key.len <= MAX_ROW_KEY_LENGTH)
 		return key;
-	for (int i = 0; i < layout->key_length; i++)
+	parts = list_make1(layout->key[0]);
+	for (int i = 1; i < layout->key_length; i++)
 		parts = lappend(parts, layout->key[i]);
 	report_too_long(longest_column(layout, parts, values), "row key", key.len, MAX_ROW_KEY_LENGTH);
 	return key;

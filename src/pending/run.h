@@ -22,9 +22,9 @@ typedef struct RunCursor
 {
 	Run *run;
 	MemoryContext context;
-	int next_block;
 	Bytes block;
 	Bytes unread;
+	int next_block;
 	bool at_end;
 	Version version; /* valid until the cursor moves */
 } RunCursor;
