@@ -494,12 +494,12 @@ catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
 	return names;
 }
 
-/* Under namespace mapping, CREATE SCHEMA writes a row whose key ends after the schema. */
+/* Under namespace mapping, CREATE SCHEMA writes a row for a table whose name is a space. */
 bool
 catalog_declares_schema(Catalog *catalog, Bytes schema)
 {
-	Bytes key = header_key((CatalogName){NO_BYTES, schema, NO_BYTES});
-	KeyRange range = {bytes_slice(key, 0, key.len - 1), key_successor(key)};
+	Bytes key = header_key((CatalogName){NO_BYTES, schema, bytes_of_string(" ")});
+	KeyRange range = {key, key_successor(key)};
 
 	return read_rows(catalog, catalog->entries_table, range, NULL, 1) != NIL;
 }

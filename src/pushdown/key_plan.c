@@ -7,8 +7,8 @@
 #include "src/encode/row_key.h"
 #include "src/pushdown/key_plan.h"
 
-/* Past this, which is about 180,000 short ranges, fewer and wider ones are read. */
-#define MAX_RANGE_BYTES (20 * 1024 * 1024)
+/* Past this, which is about 150,000 short ranges, fewer and wider ones are read. */
+#define MAX_RANGE_BYTES (16 * 1024 * 1024)
 
 typedef struct Builder
 {

@@ -177,7 +177,9 @@ value_test_finish(const ValueTest *test, Matches *matches)
 	{
 		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
 		key_ranges_normalize(&values);
-		values = key_ranges_complement(&values);
+		matches->sure = values;
+		values = key_ranges_complement(&matches->sure);
+		pfree(matches->sure.items);
 	}
 	for (int i = 0; i < matches->doubtful.count; i++)
 		key_ranges_add(&values, matches->doubtful.items[i].start, matches->doubtful.items[i].stop);
