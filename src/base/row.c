@@ -18,6 +18,19 @@ row_find_cell(const Row *row, Bytes family, Bytes qualifier)
 	return NULL;
 }
 
+static int
+compare_key_with_row(const void *key, const void *row)
+{
+	return bytes_compare(*(const Bytes *) key, ((const Row *) row)->key);
+}
+
+/* Among rows in key order; NULL if none has the key. */
+Row *
+rows_find(Row *rows, int count, Bytes key)
+{
+	return count > 0 ? bsearch(&key, rows, count, sizeof(Row), compare_key_with_row) : NULL;
+}
+
 Cell
 cell_copy(const Cell *cell)
 {

@@ -58,6 +58,7 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 }
 
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
+extern Row *rows_find(Row *rows, int count, Bytes key);
 extern Cell cell_copy(const Cell *cell);
 extern Row *row_copy(const Row *row);
 extern int64 row_size(const Row *row);

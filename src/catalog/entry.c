@@ -13,6 +13,8 @@
 #include "src/hbase/region.h"
 #include "src/phoenix/attributes.h"
 
+#define SORT_ORDER_DESC 1
+
 #define LINK_INDEX 1
 #define LINK_BASE_TABLE 2
 #define LINK_PARENT_VIEW 3
@@ -70,6 +72,21 @@ catalog_written_at(const Row *row)
 	for (int i = 0; i < row->ncells; i++)
 		newest = Max(newest, row->cells[i].timestamp);
 	return newest;
+}
+
+/* The column's own qualifier, even where it shares a cell. */
+Bytes
+catalog_column_qualifier(const CatalogColumn *column)
+{
+	Bytes qualifier = catalog_bytes(column->row, "COLUMN_QUALIFIER");
+
+	return qualifier.len > 0 ? qualifier : column->name;
+}
+
+bool
+catalog_column_descends(const CatalogColumn *column)
+{
+	return catalog_integer(column->row, "SORT_ORDER") == SORT_ORDER_DESC;
 }
 
 Catalog *
@@ -364,7 +381,7 @@ catalog_list_children(Catalog *catalog, CatalogName parent, int limit, Witness *
 		lfirst(lc) = child;
 	}
 	MemoryContextSwitchTo(caller);
-	key_ranges_add(&witness->keys, range.start, range.stop);
+	witness_add_range(witness, range);
 	return children;
 }
 

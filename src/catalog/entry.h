@@ -73,4 +73,7 @@ extern int64 catalog_integer(const Row *row, const char *qualifier);
 extern int catalog_byte(const Row *row, const char *qualifier);
 extern int64 catalog_written_at(const Row *row);
 
+extern Bytes catalog_column_qualifier(const CatalogColumn *column);
+extern bool catalog_column_descends(const CatalogColumn *column);
+
 #endif

@@ -17,7 +17,6 @@
 #define CONSISTENCY_EVENTUAL 'e'
 #define INDEX_TYPE_LOCAL 2
 #define INDEX_TYPE_UNCOVERED 3
-#define INDEX_SORT_DESC 1
 #define ONE_CELL_PER_COLUMN 1
 #define BIGINT_CATALOG_ID (-5)
 #define CDC_INDEX_PREFIX "PHOENIX_CDC_INDEX_"
@@ -218,7 +217,7 @@ add_key_column(const Definition *definition, const CatalogColumn *column)
 	if (expression && source && source->default_sql && stored_width(&source->type) > 0)
 		definition->result->never_null = lappend(definition->result->never_null, (void *) source);
 	add_part(definition->result, expression ? NOT_IN_KEY : source->key_position, expression,
-			 catalog_integer(column->row, "SORT_ORDER") == INDEX_SORT_DESC);
+			 catalog_column_descends(column));
 }
 
 /*
@@ -249,13 +248,10 @@ add_unlisted_parts(const Definition *definition)
 	}
 }
 
-/* The column's own qualifier, even where it shares a cell. */
 static CellName *
 cell_name_of(const CatalogColumn *column)
 {
-	Bytes qualifier = catalog_bytes(column->row, "COLUMN_QUALIFIER");
-
-	return cell_name_create(column->family, qualifier.len > 0 ? qualifier : column->name);
+	return cell_name_create(column->family, catalog_column_qualifier(column));
 }
 
 static void

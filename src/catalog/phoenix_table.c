@@ -9,7 +9,6 @@
 #include "src/catalog/phoenix_table.h"
 #include "src/encode/conversion.h"
 
-#define SORT_ORDER_DESC 1
 #define STORAGE_PACKED 2
 #define VIEW_TYPE_READ_ONLY 2
 #define MAX_SALT_BUCKETS 256
@@ -125,14 +124,13 @@ add_column(Layout *layout, const CatalogColumn *source, bool packed)
 	LayoutColumn *column = &layout->columns[layout->ncolumns++];
 	const Row *row = source->row;
 	int type = (int) catalog_integer(row, "DATA_TYPE");
-	Bytes qualifier = catalog_bytes(row, "COLUMN_QUALIFIER");
 
 	column->name = text_from_utf8(source->name);
 	if (!stored_type_from_catalog(type, (int) catalog_integer(row, "COLUMN_SIZE"),
 								  (int) catalog_integer(row, "DECIMAL_DIGITS"), &column->type))
 		refuse(layout,
 			   psprintf("Column \"%s\" has an unknown type, number %d.", column->name, type));
-	column->descending = catalog_integer(row, "SORT_ORDER") == SORT_ORDER_DESC;
+	column->descending = catalog_column_descends(source);
 	column->not_null = catalog_integer(row, "NULLABLE") == 0;
 	column->default_sql = optional_text(catalog_bytes(row, "COLUMN_DEF"));
 	column->packed_slot = NOT_PACKED;
@@ -148,7 +146,7 @@ add_column(Layout *layout, const CatalogColumn *source, bool packed)
 	column->key_position = NOT_IN_KEY;
 	column->family_name = text_from_utf8(source->family);
 	column->family = bytes_copy(source->family);
-	column->qualifier = bytes_copy(qualifier.len > 0 ? qualifier : source->name);
+	column->qualifier = bytes_copy(catalog_column_qualifier(source));
 	if (packed)
 	{
 		column->packed_slot = packed_slot_of(layout, column->qualifier);
@@ -232,9 +230,7 @@ lineage_layout(List *lineage)
 
 	layout->schema_name = optional_text(entry->name.schema);
 	layout->table_name = text_from_utf8(entry->name.table);
-	layout->full_name = layout->schema_name
-							? psprintf("%s.%s", layout->schema_name, layout->table_name)
-							: layout->table_name;
+	layout->full_name = text_from_utf8(catalog_full_name(entry->name));
 	check_readable(layout, lineage);
 
 	layout->hbase_table = entry_hbase_table(base);

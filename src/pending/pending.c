@@ -139,6 +139,15 @@ pending_find(PendingTable *table, Bytes key, PendingRow *row)
 	return true;
 }
 
+/* The same, or a state to start from if the row has none. */
+PendingRow
+pending_latest(PendingTable *table, Bytes key)
+{
+	PendingRow row;
+
+	return pending_find(table, key, &row) ? row : pending_row_start(key, EXPECT_ANYTHING);
+}
+
 /*
  * Once the result of an addition has been read, it must not be worked out anew.  No rollback takes
  * that back, so it is kept apart from the rows.

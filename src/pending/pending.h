@@ -37,6 +37,7 @@ extern PendingTable *pending_table_get(Connection *connection, const char *name)
 
 extern void pending_put(PendingTable *table, const PendingRow *row, CommandId command);
 extern bool pending_find(PendingTable *table, Bytes key, PendingRow *row);
+extern PendingRow pending_latest(PendingTable *table, Bytes key);
 extern void pending_note_sums_seen(PendingTable *table, Bytes key);
 extern void pending_rely_on_all(PendingTable *table, PendingRow *row, Row stored);
 extern bool pending_sums_seen(PendingTable *table, Bytes key);

@@ -253,6 +253,14 @@ write_guarded_batch(Part *part)
 
 /* An index may be created while a long commit runs, so each batch looks for one. */
 static void
+look_for_indexes(const Batch *batch, bool *just_refreshed)
+{
+	if (!*just_refreshed)
+		target_refresh(batch->target);
+	*just_refreshed = false;
+}
+
+static void
 write_guarded_rows(Part *part, bool *just_refreshed)
 {
 	Batch *batch = part->batch;
@@ -272,9 +280,7 @@ write_guarded_rows(Part *part, bool *just_refreshed)
 			write->before = write->stored = current;
 			batch->bytes += row_size(&current);
 		}
-		if (!*just_refreshed)
-			target_refresh(batch->target);
-		*just_refreshed = false;
+		look_for_indexes(batch, just_refreshed);
 		write_guarded_batch(part);
 	}
 	batch_clear(batch);
@@ -290,9 +296,7 @@ write_blind_rows(Part *part, bool *just_refreshed)
 
 	while (collect_rows(part, cursor, PLAN_BLIND))
 	{
-		if (!*just_refreshed)
-			target_refresh(batch->target);
-		*just_refreshed = false;
+		look_for_indexes(batch, just_refreshed);
 		for (int i = 0; i < batch->count; i++)
 		{
 			RowWrite *write = batch->writes[i];

@@ -54,13 +54,10 @@ read_keys(const Target *target, List *keys)
 	return (StoredRows){target_read_rows(target, sorted, count, ROWS_AS_PHOENIX_SHOWS), count};
 }
 
-/* A Row starts with its key. */
 static Row
 stored_row(StoredRows stored, Bytes key)
 {
-	const Row *found = stored.count > 0
-						   ? bsearch(&key, stored.rows, stored.count, sizeof(Row), compare_keys)
-						   : NULL;
+	const Row *found = rows_find(stored.rows, stored.count, key);
 
 	return found ? *found : NO_ROW;
 }

@@ -149,24 +149,6 @@ target_keep_row(const Target *target, PendingRow *row, CommandId command)
 	pending_put(target->pending, row, command);
 }
 
-static int
-find_key(const Bytes *keys, int count, Bytes key)
-{
-	int low = 0;
-	int high = count - 1;
-
-	while (low < high)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (bytes_compare(keys[middle], key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* One row for each of the sorted, distinct keys, with no cells if there is none. */
 Row *
 target_read_rows(const Target *target, const Bytes *keys, int count, RowView view)
@@ -190,7 +172,7 @@ target_read_rows(const Target *target, const Bytes *keys, int count, RowView vie
 	while ((row = reader_next(reader)) != NULL)
 	{
 		if (layout_sees_row(target->layout, row))
-			rows[find_key(keys, count, row->key)] = *row_copy(row);
+			*rows_find(rows, count, row->key) = *row_copy(row);
 	}
 	reader_end(reader);
 	return rows;

@@ -28,10 +28,8 @@ delete_all_rows(const Target *target, CommandId command)
 	caller = MemoryContextSwitchTo(row_context);
 	while (table_reader_next_row(reader, &found))
 	{
-		PendingRow row;
+		PendingRow row = pending_latest(target->pending, found.key);
 
-		if (!pending_find(target->pending, found.key, &row))
-			row = pending_row_start(found.key, EXPECT_ANYTHING);
 		pending_row_delete(&row);
 		target_keep_row(target, &row, command);
 		CHECK_FOR_INTERRUPTS();

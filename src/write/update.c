@@ -8,14 +8,6 @@
 #include "src/scan/table_reader.h"
 #include "src/write/modify.h"
 
-static PendingRow
-latest_state(const Target *target, Bytes key)
-{
-	PendingRow row;
-
-	return pending_find(target->pending, key, &row) ? row : pending_row_start(key, EXPECT_ANYTHING);
-}
-
 /* The scan may have found a newer layout than the statement began with, and its rows are in it. */
 static void
 follow_scan(ModifyState *state, RemoteTable *table)
@@ -40,7 +32,7 @@ find_scanned_row(ModifyState *state, TupleTableSlot *plan_slot, Row *stored, Pen
 		elog(ERROR, "ctid is NULL");
 	follow_scan(state,
 				table_reader_table(token_redeem((ItemPointer) DatumGetPointer(token), stored)));
-	*row = latest_state(state->updater->target, stored->key);
+	*row = pending_latest(state->updater->target->pending, stored->key);
 	if (row->changed_by != InvalidCommandId && row->changed_by > command)
 		ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
 				errmsg("row to be changed was already modified by an operation triggered by the "
@@ -218,7 +210,7 @@ lock_row(EState *estate, ExecRowMark *mark, Datum token, TupleTableSlot *slot, b
 				errmsg("cannot lock rows in foreign table \"%s\"", target->table->name),
 				errdetail("%s", target->layout->why_read_only));
 
-	row = latest_state(target, stored.key);
+	row = pending_latest(target->pending, stored.key);
 	before = row.expect;
 	if (row.changed_by == InvalidCommandId)
 		row.target = target->index;
