@@ -12,6 +12,10 @@
 #include "src/connection/options.h"
 #include "src/connection/settings.h"
 #include "src/pending/history.h"
+#include "src/plan/aggregate_plan.h"
+#include "src/plan/analyze.h"
+#include "src/plan/column_statistics.h"
+#include "src/plan/join_plan.h"
 #include "src/plan/modify_plan.h"
 #include "src/plan/scan_plan.h"
 #include "src/scan/foreign_scan.h"
@@ -33,6 +37,9 @@ _PG_init(void)
 	remote_table_cache_init();
 	history_init();
 	commit_init();
+	column_statistics_init();
+	join_plan_init();
+	parallel_init();
 }
 
 Datum
@@ -42,13 +49,22 @@ phx_fdw_handler(PG_FUNCTION_ARGS)
 
 	routine->GetForeignRelSize = scan_plan_size;
 	routine->GetForeignPaths = scan_plan_paths;
+	routine->GetForeignUpperPaths = aggregate_plan_paths;
 	routine->GetForeignPlan = scan_plan_create;
+	routine->AnalyzeForeignTable = analyze_table;
 
 	routine->BeginForeignScan = foreign_scan_begin;
 	routine->IterateForeignScan = foreign_scan_next;
 	routine->ReScanForeignScan = foreign_scan_restart;
 	routine->EndForeignScan = foreign_scan_end;
 	routine->ExplainForeignScan = foreign_scan_explain;
+
+	routine->IsForeignScanParallelSafe = parallel_is_safe;
+	routine->EstimateDSMForeignScan = parallel_estimate;
+	routine->InitializeDSMForeignScan = parallel_begin;
+	routine->ReInitializeDSMForeignScan = parallel_restart;
+	routine->InitializeWorkerForeignScan = parallel_join;
+	routine->ShutdownForeignScan = parallel_end;
 
 	routine->IsForeignRelUpdatable = modify_plan_commands;
 	routine->AddForeignUpdateTargets = modify_plan_identity;

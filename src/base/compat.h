@@ -9,6 +9,7 @@
 #error "phx_fdw needs PostgreSQL 14 or later"
 #endif
 
+#include "access/stratnum.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_database.h"
 #include "commands/explain.h"
@@ -118,19 +119,6 @@ compat_materialize_rows(FunctionCallInfo fcinfo)
 	return result;
 }
 
-/* The role whose rights a scan uses, such as a view's owner; InvalidOid for the current one. */
-static inline Oid
-compat_scan_user(ForeignScanState *node)
-{
-	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-
-#if PG_VERSION_NUM >= 160000
-	return plan->checkAsUser;
-#else
-	return exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
-#endif
-}
-
 /* The columns that the query itself names, offset as pull_varattnos has them. */
 static inline Bitmapset *
 compat_selected_columns(PlannerInfo *root, RelOptInfo *rel)
@@ -189,21 +177,39 @@ compat_require_update_rights(EState *estate)
 #endif
 }
 
-/* An unordered path with no private data. */
 static inline Path *
 compat_foreign_path(PlannerInfo *root, RelOptInfo *rel, double rows, Cost startup, Cost total,
-					Relids required_outer)
+					List *pathkeys, Relids required_outer, List *fdw_private)
 {
 #if PG_VERSION_NUM >= 180000
-	return (Path *) create_foreignscan_path(root, rel, NULL, rows, 0, startup, total, NIL,
-											required_outer, NULL, NIL, NIL);
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, 0, startup, total, pathkeys,
+											required_outer, NULL, NIL, fdw_private);
 #elif PG_VERSION_NUM >= 170000
-	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL,
-											required_outer, NULL, NIL, NIL);
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, pathkeys,
+											required_outer, NULL, NIL, fdw_private);
 #else
-	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, NIL,
-											required_outer, NULL, NIL);
+	return (Path *) create_foreignscan_path(root, rel, NULL, rows, startup, total, pathkeys,
+											required_outer, NULL, fdw_private);
 #endif
 }
+
+/* A path above another is as much to be avoided, now that this is no longer in their costs. */
+static inline void
+compat_inherit_disabling(Path *path, const Path *below)
+{
+#if PG_VERSION_NUM >= 180000
+	path->disabled_nodes = below->disabled_nodes;
+#endif
+}
+
+#if PG_VERSION_NUM < 150000
+#define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all do */
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define compat_pathkey_descends(key) ((key)->pk_cmptype == COMPARE_GT)
+#else
+#define compat_pathkey_descends(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
+#endif
 
 #endif

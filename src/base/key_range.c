@@ -125,6 +125,22 @@ key_ranges_contain(const KeyRanges *ranges, Bytes key)
 	return index < ranges->count && bytes_compare(ranges->items[index].start, key) <= 0;
 }
 
+/* What normalized ranges have in common with the bounds.  No bytes are copied. */
+KeyRanges
+key_ranges_within(const KeyRanges *ranges, KeyRange bounds)
+{
+	KeyRanges within = {0};
+
+	for (int i = key_ranges_search(ranges, bounds.start);
+		 i < ranges->count && key_is_before_stop(ranges->items[i].start, bounds.stop); i++)
+	{
+		KeyRange common = key_range_common(ranges->items[i], bounds);
+
+		key_ranges_add(&within, common.start, common.stop);
+	}
+	return within;
+}
+
 /* The gaps between normalized ranges. */
 KeyRanges
 key_ranges_complement(const KeyRanges *ranges)

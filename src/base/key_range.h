@@ -7,6 +7,10 @@
 
 #include "src/base/bytes.h"
 
+/* Ranges also serve for a column's values.  This lies between NULL, which has no bytes, and all
+ * others. */
+#define ABOVE_NULL bytes_make("", 1)
+
 typedef struct KeyRange
 {
 	Bytes start; /* inclusive */
@@ -34,6 +38,27 @@ earlier_stop(Bytes a, Bytes b)
 }
 
 static inline bool
+key_range_contains(KeyRange range, Bytes key)
+{
+	return bytes_compare(range.start, key) <= 0 && key_is_before_stop(key, range.stop);
+}
+
+/* It may hold no key. */
+static inline KeyRange
+key_range_common(KeyRange a, KeyRange b)
+{
+	return (KeyRange){bytes_compare(a.start, b.start) > 0 ? a.start : b.start,
+					  earlier_stop(a.stop, b.stop)};
+}
+
+/* From the start of the first to the stop of the last; there must be some. */
+static inline KeyRange
+key_ranges_hull(const KeyRanges *ranges)
+{
+	return (KeyRange){ranges->items[0].start, ranges->items[ranges->count - 1].stop};
+}
+
+static inline bool
 key_ranges_are_all(const KeyRanges *ranges)
 {
 	return ranges->count == 1 && ranges->items[0].start.len == 0 && ranges->items[0].stop.len == 0;
@@ -48,6 +73,7 @@ extern void key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix);
 extern void key_ranges_normalize(KeyRanges *ranges);
 extern int key_ranges_search(const KeyRanges *ranges, Bytes key);
 extern bool key_ranges_contain(const KeyRanges *ranges, Bytes key);
+extern KeyRanges key_ranges_within(const KeyRanges *ranges, KeyRange bounds);
 extern KeyRanges key_ranges_complement(const KeyRanges *ranges);
 
 #endif

@@ -103,6 +103,7 @@ catalog_open(HBaseClient *client)
 	catalog->client = client;
 	catalog->entries_table = in_namespace ? "SYSTEM:CATALOG" : "SYSTEM.CATALOG";
 	catalog->children_table = in_namespace ? "SYSTEM:CHILD_LINK" : "SYSTEM.CHILD_LINK";
+	catalog->statistics_table = in_namespace ? "SYSTEM:STATS" : "SYSTEM.STATS";
 	catalog->context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw catalog", ALLOCSET_DEFAULT_SIZES);
 	return catalog;

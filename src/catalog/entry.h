@@ -16,6 +16,7 @@ typedef struct Catalog
 	HBaseClient *client;
 	const char *entries_table; /* SYSTEM.CATALOG, by its name in HBase */
 	const char *children_table;
+	const char *statistics_table;
 	MemoryContext context; /* holds all that is read */
 } Catalog;
 

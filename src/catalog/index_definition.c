@@ -15,8 +15,6 @@
 #define STATE_DISABLED 'x'
 #define STATE_CREATED_DISABLED 'c'
 #define CONSISTENCY_EVENTUAL 'e'
-#define INDEX_TYPE_LOCAL 2
-#define INDEX_TYPE_UNCOVERED 3
 #define ONE_CELL_PER_COLUMN 1
 #define BIGINT_CATALOG_ID (-5)
 #define CDC_INDEX_PREFIX "PHOENIX_CDC_INDEX_"
@@ -27,7 +25,7 @@ typedef struct Definition
 {
 	const Layout *written;
 	const CatalogEntry *index;
-	IndexSource parent;
+	const Layout *parent;
 	List *parent_columns; /* of CatalogColumn, in step with the parent's layout */
 	Maintainer *result;
 } Definition;
@@ -127,7 +125,7 @@ view_tests(const Layout *view, const LayoutColumn *column)
 
 /* Phoenix puts a view's constant in its column's place, which can change the type of the key. */
 static Bytes *
-compile_key(const IndexSource *parent, const char *sql, List **fields)
+compile_key(const Layout *parent, const char *sql, List **fields)
 {
 	Bytes *expression = index_key_expression(parent, sql, fields);
 	ListCell *lc;
@@ -136,7 +134,7 @@ compile_key(const IndexSource *parent, const char *sql, List **fields)
 	{
 		const Field *field = lfirst(lc);
 
-		if (view_tests(parent->layout, field->column))
+		if (view_tests(parent, field->column))
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 					errmsg("column \"%s\" is a constant of the view", field->name));
 	}
@@ -152,8 +150,8 @@ compile(const Definition *definition, Bytes text, bool is_key, List **fields)
 
 	PG_TRY();
 	{
-		expression = is_key ? compile_key(&definition->parent, sql, fields)
-							: index_condition(&definition->parent, sql, fields);
+		expression = is_key ? compile_key(definition->parent, sql, fields)
+							: index_condition(definition->parent, sql, fields);
 	}
 	PG_CATCH();
 	{
@@ -176,7 +174,7 @@ compile_column(const Definition *definition, const LayoutColumn *column)
 
 	PG_TRY();
 	{
-		expression = index_column(&definition->parent, column);
+		expression = index_column(definition->parent, column);
 	}
 	PG_CATCH();
 	{
@@ -202,7 +200,7 @@ add_part(Maintainer *result, int key_position, const Bytes *expression, bool des
 static void
 add_key_column(const Definition *definition, const CatalogColumn *column)
 {
-	const Layout *parent = definition->parent.layout;
+	const Layout *parent = definition->parent;
 	int number = find_source(definition, column);
 	const LayoutColumn *source = number >= 0 ? &parent->columns[number] : NULL;
 	Bytes *expression = NULL;
@@ -227,7 +225,7 @@ add_key_column(const Definition *definition, const CatalogColumn *column)
 static void
 add_unlisted_parts(const Definition *definition)
 {
-	const Layout *parent = definition->parent.layout;
+	const Layout *parent = definition->parent;
 	Bitmapset *listed = NULL;
 	ListCell *lc;
 
@@ -273,7 +271,7 @@ static void
 add_columns(const Definition *definition)
 {
 	Maintainer *result = definition->result;
-	int leading = (result->id.len > 0) + definition->parent.layout->multi_tenant;
+	int leading = (result->id.len > 0) + definition->parent->multi_tenant;
 	ListCell *lc;
 
 	foreach(lc, definition->index->columns)
@@ -317,9 +315,10 @@ add_condition(const Definition *definition)
 }
 
 /* The catalog's observer widens a SMALLINT id to a BIGINT.  Without it, a spare byte may follow. */
-static Bytes
-shared_table_id(const Row *header)
+Bytes
+index_shared_table_id(const CatalogEntry *index)
 {
+	const Row *header = index->header;
 	Bytes id = catalog_bytes(header, "VIEW_INDEX_ID");
 	StringInfoData narrow;
 
@@ -333,19 +332,25 @@ shared_table_id(const Row *header)
 	return bytes_of_buffer(&narrow);
 }
 
+/* NULL for an index of the usual kinds, or else a sentence on what sets it apart. */
+const char *
+index_oddity(const CatalogEntry *index)
+{
+	if (bytes_has_prefix(index->name.table, bytes_of_string(CDC_INDEX_PREFIX)))
+		return "It captures changes for a CDC stream.";
+	if (catalog_byte(index->header, "INDEX_CONSISTENCY") == CONSISTENCY_EVENTUAL)
+		return "It is eventually consistent.";
+	if (catalog_byte(index->header, "INDEX_TYPE") > INDEX_TYPE_UNCOVERED)
+		return "It is of an unknown kind.";
+	return entry_is_being_transformed(index) ? "It is being transformed to another storage format."
+											 : NULL;
+}
+
 static void
 check_kind(const Definition *definition)
 {
-	const CatalogEntry *index = definition->index;
-
-	if (bytes_has_prefix(index->name.table, bytes_of_string(CDC_INDEX_PREFIX)))
-		refuse(definition, "It captures changes for a CDC stream.");
-	if (catalog_byte(index->header, "INDEX_CONSISTENCY") == CONSISTENCY_EVENTUAL)
-		refuse(definition, "It is eventually consistent.");
-	if (catalog_byte(index->header, "INDEX_TYPE") > INDEX_TYPE_UNCOVERED)
-		refuse(definition, "It is of an unknown kind.");
-	if (entry_is_being_transformed(index))
-		refuse(definition, "It is being transformed to another storage format.");
+	if (index_oddity(definition->index))
+		refuse(definition, index_oddity(definition->index));
 	if (definition->written->row_timestamp)
 		refuse(definition, psprintf("Column \"%s\" is a ROW_TIMESTAMP, and the server would put "
 									"its own time on the cells.",
@@ -359,15 +364,11 @@ index_maintainer(const Layout *written, List *lineage, const CatalogEntry *index
 	const Layout *parent = lineage_layout(lineage);
 	const Row *header = index->header;
 	Maintainer *result = palloc0(sizeof(Maintainer));
-	Definition definition = {written,
-							 index,
-							 {parent, cell_format_of(linitial(lineage)).encoding_scheme},
-							 lineage_columns(lineage),
-							 result};
+	Definition definition = {written, index, parent, lineage_columns(lineage), result};
 
 	check_kind(&definition);
 	result->name = catalog_full_name(index->name);
-	result->id = shared_table_id(header);
+	result->id = index_shared_table_id(index);
 	result->is_local = catalog_byte(header, "INDEX_TYPE") == INDEX_TYPE_LOCAL;
 	result->is_uncovered = catalog_byte(header, "INDEX_TYPE") == INDEX_TYPE_UNCOVERED;
 	result->has_new_keys = catalog_byte(header, "ROW_KEY_ORDER_OPTIMIZABLE");

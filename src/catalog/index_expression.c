@@ -26,7 +26,7 @@
 
 typedef struct Compiler
 {
-	const IndexSource *source;
+	const Layout *source;
 	List *fields;
 } Compiler;
 
@@ -62,16 +62,9 @@ default_of(const Layout *layout, const LayoutColumn *column)
 }
 
 Bytes *
-index_column(const IndexSource *source, const LayoutColumn *column)
+index_column(const Layout *source, const LayoutColumn *column)
 {
-	Bytes *stored = expression_column(source->layout, column, source->encoding_scheme);
-	Bytes fallback = default_of(source->layout, column);
-
-	if (fallback.len == 0)
-		return stored;
-	return expression_operation(
-		OPERATION_DEFAULT,
-		list_make2(stored, expression_literal(&column->type, column->descending, fallback)));
+	return expression_column_or_default(source, column, default_of(source, column));
 }
 
 static const LayoutColumn *
@@ -360,7 +353,7 @@ compile_null_test(const Compiler *compiler, const NullTest *test)
 	if (!IsA(test->arg, Var))
 		report_unsupported_sql("IS NULL");
 	column = column_of(compiler, (Var *) test->arg);
-	if (column->not_null || default_of(compiler->source->layout, column).len > 0)
+	if (column->not_null || default_of(compiler->source, column).len > 0)
 		return truth_literal(negated);
 	return expression_null_test(index_column(compiler->source, column), negated);
 }
@@ -391,17 +384,17 @@ compile_condition(const Compiler *compiler, Node *node)
 }
 
 Bytes *
-index_key_expression(const IndexSource *source, const char *sql, List **fields)
+index_key_expression(const Layout *source, const char *sql, List **fields)
 {
-	Node *tree = dialect_index_tree(source->layout, sql, fields);
+	Node *tree = dialect_index_tree(source, sql, fields);
 
 	return compile_value(&(Compiler){source, *fields}, tree).expression;
 }
 
 Bytes *
-index_condition(const IndexSource *source, const char *sql, List **fields)
+index_condition(const Layout *source, const char *sql, List **fields)
 {
-	Node *tree = dialect_index_tree(source->layout, sql, fields);
+	Node *tree = dialect_index_tree(source, sql, fields);
 
 	if (exprType(tree) != BOOLOID)
 		report_unsupported_sql(sql);

@@ -7,16 +7,11 @@
 
 #include "src/phoenix/expression.h"
 
-typedef struct IndexSource
-{
-	const Layout *layout; /* of the table or view that the index is on */
-	int encoding_scheme;
-} IndexSource;
-
-extern Bytes *index_column(const IndexSource *source, const LayoutColumn *column);
+/* The source is the table or view that the index is on. */
+extern Bytes *index_column(const Layout *source, const LayoutColumn *column);
 
 /* These set *fields to the columns that the text reads, as Field. */
-extern Bytes *index_key_expression(const IndexSource *source, const char *sql, List **fields);
-extern Bytes *index_condition(const IndexSource *source, const char *sql, List **fields);
+extern Bytes *index_key_expression(const Layout *source, const char *sql, List **fields);
+extern Bytes *index_condition(const Layout *source, const char *sql, List **fields);
 
 #endif

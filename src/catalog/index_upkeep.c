@@ -12,24 +12,6 @@
 #include "src/catalog/phoenix_table.h"
 #include "src/encode/conversion.h"
 
-/* The layout's entry, read again along with its links. */
-static List *
-read_lineage(Catalog *catalog, Bytes tenant, const Layout *layout, Witness *witness)
-{
-	CatalogName name = {tenant, name_to_utf8(layout->schema_name),
-						name_to_utf8(layout->table_name)};
-	CatalogEntry *entry = catalog_read_entry(catalog, name, witness);
-
-	name.tenant = NO_BYTES;
-	if (entry == NULL && tenant.len > 0)
-		entry = catalog_read_entry(catalog, name, witness);
-	if (entry == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("Phoenix table \"%s\" no longer exists on server \"%s\"", layout->full_name,
-					   catalog->client->config.name));
-	return lineage_read(catalog, entry, witness);
-}
-
 /* For the indexes of the lineage's last entry and of its ancestors. */
 static List *
 read_maintainers(Catalog *catalog, List *lineage, const Layout *written, Witness *witness)
@@ -87,7 +69,7 @@ index_upkeep_load(Catalog *catalog, const char *tenant_id, const Layout *layout)
 	Witness *children = catalog_children_witness(catalog);
 	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
 	Bytes tenant = name_to_utf8(tenant_id);
-	List *lineage = read_lineage(catalog, tenant, layout, entries);
+	List *lineage = lineage_of_layout(catalog, tenant, layout, entries);
 
 	/* The caller's may be older than what our witnesses have seen. */
 	const Layout *written = lineage_layout(lineage);

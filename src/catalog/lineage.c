@@ -49,6 +49,24 @@ lineage_read(Catalog *catalog, CatalogEntry *entry, Witness *witness)
 	return lineage;
 }
 
+/* The layout's entry, read again along with its links. */
+List *
+lineage_of_layout(Catalog *catalog, Bytes tenant, const Layout *layout, Witness *witness)
+{
+	CatalogName name = {tenant, name_to_utf8(layout->schema_name),
+						name_to_utf8(layout->table_name)};
+	CatalogEntry *entry = catalog_read_entry(catalog, name, witness);
+
+	name.tenant = NO_BYTES;
+	if (entry == NULL && tenant.len > 0)
+		entry = catalog_read_entry(catalog, name, witness);
+	if (entry == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("Phoenix table \"%s\" no longer exists on server \"%s\"", layout->full_name,
+					   catalog->client->config.name));
+	return lineage_read(catalog, entry, witness);
+}
+
 static ListCell *
 find_same_column(List *columns, const CatalogColumn *wanted)
 {

@@ -185,7 +185,7 @@ check_key(const Layout *layout, bool old_form)
 
 /* The empty cell is in the family of the first column that has one. */
 static void
-place_empty_cell(Layout *layout, const Row *base_header)
+place_empty_cell(Layout *layout)
 {
 	static const uint8 encoded_qualifier[4] = {0};
 
@@ -195,7 +195,7 @@ place_empty_cell(Layout *layout, const Row *base_header)
 		if (!column_is_key(&layout->columns[i]))
 			layout->empty_family = layout->columns[i].family;
 	}
-	layout->empty_qualifier = catalog_integer(base_header, "ENCODING_SCHEME") > 0
+	layout->empty_qualifier = layout->encoding_scheme > 0
 								  ? bytes_make(encoded_qualifier, sizeof(encoded_qualifier))
 								  : bytes_of_string("_0");
 }
@@ -214,9 +214,8 @@ set_write_rules(Layout *layout, const Row *base_header, const Row *header)
 		layout->why_read_only = "A view is updatable only if its WHERE has nothing but = and AND.";
 }
 
-/* Its columns are in step with those of lineage_columns. */
-Layout *
-lineage_layout(List *lineage)
+static Layout *
+build_layout(List *lineage, bool is_index)
 {
 	const CatalogEntry *base = linitial(lineage);
 	const CatalogEntry *entry = llast(lineage);
@@ -231,13 +230,15 @@ lineage_layout(List *lineage)
 	layout->schema_name = optional_text(entry->name.schema);
 	layout->table_name = text_from_utf8(entry->name.table);
 	layout->full_name = text_from_utf8(catalog_full_name(entry->name));
-	check_readable(layout, lineage);
+	if (!is_index)
+		check_readable(layout, lineage);
 
 	layout->hbase_table = entry_hbase_table(base);
 	layout->is_system = catalog_byte(base->header, "TABLE_TYPE") == 's';
 	layout->salt_buckets = (int) catalog_integer(base->header, "SALT_BUCKETS");
 	layout->multi_tenant = catalog_byte(base->header, "MULTI_TENANT");
 	layout->ascending_separators = !has_new_keys;
+	layout->encoding_scheme = (int) catalog_integer(base->header, "ENCODING_SCHEME");
 	layout->default_family_name = default_family ? default_family : DEFAULT_FAMILY;
 	layout->view_sql = optional_text(catalog_bytes(entry->header, "VIEW_STATEMENT"));
 
@@ -245,11 +246,27 @@ lineage_layout(List *lineage)
 	layout->key = palloc(list_length(columns) * sizeof(LayoutColumn *));
 	foreach(lc, columns)
 		add_column(layout, lfirst(lc), packed && !is_mapped);
+	foreach(lc, base->columns)
+		layout->base_key_length += ((const CatalogColumn *) lfirst(lc))->family.len == 0;
 	check_key(layout, !has_new_keys && !is_mapped);
 	if (!is_mapped)
-		place_empty_cell(layout, base->header);
+		place_empty_cell(layout);
 	set_write_rules(layout, base->header, entry->header);
 	return layout;
+}
+
+/* Its columns are in step with those of lineage_columns. */
+Layout *
+lineage_layout(List *lineage)
+{
+	return build_layout(lineage, false);
+}
+
+/* An index's rows are laid out as a table's are. */
+Layout *
+index_entry_layout(CatalogEntry *index)
+{
+	return build_layout(list_make1(index), true);
 }
 
 /*

@@ -12,10 +12,13 @@ extern Layout *phoenix_table_load(Catalog *catalog, const char *tenant_id, const
 								  List *table_names, List **witnesses);
 extern List *default_spellings(const char *local_name);
 extern Layout *lineage_layout(List *lineage);
+extern Layout *index_entry_layout(CatalogEntry *index);
 extern char *entry_hbase_table(const CatalogEntry *base);
 
 /* lineage.c */
 extern List *lineage_read(Catalog *catalog, CatalogEntry *entry, Witness *witness);
+extern List *lineage_of_layout(Catalog *catalog, Bytes tenant, const Layout *layout,
+							   Witness *witness);
 extern List *lineage_columns(List *lineage);
 extern bool views_may_extend_key(Catalog *catalog, const CatalogEntry *table, List **witnesses);
 

@@ -13,7 +13,7 @@
 #include "utils/memutils.h"
 
 #include "src/catalog/remote_table.h"
-#include "src/catalog/witness.h"
+#include "src/catalog/table_index.h"
 
 typedef struct CacheKey
 {
@@ -136,9 +136,9 @@ remote_table_hold(RemoteTable *table)
 }
 
 static RemoteTable *
-verified(RemoteTable *table, bool distrust)
+verified(RemoteTable *table, List *witnesses, bool distrust)
 {
-	if (witnesses_agree(table->witnesses, table->connection->client, distrust))
+	if (witnesses_agree(witnesses, table->connection->client, distrust))
 		return table;
 
 	/* The cache may have a newer entry, but that can be out of date as well. */
@@ -149,7 +149,40 @@ verified(RemoteTable *table, bool distrust)
 RemoteTable *
 remote_table_refresh(RemoteTable *table)
 {
-	return verified(table, false);
+	return verified(table, table->witnesses, false);
+}
+
+/* The same, and also if it has gained or lost an index since remote_table_indexes read them. */
+RemoteTable *
+remote_table_refresh_with_indexes(RemoteTable *table)
+{
+	return verified(table,
+					table->index_witness ? lcons(table->index_witness, list_copy(table->witnesses))
+										 : table->witnesses,
+					false);
+}
+
+/* Those that it can be read through, as TableIndex, as they were last seen. */
+List *
+remote_table_indexes(RemoteTable *table)
+{
+	if (table->index_witness == NULL)
+	{
+		Catalog *catalog = catalog_open(table->connection->client);
+		MemoryContext context =
+			AllocSetContextCreate(CurrentMemoryContext, "phx_fdw indexes", ALLOCSET_SMALL_SIZES);
+		MemoryContext caller = MemoryContextSwitchTo(context);
+		Witness *witness = catalog_links_witness(catalog);
+
+		witness->trusted_ms = ((const Witness *) linitial(table->witnesses))->trusted_ms;
+		table->indexes =
+			table_indexes_load(catalog, table->connection->tenant_id, table->layout, witness);
+		table->index_witness = witness;
+		MemoryContextSwitchTo(caller);
+		MemoryContextSetParent(context, table->context);
+		catalog_close(catalog);
+	}
+	return table->indexes;
 }
 
 /* Raises the error if one of the attributes cannot be read.  May return a newer table. */
@@ -165,7 +198,7 @@ remote_table_require(RemoteTable *table, List *attributes)
 		return table;
 
 	/* Like Phoenix, we look again before we call a column missing. */
-	table = verified(table, true);
+	table = verified(table, table->witnesses, true);
 	foreach(lc, attributes)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(table->context);

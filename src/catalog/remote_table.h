@@ -26,6 +26,15 @@ typedef enum IgnoreSupport
 	IGNORE_FAILS,
 } IgnoreSupport;
 
+/* What the table's descriptor in HBase says.  Nothing is set if the master will not tell. */
+typedef struct TableTraits
+{
+	bool has_ttl;
+	bool has_no_ttl;
+	bool lacks_coprocessors;
+	TimestampTz seen_at;
+} TableTraits;
+
 typedef struct RemoteTable
 {
 	Oid relid;
@@ -44,6 +53,12 @@ typedef struct RemoteTable
 	IndexUpkeep *upkeep; /* NULL until the first write */
 	IgnoreSupport ignore_support;
 
+	/* These are found when first needed. */
+	List *indexes; /* of TableIndex */
+	Witness *index_witness;
+	struct TableStatistics *statistics;
+	TableTraits traits;
+
 	int max_requests;
 	BlockCaching block_caching;
 
@@ -58,6 +73,8 @@ extern void remote_table_cache_init(void);
 extern RemoteTable *remote_table_get(Oid relid, Oid role);
 extern void remote_table_hold(RemoteTable *table);
 extern RemoteTable *remote_table_refresh(RemoteTable *table);
+extern RemoteTable *remote_table_refresh_with_indexes(RemoteTable *table);
+extern List *remote_table_indexes(RemoteTable *table);
 extern RemoteTable *remote_table_require(RemoteTable *table, List *attributes);
 
 /* binding.c */

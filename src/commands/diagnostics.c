@@ -63,7 +63,7 @@ phx_regions(PG_FUNCTION_ARGS)
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 			errmsg("a tenant may not list the regions of Phoenix table \"%s\"", layout->full_name),
 			errdetail("Their bounds are keys of other tenants."));
-	regions = hbase_table_regions(table->connection->client, layout->hbase_table);
+	regions = hbase_table_regions(table->connection->client, layout->hbase_table, true);
 	foreach(lc, regions)
 	{
 		const Region *region = lfirst(lc);

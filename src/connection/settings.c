@@ -10,6 +10,8 @@
 #include "src/connection/settings.h"
 
 bool pushdown_enabled = true;
+bool batched_joins_enabled = true;
+bool full_scans_allowed = true;
 int session_conflict_rule = CONFLICT_AS_TABLE;
 
 static const struct config_enum_entry conflict_rules[] = {
@@ -28,6 +30,13 @@ assign_pushdown(bool value, void *extra)
 		ResetPlanCache();
 }
 
+static void
+assign_full_scans(bool value, void *extra)
+{
+	if (value != full_scans_allowed)
+		ResetPlanCache();
+}
+
 void
 settings_init(void)
 {
@@ -35,6 +44,13 @@ settings_init(void)
 							 "When off, whole tables are read and PostgreSQL does all the work.",
 							 &pushdown_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL,
 							 assign_pushdown, NULL);
+	DefineCustomBoolVariable(
+		"phx_fdw.enable_batched_join", "Enables the planner's use of batched key joins.", NULL,
+		&batched_joins_enabled, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"phx_fdw.allow_full_scan", "Allows a query to read a whole HBase table.",
+		"When off, a scan with no key range, index or limit is an error.", &full_scans_allowed,
+		true, PGC_USERSET, GUC_EXPLAIN, NULL, assign_full_scans, NULL);
 	DefineCustomEnumVariable("phx_fdw.on_conflict", "What INSERT does with a key that exists.",
 							 "Anything but \"table\" overrides the option on_conflict.",
 							 &session_conflict_rule, CONFLICT_AS_TABLE, conflict_rules, PGC_USERSET,

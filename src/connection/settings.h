@@ -15,6 +15,8 @@ typedef enum ConflictRule
 } ConflictRule;
 
 extern bool pushdown_enabled;
+extern bool batched_joins_enabled;
+extern bool full_scans_allowed;
 extern int session_conflict_rule;
 
 extern void settings_init(void);

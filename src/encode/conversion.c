@@ -191,3 +191,46 @@ conversion_natural(const StoredType *stored, bool descending)
 
 	return conversion_create(stored, descending, type, typmod);
 }
+
+static bool
+numeric_holds(int32 typmod, int integer_digits, int scale)
+{
+	int declared_scale = (typmod - VARHDRSZ) & 0xFFFF;
+
+	return typmod < 0 || (declared_scale >= scale &&
+						  ((typmod - VARHDRSZ) >> 16) - declared_scale >= integer_digits);
+}
+
+/* Whether every value that Phoenix lets into the column fits the declared type, far-off times
+ * aside. */
+bool
+conversion_takes_all(const Conversion *conversion)
+{
+	const StoredType *stored = &conversion->stored;
+	int64 min;
+	int64 max;
+
+	if (conversion->declared_type != conversion->type)
+		return false;
+	if (conversion->element)
+		return conversion_takes_all(conversion->element);
+	switch (stored->scalar->kind)
+	{
+		case KIND_INTEGER:
+			ordinal_limits(stored->scalar, &min, &max);
+			if (conversion->type == NUMERICOID)
+				return numeric_holds(conversion->typmod, snprintf(NULL, 0, INT64_FORMAT, max), 0);
+			return type_is_integer(conversion->type) && conversion->max_ordinal == max;
+		case KIND_DECIMAL:
+			return conversion->type == NUMERICOID &&
+				   (stored->length > 0 || conversion->typmod < 0) &&
+				   numeric_holds(conversion->typmod, stored->length - stored->scale, stored->scale);
+		case KIND_TEXT:
+			return conversion->type == BYTEAOID ||
+				   (type_is_text(conversion->type) &&
+					(conversion->typmod < 0 ||
+					 (stored->length > 0 && conversion->typmod - VARHDRSZ >= stored->length)));
+		default:
+			return true;
+	}
+}

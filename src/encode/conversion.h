@@ -43,6 +43,7 @@ extern Oid natural_type(const StoredType *stored, int32 *typmod);
 extern Conversion *conversion_create(const StoredType *stored, bool descending, Oid type,
 									 int32 typmod);
 extern Conversion *conversion_natural(const StoredType *stored, bool descending);
+extern bool conversion_takes_all(const Conversion *conversion);
 
 extern bool type_is_integer(Oid type);
 extern bool type_is_text(Oid type);

@@ -37,6 +37,18 @@ layout_find_column(const Layout *layout, const char *family_name, const char *na
 	return found;
 }
 
+/* Where a table's column is in the table's own key, or in an index's; or NOT_IN_KEY. */
+int
+layout_key_position(const Layout *layout, const LayoutColumn *column)
+{
+	for (int i = 0; i < layout->key_length; i++)
+	{
+		if (layout->key[i] == column || layout->key[i]->source == column)
+			return i;
+	}
+	return NOT_IN_KEY;
+}
+
 /* A name as PostgreSQL would have it: in lower case, if Phoenix's is all in upper case. */
 char *
 layout_local_name(const char *name)

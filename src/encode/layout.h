@@ -28,6 +28,8 @@ typedef struct LayoutColumn
 	Bytes family;
 	Bytes qualifier;
 	int packed_slot;
+
+	const struct LayoutColumn *source; /* in an index, the table's column that it copies */
 } LayoutColumn;
 
 typedef struct Layout
@@ -43,6 +45,7 @@ typedef struct Layout
 
 	LayoutColumn **key;
 	int key_length;
+	int base_key_length; /* without the parts that views have added */
 	int salt_buckets;
 	bool multi_tenant; /* the first key column names the tenant */
 
@@ -56,6 +59,7 @@ typedef struct Layout
 	Bytes empty_family;
 	Bytes empty_qualifier;
 	char *default_family_name;
+	int encoding_scheme; /* how qualifiers are numbered, as the catalog has it */
 
 	/* What only writing needs. */
 	const char *why_read_only; /* a sentence, or NULL */
@@ -73,6 +77,13 @@ column_is_key(const LayoutColumn *column)
 	return column->key_position != NOT_IN_KEY;
 }
 
+/* Between a value's bytes as stored and in ascending form, either way. */
+static inline Bytes
+column_flip(const LayoutColumn *column, Bytes value)
+{
+	return column->descending && value.len > 0 ? bytes_inverted(value) : value;
+}
+
 static inline bool
 layout_has_empty_cell(const Layout *layout)
 {
@@ -81,6 +92,7 @@ layout_has_empty_cell(const Layout *layout)
 
 extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
 											  const char *name, bool *ambiguous);
+extern int layout_key_position(const Layout *layout, const LayoutColumn *column);
 extern bool layout_sees_row(const Layout *layout, const Row *row);
 extern bool layout_extends(const Layout *layout, const Layout *older);
 extern char *layout_local_name(const char *name);

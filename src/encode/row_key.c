@@ -22,6 +22,16 @@ key_part_is_ordered(const Layout *layout, const LayoutColumn *part)
 	return stored_width(&part->type) > 0 || !part->descending || !layout->ascending_separators;
 }
 
+/* A row key is never empty, and Phoenix enforces NOT NULL on the rows that it writes. */
+bool
+key_part_is_never_null(const Layout *layout, int position)
+{
+	const LayoutColumn *part = layout->key[position];
+
+	return position == 0 && (stored_width(&part->type) > 0 || layout->key_length == 1 ||
+							 (part->not_null && layout_has_empty_cell(layout)));
+}
+
 /*
  * Sets "parts" to each part's bytes as stored, empty for NULL, and *rest to what follows them.
  * Returns how many parts it found: fewer than all if the key ends in the middle of one.

@@ -20,6 +20,7 @@ key_part_is_last(const Layout *layout, const LayoutColumn *part)
 }
 
 extern bool key_part_is_ordered(const Layout *layout, const LayoutColumn *part);
+extern bool key_part_is_never_null(const Layout *layout, int position);
 
 extern int row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest);
 

@@ -127,6 +127,16 @@ stored_type_parse(const char *text, StoredType *type)
 	return type->scalar != NULL && *text == '\0' && finish_type(type);
 }
 
+/* For a name that is known to be right. */
+StoredType
+stored_type_named(const char *name)
+{
+	StoredType type;
+
+	stored_type_parse(name, &type);
+	return type;
+}
+
 char *
 stored_type_name(const StoredType *type)
 {

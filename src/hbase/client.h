@@ -34,6 +34,7 @@ typedef struct HBaseClient
 	MemoryContext context;
 	HBaseConfig config;
 	List *region_caches; /* one for each table; see region.c */
+	TimestampTz spare_master_until;
 	int pins;
 } HBaseClient;
 

@@ -100,6 +100,13 @@ failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bo
 	failure_set(failure, kind, sqlstate, "%s: %.*s", short_name, message.len,
 				message.len > 0 ? (const char *) message.data : "");
 	failure->not_run = not_run;
+
+	/* Phoenix wraps what a closing region throws in an exception that claims to be final. */
+	if (strstr(failure->text, "(XCL08)") || strstr(failure->text, "Region is getting closed"))
+	{
+		failure->kind = FAILURE_RELOCATE;
+		failure->sqlstate = ERRCODE_CONNECTION_FAILURE;
+	}
 }
 
 void

@@ -42,6 +42,17 @@ query_add_cell(HBaseQuery *query, Bytes family_name, Bytes qualifier)
 	family->qualifiers = lappend(family->qualifiers, entry);
 }
 
+/* Keeps every row without the filter for that, which would hide cells from others. */
+void
+query_read_families_whole(HBaseQuery *query)
+{
+	ListCell *lc;
+
+	foreach(lc, query->keep_every_row ? query->families : NIL)
+		((QueryFamily *) lfirst(lc))->whole = true;
+	query->keep_every_row = false;
+}
+
 QueryAttribute *
 make_attribute(const char *name, Bytes value)
 {

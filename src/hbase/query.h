@@ -35,12 +35,34 @@ typedef struct HBaseQuery
 	 */
 	bool keep_every_row;
 
+	List *filters; /* of QueryAttribute *, each a class and its serialized form; all must pass */
+	bool filter_seeks; /* one of them does, so none for ranges may stand beside it */
+
+	/*
+	 * If not 0, a coprocessor answers each region's scan with at most this many rows of its own,
+	 * which are not in key order.  If it stops when it has that many, the greatest of their keys
+	 * is the last that it read.
+	 */
+	int max_summaries;
+	bool stops_when_full;
+
+	bool in_order; /* else regions may overtake each other */
+	bool reversed;
+	int64 wanted_rows; /* how many will probably be taken; 0 if that is not known */
+	bool reads_all;	   /* all are sure to be */
+	int reply_bytes;   /* 0 for the usual size */
+
+	/* Reasons for the rows to end early, with no error. */
+	Bytes only_region; /* the keys have moved out of the region of this name */
+	int patience_ms;   /* a reply fails, or takes longer than this */
+
 	bool scans_only; /* the attributes matter, and a Get would ignore them */
 	bool cache_blocks;
 } HBaseQuery;
 
 extern QueryFamily *query_add_family(HBaseQuery *query, Bytes name);
 extern void query_add_cell(HBaseQuery *query, Bytes family, Bytes qualifier);
+extern void query_read_families_whole(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);
 

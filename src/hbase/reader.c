@@ -3,12 +3,12 @@
  *		Reading ranges of keys from many regions at once: every row once, or an error.
  *
  * The keys are dealt out in order to tasks.  A task gets as many as one request to one region can
- * cover, and remembers the first key that it has not delivered.  Whatever goes wrong, it locates
- * that key again and starts a new request there.  That one rule carries it through moves, splits,
+ * cover, and remembers those that it has not delivered.  Whatever goes wrong, it locates the first
+ * of them again and starts a new request there.  That one rule carries it through moves, splits,
  * merges, crashes and expired leases; it never repeats a call whose fate is unknown.
  *
  * A task has one call at a time, and asks for more only when its last reply is taken, so memory
- * holds at most max_requests replies beside the one being read.
+ * holds at most one reply for each task beside the one being read.
  */
 #include "postgres.h"
 
@@ -17,28 +17,25 @@
 #include "utils/timestamp.h"
 
 #include "src/base/cleanup.h"
+#include "src/hbase/pace.h"
 #include "src/hbase/pieces.h"
 #include "src/hbase/reader.h"
-
-/* Replies start small, since a LIMIT may need few rows, and grow. */
-#define FIRST_SCAN_ROWS 500
-#define MAX_SCAN_ROWS 100000
-#define FIRST_GET_KEYS 8
-#define MAX_BLIND_GET_KEYS 64 /* while no row has shown how wide they are */
-#define MAX_RANGES_PER_REQUEST 1000
+#include "src/hbase/span.h"
+#include "src/hbase/summary.h"
 
 typedef struct Task
 {
-	StringInfoData position; /* the first key not yet delivered */
-	StringInfoData limit;	 /* where the next task's keys begin; empty for the table's end */
-	bool has_limit;			 /* false until the task's first region has been located */
+	Span left;		/* the keys not yet delivered */
+	bool has_share; /* false until its first region has been located */
 	bool answered;
 
 	Call *call;
-	StringInfoData call_stop; /* where the keys of the call end */
-	int first_key;			  /* for Gets, the index of the call's first range; else -1 */
-	int nkeys;
+	Call *to_continue; /* the last call of a scan that waits for its turn */
+	Span asked;		   /* what is left of the keys of the call */
+	int nkeys;		   /* of Gets; 0 for a scan */
 	RowPieces pieces;
+	HeldRows held;
+	bool summarizes;
 	Retry retry;
 	int64 stalled_micros; /* how long we have waited since it began to fail */
 } Task;
@@ -49,16 +46,15 @@ struct Reader
 	HBaseClient *client;
 	const Transport *transport;
 	const HBaseQuery *query;
-	const KeyRanges *ranges;
+	ReaderGroup *group;
 	ReadCounts *counts;
 	ReadCounts unreported_counts;
-	int max_requests;
-	int scan_rows; /* how much to ask for next */
-	int get_keys;
+	Pace pace;
 
-	List *tasks;			 /* in key order */
-	StringInfoData frontier; /* the first key that no task has */
+	List *tasks;  /* in the order of reading */
+	Span undealt; /* the keys that no task has */
 	bool all_dealt;
+	bool gave_up;
 
 	/* The reply being read, and scratch space that lasts until the next is taken. */
 	MemoryContext reply_context;
@@ -67,33 +63,22 @@ struct Reader
 	int next_row;
 };
 
+/* The call being read may also be the one to continue, and lasts until it is neither. */
 static void
-set_key(StringInfo buffer, Bytes key)
+release_call(Reader *reader, Call **holder)
 {
-	resetStringInfo(buffer);
-	append_bytes(buffer, key);
-}
+	Call *call = *holder;
+	ListCell *lc;
 
-/* Moves *position to the first wanted key at or after "key".  False if none is before "limit". */
-static bool
-seek(const Reader *reader, StringInfo position, Bytes key, Bytes limit)
-{
-	int index = key_ranges_search(reader->ranges, key);
-
-	if (index == reader->ranges->count)
-		return false;
-	if (bytes_compare(reader->ranges->items[index].start, key) > 0)
-		key = reader->ranges->items[index].start;
-	set_key(position, key);
-	return key_is_before_stop(key, limit);
-}
-
-static void
-release_call(Reader *reader, Call **call)
-{
-	if (*call)
-		reader->transport->release(*call);
-	*call = NULL;
+	*holder = NULL;
+	if (call == NULL || call == reader->reply_call)
+		return;
+	foreach(lc, reader->tasks)
+	{
+		if (((Task *) lfirst(lc))->to_continue == call)
+			return;
+	}
+	reader->transport->release(call);
 }
 
 static void
@@ -102,10 +87,10 @@ add_task(Reader *reader)
 	MemoryContext caller = MemoryContextSwitchTo(reader->context);
 	Task *task = palloc0(sizeof(Task));
 
-	initStringInfo(&task->position);
-	initStringInfo(&task->limit);
-	initStringInfo(&task->call_stop);
-	set_key(&task->position, bytes_of_buffer(&reader->frontier));
+	span_init(&task->left, reader->undealt.ranges, reader->query->reversed);
+	span_init(&task->asked, reader->undealt.ranges, reader->query->reversed);
+	span_set(&task->left, span_bounds(&reader->undealt));
+	task->summarizes = reader->query->max_summaries > 0;
 	reader->tasks = lappend(reader->tasks, task);
 	MemoryContextSwitchTo(caller);
 }
@@ -114,82 +99,79 @@ static void
 remove_task(Reader *reader, Task *task)
 {
 	reader->tasks = list_delete_ptr(reader->tasks, task);
-	pfree(task->position.data);
-	pfree(task->limit.data);
-	pfree(task->call_stop.data);
+	span_free(&task->left);
+	span_free(&task->asked);
 	pfree(task);
 }
 
-/* The ranges for one request, from the task's position to at most "stop". */
+/* The ranges for the task's next request to this region. */
 static KeyRanges
-choose_ranges(const Reader *reader, Task *task, Bytes stop)
+choose_ranges(const Reader *reader, Task *task, const Region *region)
 {
-	Bytes position = bytes_of_buffer(&task->position);
-	int first = key_ranges_search(reader->ranges, position);
-	int end = Min(reader->ranges->count, first + MAX_RANGES_PER_REQUEST);
-	bool by_get = !reader->query->scans_only;
-	KeyRanges chosen = {0};
+	const HBaseQuery *query = reader->query;
+	KeyRanges chosen = span_first_ranges(&task->left, region->keys,
+										 query->filter_seeks ? 1 : MAX_RANGES_PER_REQUEST);
+	bool by_get = !query->scans_only && !query->reversed;
 
-	for (int i = first; i < end; i++)
-	{
-		KeyRange range = reader->ranges->items[i];
-
-		if (!key_is_before_stop(range.start, stop))
-			break;
-		by_get = by_get && key_range_is_one_key(range);
-		key_ranges_add(&chosen, i == first ? position : range.start,
-					   earlier_stop(range.stop, stop));
-	}
+	for (int i = 0; by_get && i < chosen.count; i++)
+		by_get = key_range_is_one_key(chosen.items[i]);
 	if (by_get)
-		chosen.count = Min(chosen.count, reader->get_keys);
-	task->first_key = by_get ? first : -1;
-	task->nkeys = chosen.count;
+		chosen.count = Min(chosen.count, reader->pace.get_keys);
+	task->nkeys = by_get ? chosen.count : 0;
+	span_set(&task->asked, key_ranges_hull(&chosen));
 	return chosen;
 }
 
-/* Sends the request that starts at the task's position, or notes why it could not. */
+/* Sends the request for the first of the task's keys, or notes why it could not. */
 static void
 open_task(Reader *reader, Task *task)
 {
 	const HBaseQuery *query = reader->query;
-	const Region *region;
-	KeyRanges ranges;
+	KeyRange left = span_bounds(&task->left);
 	Failure failure;
-	Bytes stop;
+	const Region *region =
+		query->reversed ? region_locate_below(reader->client, query->table, left.stop, &failure)
+						: region_locate(reader->client, query->table, left.start, &failure);
+	KeyRanges ranges;
 
-	region =
-		region_locate(reader->client, query->table, bytes_of_buffer(&task->position), &failure);
 	if (region == NULL)
 	{
 		retry_note_failure(&task->retry, &failure);
 		return;
 	}
-
-	stop = earlier_stop(region->keys.stop, bytes_of_buffer(&task->limit));
-	ranges = choose_ranges(reader, task, stop);
-	stop = ranges.items[ranges.count - 1].stop;
-	set_key(&task->call_stop, stop);
-	if (!task->has_limit)
+	if (query->only_region.len > 0 && !bytes_equal(region->name, query->only_region))
 	{
-		task->has_limit = true;
-		set_key(&task->limit, stop);
-		reader->all_dealt = stop.len == 0 || !seek(reader, &reader->frontier, stop, NO_BYTES);
+		reader->gave_up = true;
+		return;
 	}
 
-	reader->counts->requests++;
-	if (task->first_key >= 0)
+	ranges = choose_ranges(reader, task, region);
+	if (task->nkeys > 0)
 		task->call = reader->transport->get_rows(reader->client, region, query, &ranges);
 	else
-		task->call =
-			reader->transport->open_scan(reader->client, region, query, &ranges, reader->scan_rows);
+		task->call = reader->transport->open_scan(reader->client, region, query, &ranges,
+												  pace_scan_rows(&reader->pace));
 	pfree(ranges.items);
+	if (!task->has_share)
+	{
+		task->has_share = true;
+		span_set(&task->left, span_bounds(&task->asked));
+		reader->all_dealt = !span_pass(&reader->undealt, span_bounds(&task->asked));
+	}
 }
 
-/* Gives every task that is due a call, and adds tasks while there is room. */
-static void
-send_requests(Reader *reader)
+static bool
+is_due(const Task *task)
 {
-	for (int i = 0; i < reader->max_requests; i++)
+	return task->call == NULL && !retry_is_hopeless(&task->retry) &&
+		   (task->retry.failures == 0 || task->retry.not_before <= GetCurrentTimestamp());
+}
+
+/* Gives tasks that are due a call, and adds tasks, while there is room.  Returns the room left. */
+static int
+send_own_requests(Reader *reader, int room)
+{
+	for (int i = 0; i < pace_tasks(&reader->pace) && room > 0 && !reader->gave_up; i++)
 	{
 		Task *task;
 
@@ -200,15 +182,47 @@ send_requests(Reader *reader)
 			add_task(reader);
 		}
 		task = list_nth(reader->tasks, i);
-		if (task->call == NULL && !retry_is_hopeless(&task->retry) &&
-			(task->retry.failures == 0 || task->retry.not_before <= GetCurrentTimestamp()))
+		if (is_due(task))
 		{
-			open_task(reader, task);
+			if (task->to_continue)
+				task->call = reader->transport->continue_scan(task->to_continue,
+															  pace_scan_rows(&reader->pace));
+			else
+				open_task(reader, task);
+			release_call(reader, &task->to_continue);
 			if (task->call == NULL)
 				break; /* a lookup can take long to fail, and the deadline may have passed */
+			reader->counts->requests++;
+			room--;
 		}
-		if (!task->has_limit)
+		if (!task->has_share)
 			break; /* the next task's keys are not known yet */
+	}
+	return room;
+}
+
+/* The reader goes first, and the rest of its group gets the room that is left. */
+static void
+send_requests(Reader *reader)
+{
+	int room = reader->group->max_requests;
+	ListCell *member;
+	ListCell *lc;
+
+	foreach(member, reader->group->readers)
+	{
+		foreach(lc, ((Reader *) lfirst(member))->tasks)
+		{
+			const Call *call = ((Task *) lfirst(lc))->call;
+
+			room -= call && !call->done;
+		}
+	}
+	room = send_own_requests(reader, room);
+	foreach(member, reader->group->readers)
+	{
+		if (lfirst(member) != reader)
+			room = send_own_requests(lfirst(member), room);
 	}
 }
 
@@ -217,9 +231,10 @@ fail_call(Reader *reader, Task *task)
 {
 	retry_note_failure(&task->retry, &task->call->failure);
 	if (task->call->failure.kind != FAILURE_BUSY)
-		region_forget(reader->client, reader->query->table, bytes_of_buffer(&task->position));
+		region_forget(reader->client, reader->query->table, span_bounds(&task->asked).start);
 	release_call(reader, &task->call);
 	pieces_discard(&task->pieces);
+	summary_discard(&task->held);
 
 	/* Heartbeats and pieces of a row renew the deadline, but a retry throws them away. */
 	if (task->stalled_micros / 1000 > reader->client->config.operation_timeout)
@@ -228,80 +243,84 @@ fail_call(Reader *reader, Task *task)
 
 /* A server that strays from the order or the ranges could make us repeat or leak a row. */
 static void
-check_keys(const Reader *reader, const Task *task, const Reply *reply)
+check_keys(const Reader *reader, const Task *task, const Row *rows, int count)
 {
-	Bytes previous = bytes_of_buffer(&task->position);
-	const KeyRange *range = reader->ranges->items + key_ranges_search(reader->ranges, previous);
+	const Row *stray = span_find_stray(&task->asked, rows, count);
+	Failure failure;
+
+	if (stray == NULL)
+		return;
+	failure_set(&failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
+				"The server sent row %s out of order, or unasked.", bytes_to_hex(stray->key));
+	hbase_report_failure(reader->client, reader->query->table, &failure);
+}
+
+/* No real cell lacks a family.  Phoenix sends such a one to let a long call end. */
+static void
+drop_fillers(Reply *reply)
+{
+	int kept = 0;
 
 	for (int i = 0; i < reply->nrows; i++)
 	{
-		Bytes key = reply->rows[i].key;
-		int order = bytes_compare(key, previous);
-		bool expected = (order > 0 || (order == 0 && i == 0 && key.len > 0)) &&
-						key_is_before_stop(key, bytes_of_buffer(&task->call_stop));
-
-		/* The call ends within the last range, so this cannot run off the array. */
-		while (expected && !key_is_before_stop(key, range->stop))
-			range++;
-		if (!expected || bytes_compare(key, range->start) < 0)
-		{
-			Failure failure;
-
-			failure_set(&failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
-						"The server sent row %s out of order, or unasked.", bytes_to_hex(key));
-			hbase_report_failure(reader->client, reader->query->table, &failure);
-		}
-		previous = key;
+		if (reply->rows[i].cells[0].family.len > 0)
+			reply->rows[kept++] = reply->rows[i];
 	}
+	reply->nrows = kept;
 }
 
-static void
-adapt_request_size(Reader *reader, const Task *task, const Reply *reply)
+/* Moves the task past a reply of ordinary rows.  Returns whether it has keys left. */
+static bool
+pass_rows(Reader *reader, Task *task, const Reply *reply)
 {
-	if (task->first_key < 0)
-	{
-		if (reply->nrows >= reader->scan_rows)
-			reader->scan_rows = Min(reader->scan_rows * 4, MAX_SCAN_ROWS);
-	}
-	else
-	{
-		/* The server puts no useful cap on the reply to a batch of Gets, so we do. */
-		int64 fitting = reply->nrows > 0
-							? (int64) REPLY_TARGET_BYTES * reply->nrows / (reply->bytes + 1)
-							: Max(reader->get_keys, MAX_BLIND_GET_KEYS);
+	KeyRange done = span_bounds(&task->asked);
 
-		fitting = Min(fitting, Min(4 * reader->get_keys, MAX_RANGES_PER_REQUEST));
-		reader->get_keys = (int) Max(fitting, 1);
-	}
-}
-
-/* Moves the task past the reply that was just taken from it. */
-static void
-advance_task(Reader *reader, Task *task, const Reply *reply)
-{
-	Bytes resume = bytes_of_buffer(&task->call_stop);
-
+	check_keys(reader, task, reply->rows, reply->nrows);
 	if (reply->more)
 	{
-		if (reply->nrows > 0)
-			resume = key_successor(reply->rows[reply->nrows - 1].key);
+		Bytes last = reply->nrows > 0 ? reply->rows[reply->nrows - 1].key : NO_BYTES;
 
 		/* After a row that is the last possible, the scanner has nothing left to say. */
-		if (reply->nrows == 0 || (resume.len > 0 && seek(reader, &task->position, resume,
-														 bytes_of_buffer(&task->call_stop))))
+		if (reply->nrows == 0 || span_pass_key(&task->asked, last))
 		{
-			reader->counts->requests++;
-			task->call = reader->transport->continue_scan(reader->reply_call, reader->scan_rows);
-			return;
+			task->to_continue = reader->reply_call;
+			return reply->nrows == 0 || span_pass_key(&task->left, last);
 		}
-		resume = bytes_of_buffer(&task->call_stop);
 		pieces_discard(&task->pieces);
 	}
-	else if (task->first_key >= 0 && reply->keys_answered < task->nkeys)
-		resume = reader->ranges->items[task->first_key + reply->keys_answered].start;
+	else if (reply->keys_answered < task->nkeys)
+	{
+		const KeyRanges *ranges = task->asked.ranges;
 
-	if (resume.len == 0 || !seek(reader, &task->position, resume, bytes_of_buffer(&task->limit)))
-		remove_task(reader, task);
+		done.stop =
+			ranges->items[key_ranges_search(ranges, done.start) + reply->keys_answered].start;
+	}
+	return span_pass(&task->left, done);
+}
+
+/* As pass_rows.  The reply is left with no rows, or with all those of its scan. */
+static bool
+pass_summaries(Reader *reader, Task *task, Reply *reply)
+{
+	const HBaseQuery *query = reader->query;
+
+	summary_hold(&task->held, reply, reader->context);
+	if (reply->more && list_length(task->held.rows) <= query->max_summaries)
+	{
+		task->to_continue = reader->reply_call;
+		return true;
+	}
+	summary_release(&task->held, reply);
+
+	/* With no coprocessor on the table, the request was for the rows themselves. */
+	task->summarizes = reply->nrows <= query->max_summaries;
+	if (!task->summarizes)
+		return pass_rows(reader, task, reply);
+
+	if (query->stops_when_full && reply->nrows == query->max_summaries &&
+		key_range_contains(span_bounds(&task->asked), summary_greatest_key(reply)))
+		return span_pass_key(&task->left, summary_greatest_key(reply));
+	return span_pass(&task->left, span_bounds(&task->asked));
 }
 
 /* Makes the task's reply the one being read, or arranges a retry and returns false. */
@@ -309,6 +328,7 @@ static bool
 take_reply(Reader *reader, Task *task)
 {
 	Reply reply = {0};
+	bool goes_on;
 
 	if (!reader->transport->read_reply(task->call, &reply))
 	{
@@ -319,19 +339,22 @@ take_reply(Reader *reader, Task *task)
 	task->call = NULL;
 	task->answered = true;
 
+	drop_fillers(&reply);
 	pieces_complete_rows(&task->pieces, &reply, reader->context);
-	check_keys(reader, task, &reply);
+	reader->counts->rows_fetched += reply.nrows;
+	reader->counts->rows_examined += reply.rows_examined;
+	reader->counts->bytes_fetched += reply.bytes;
+	pace_note_reply(&reader->pace, &reply, task->nkeys > 0);
+
+	goes_on =
+		task->summarizes ? pass_summaries(reader, task, &reply) : pass_rows(reader, task, &reply);
 	if (reply.nrows > 0 || !reply.more)
 	{
 		retry_reset(&task->retry);
 		task->stalled_micros = 0;
 	}
-
-	reader->counts->rows_fetched += reply.nrows;
-	reader->counts->rows_examined += reply.rows_examined;
-	reader->counts->bytes_fetched += reply.bytes;
-	adapt_request_size(reader, task, &reply);
-	advance_task(reader, task, &reply);
+	if (!goes_on)
+		remove_task(reader, task);
 	reader->reply = reply;
 	return true;
 }
@@ -351,17 +374,18 @@ find_ready_task(const Reader *reader)
 
 		if (task->call && task->call->done)
 			return task;
-		if (!task->answered)
+		if (!task->answered || reader->query->in_order)
 			break;
 	}
 	return NULL;
 }
 
-/* Waits for the network or the next retry, or raises the error if waiting is of no use. */
+/* Waits for the network or the next retry.  If that is of no use, gives up or raises the error. */
 static void
 wait_for_tasks(Reader *reader, TimestampTz deadline)
 {
-	const Retry *blamed = &((Task *) linitial(reader->tasks))->retry;
+	const Retry none = {0};
+	const Retry *blamed = &none;
 	TimestampTz now = GetCurrentTimestamp();
 	TimestampTz until = deadline;
 	ListCell *lc;
@@ -370,15 +394,19 @@ wait_for_tasks(Reader *reader, TimestampTz deadline)
 	{
 		const Task *task = lfirst(lc);
 
-		if (retry_is_hopeless(&task->retry))
-			hbase_report_failure(reader->client, reader->query->table, &task->retry.last);
-		if (task->retry.failures > blamed->failures)
+		if (!retry_is_hopeless(blamed) &&
+			(retry_is_hopeless(&task->retry) || task->retry.failures > blamed->failures))
 			blamed = &task->retry;
-		if (task->call == NULL)
-			until = Min(until, task->retry.not_before);
+		if (task->call == NULL && task->retry.failures > 0)
+			until = Min(until, Max(task->retry.not_before, TimestampTzPlusMilliseconds(now, 1)));
 	}
-	if (now >= deadline)
-		hbase_report_failure(reader->client, reader->query->table, &blamed->last);
+	if (retry_is_hopeless(blamed) || now >= deadline)
+	{
+		if (reader->query->patience_ms == 0)
+			hbase_report_failure(reader->client, reader->query->table, &blamed->last);
+		reader->gave_up = true;
+		return;
+	}
 	reader->transport->wait(reader->client, until);
 	foreach(lc, reader->tasks)
 	{
@@ -392,10 +420,14 @@ static bool
 next_reply(Reader *reader)
 {
 	/* Only time spent here counts: a cursor may have been idle for hours. */
-	TimestampTz deadline = hbase_deadline(reader->client);
+	int patience = reader->query->patience_ms;
+	TimestampTz deadline = patience > 0
+							   ? TimestampTzPlusMilliseconds(GetCurrentTimestamp(), patience)
+							   : hbase_deadline(reader->client);
 
 	reader->reply.nrows = reader->next_row = 0;
 	release_call(reader, &reader->reply_call);
+	pace_note_demand(&reader->pace);
 	for (;;)
 	{
 		Task *task;
@@ -403,7 +435,7 @@ next_reply(Reader *reader)
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(reader->reply_context);
 		send_requests(reader);
-		if (reader->tasks == NIL)
+		if (reader->gave_up || (reader->tasks == NIL && reader->all_dealt))
 			return false;
 
 		task = find_ready_task(reader);
@@ -426,19 +458,17 @@ release_reader(void *argument)
 	ListCell *lc;
 
 	foreach(lc, reader->tasks)
+	{
 		release_call(reader, &((Task *) lfirst(lc))->call);
+		release_call(reader, &((Task *) lfirst(lc))->to_continue);
+	}
 	release_call(reader, &reader->reply_call);
 	hbase_client_unpin(reader->client);
 }
 
-/*
- * Queues the first requests; they leave when anyone next waits on the client.  A failure is raised
- * only by reader_next.  The query, the normalized ranges and the counts, which may be NULL, must
- * outlive the reader.  It ends with the current memory context at the latest.
- */
-Reader *
-reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges,
-			 int max_requests, ReadCounts *counts)
+static Reader *
+create_reader(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges, int max_tasks,
+			  ReadCounts *counts)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw reader", ALLOCSET_DEFAULT_SIZES);
@@ -450,24 +480,55 @@ reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *rang
 	reader->client = client;
 	reader->transport = client->transport;
 	reader->query = query;
-	reader->ranges = ranges;
 	reader->counts = counts ? counts : &reader->unreported_counts;
-	reader->max_requests = max_requests;
-	reader->scan_rows = FIRST_SCAN_ROWS;
-	reader->get_keys = FIRST_GET_KEYS;
-	initStringInfo(&reader->frontier);
-	reader->all_dealt = !seek(reader, &reader->frontier, NO_BYTES, NO_BYTES);
+	reader->pace = pace_start(query, max_tasks);
+	span_init(&reader->undealt, ranges, query->reversed);
+	reader->all_dealt = !span_set(&reader->undealt, (KeyRange){NO_BYTES, NO_BYTES});
 
 	on_context_end(release_reader, reader);
 	hbase_client_pin(client);
+	MemoryContextSwitchTo(caller);
+	return reader;
+}
 
+/*
+ * Queues the first requests; they leave when anyone next waits on the client.  A failure is raised
+ * only by reader_next.  The query, the normalized ranges and the counts, which may be NULL, must
+ * outlive the reader.  It ends with the current memory context at the latest.
+ */
+Reader *
+reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges,
+			 int max_requests, ReadCounts *counts)
+{
+	Reader *reader = create_reader(client, query, ranges, max_requests, counts);
+	MemoryContext caller = MemoryContextSwitchTo(reader->context);
+
+	reader->group = palloc(sizeof(ReaderGroup));
+	*reader->group = (ReaderGroup){max_requests, max_requests, list_make1(reader)};
 	MemoryContextSwitchTo(reader->reply_context);
 	send_requests(reader);
 	MemoryContextSwitchTo(caller);
 	return reader;
 }
 
-/* The next row, valid until the next call, or NULL.  Only max_requests = 1 promises key order. */
+/* As reader_start.  All the readers of a group must end together. */
+Reader *
+reader_start_in_group(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges,
+					  ReaderGroup *group, ReadCounts *counts)
+{
+	Reader *reader = create_reader(client, query, ranges, group->tasks_each, counts);
+	int room = group->max_requests - list_length(group->readers) * group->tasks_each;
+	MemoryContext caller;
+
+	reader->group = group;
+	group->readers = lappend(group->readers, reader);
+	caller = MemoryContextSwitchTo(reader->reply_context);
+	send_own_requests(reader, room);
+	MemoryContextSwitchTo(caller);
+	return reader;
+}
+
+/* The next row, valid until the next call, or NULL. */
 const Row *
 reader_next(Reader *reader)
 {
@@ -481,6 +542,13 @@ reader_next(Reader *reader)
 			return NULL;
 	}
 	return &reader->reply.rows[reader->next_row++];
+}
+
+/* Whether the rows ended early, as only_region or patience_ms allows. */
+bool
+reader_gave_up(const Reader *reader)
+{
+	return reader->gave_up;
 }
 
 void

@@ -20,9 +20,21 @@ typedef struct ReadCounts
 
 typedef struct Reader Reader;
 
+/* Readers that share one allowance of requests. */
+typedef struct ReaderGroup
+{
+	int max_requests;
+	int tasks_each;
+	List *readers;
+} ReaderGroup;
+
 extern Reader *reader_start(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ranges,
 							int max_requests, ReadCounts *counts);
+extern Reader *reader_start_in_group(HBaseClient *client, const HBaseQuery *query,
+									 const KeyRanges *ranges, ReaderGroup *group,
+									 ReadCounts *counts);
 extern const Row *reader_next(Reader *reader);
+extern bool reader_gave_up(const Reader *reader);
 extern void reader_end(Reader *reader);
 
 #endif

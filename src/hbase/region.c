@@ -99,6 +99,19 @@ region_copy(const Region *region)
 	return copy;
 }
 
+static const Region *
+cache_insert(HBaseClient *client, const char *table, const Region *region)
+{
+	RegionCache *cache = cache_for_table(client, table);
+	int position = cache_evict(cache, region->keys);
+	MemoryContext caller = MemoryContextSwitchTo(client->context);
+	Region *cached = region_copy(region);
+
+	cache->regions = list_insert_nth(cache->regions, position, cached);
+	MemoryContextSwitchTo(caller);
+	return cached;
+}
+
 /* Asks the cluster, once, and caches its answer. */
 static const Region *
 look_up(HBaseClient *client, const char *table, Bytes key, Failure *failure)
@@ -106,18 +119,11 @@ look_up(HBaseClient *client, const char *table, Bytes key, Failure *failure)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw lookup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	const Region *cached = NULL;
 	Region found;
-	Region *cached = NULL;
 
 	if (client->transport->locate(client, table, key, &found, failure))
-	{
-		RegionCache *cache = cache_for_table(client, table);
-		int position = cache_evict(cache, found.keys);
-
-		MemoryContextSwitchTo(client->context);
-		cached = region_copy(&found);
-		cache->regions = list_insert_nth(cache->regions, position, cached);
-	}
+		cached = cache_insert(client, table, &found);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return cached;
@@ -138,6 +144,34 @@ region_locate(HBaseClient *client, const char *table, Bytes key, Failure *failur
 			return region;
 	}
 	return look_up(client, table, key, failure);
+}
+
+/* The same for the keys just below "stop", or for the last of all if that is empty. */
+const Region *
+region_locate_below(HBaseClient *client, const char *table, Bytes stop, Failure *failure)
+{
+	const Region *region;
+	StringInfoData near;
+
+	/* Keys have no predecessor, so we start from one that is close, and walk up. */
+	initStringInfo(&near);
+	append_bytes(&near, stop);
+	if (stop.len > 0 && stop.data[stop.len - 1] == 0)
+		near.len--;
+	else
+	{
+		if (stop.len > 0)
+			near.data[near.len - 1]--;
+		append_big_endian(&near, PG_UINT64_MAX, sizeof(uint64));
+	}
+	while ((region = region_locate(client, table, bytes_of_buffer(&near), failure)) != NULL &&
+		   region->keys.stop.len > 0 && key_is_before_stop(region->keys.stop, stop))
+	{
+		resetStringInfo(&near);
+		append_bytes(&near, region->keys.stop);
+	}
+	pfree(near.data);
+	return region;
 }
 
 void
@@ -173,14 +207,38 @@ hbase_table_exists(HBaseClient *client, const char *table)
 	return locate_patiently(client, table, NO_BYTES, true) != NULL;
 }
 
-/* All the table's regions as the cluster has them now, in key order. */
+/* Replaces the cached regions by those that are open now, and returns these in key order. */
 List *
-hbase_table_regions(HBaseClient *client, const char *table)
+hbase_open_regions(HBaseClient *client, const char *table)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw lookup", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	List *listed = client->transport->list_regions(client, table);
+	RegionCache *cache = cache_for_table(client, table);
+	List *regions = NIL;
+	ListCell *lc;
+
+	cache_evict(cache, (KeyRange){NO_BYTES, NO_BYTES});
+	for (int i = list_length(listed) - 1; i >= 0; i--)
+		cache_insert(client, table, list_nth(listed, i));
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	foreach(lc, cache->regions)
+		regions = lappend(regions, region_copy(lfirst(lc)));
+	return regions;
+}
+
+/* All the table's regions, in key order: as the cluster has them now, or else as they were cached.
+ */
+List *
+hbase_table_regions(HBaseClient *client, const char *table, bool fresh)
 {
 	List *regions = NIL;
 	Bytes key = NO_BYTES;
 
-	cache_evict(cache_for_table(client, table), (KeyRange){NO_BYTES, NO_BYTES});
+	if (fresh)
+		hbase_open_regions(client, table);
 	do
 	{
 		Region *region = region_copy(locate_patiently(client, table, key, false));

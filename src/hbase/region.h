@@ -17,10 +17,13 @@ typedef struct Region
 
 extern const Region *region_locate(HBaseClient *client, const char *table, Bytes key,
 								   Failure *failure);
+extern const Region *region_locate_below(HBaseClient *client, const char *table, Bytes stop,
+										 Failure *failure);
 extern void region_forget(HBaseClient *client, const char *table, Bytes key);
 
 extern bool hbase_table_exists(HBaseClient *client, const char *table);
 extern bool hbase_same_table(HBaseClient *a, HBaseClient *b, const char *table);
-extern List *hbase_table_regions(HBaseClient *client, const char *table);
+extern List *hbase_open_regions(HBaseClient *client, const char *table);
+extern List *hbase_table_regions(HBaseClient *client, const char *table, bool fresh);
 
 #endif

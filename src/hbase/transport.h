@@ -13,6 +13,7 @@
 #include "src/hbase/mutation.h"
 #include "src/hbase/query.h"
 #include "src/hbase/region.h"
+#include "src/hbase/survey.h"
 
 /* The size that replies aim at, as the server counts it. */
 #define REPLY_TARGET_BYTES (2 * 1024 * 1024)
@@ -27,7 +28,7 @@ typedef struct Call
 
 typedef struct Reply
 {
-	Row *rows; /* in key order; they point into the call */
+	Row *rows; /* they point into the call */
 	int nrows;
 	bool last_row_cut; /* the last row may go on in the next reply */
 	bool more;		   /* the scan goes on in this region */
@@ -45,7 +46,14 @@ typedef struct Transport
 	bool (*locate)(HBaseClient *client, const char *table, Bytes key, Region *region,
 				   Failure *failure);
 
-	/* These only queue a request.  The ranges are sorted and lie within the region. */
+	/* These block too, and may fail without a word.  The list of regions may have gaps. */
+	List *(*list_regions)(HBaseClient *client, const char *table);
+	bool (*describe_table)(HBaseClient *client, const char *table, int timeout,
+						   TableDescriptor *descriptor);
+	bool (*measure_regions)(HBaseClient *client, const char *table, List *regions, int timeout,
+							RegionSize *sizes);
+
+	/* These only queue a request.  The ranges ascend, and lie within the region. */
 	Call *(*get_rows)(HBaseClient *client, const Region *region, const HBaseQuery *query,
 					  const KeyRanges *keys);
 	Call *(*open_scan)(HBaseClient *client, const Region *region, const HBaseQuery *query,

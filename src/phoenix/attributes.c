@@ -16,17 +16,39 @@ phoenix_state_version(HBaseQuery *query)
 }
 
 /*
- * Phoenix switches HBase's TTL off, and hides expired rows only from scans that name the empty
- * cell and select it.
+ * Phoenix switches HBase's TTL off, and hides expired rows only from scans that wake a coprocessor,
+ * name the empty cell and select it.
  */
+void
+phoenix_name_empty_cell(HBaseQuery *query, const Layout *layout)
+{
+	query->scans_only = true;
+	query_read_families_whole(query);
+	if (!layout_has_empty_cell(layout))
+		return;
+	query_add_attribute(query, "_EmptyCFName", layout->empty_family);
+	query_add_attribute(query, "_EmptyCQName", layout->empty_qualifier);
+}
+
 void
 phoenix_hide_expired(HBaseQuery *query, const Layout *layout)
 {
 	query_add_attribute(query, "_NonAggregateQuery", bytes_of_string("\x01"));
-	query_add_attribute(query, "_EmptyCFName", layout->empty_family);
-	query_add_attribute(query, "_EmptyCQName", layout->empty_qualifier);
-	query_add_cell(query, layout->empty_family, layout->empty_qualifier);
-	query->scans_only = true;
+	phoenix_name_empty_cell(query, layout);
+}
+
+/*
+ * Under a coprocessor, HBase cannot end a call until it has a row to send.  With this, Phoenix
+ * makes one up whenever about this long has gone by without.
+ */
+void
+phoenix_limit_silence(HBaseQuery *query, int milliseconds)
+{
+	StringInfoData value;
+
+	initStringInfo(&value);
+	append_big_endian(&value, milliseconds, sizeof(int64));
+	query_add_attribute(query, "_ServerPageSizeMs", bytes_of_buffer(&value));
 }
 
 /* Has a Put leave an existing row alone, as ON DUPLICATE KEY IGNORE does. */

@@ -9,7 +9,9 @@
 #include "src/hbase/query.h"
 
 extern void phoenix_state_version(HBaseQuery *query);
+extern void phoenix_name_empty_cell(HBaseQuery *query, const Layout *layout);
 extern void phoenix_hide_expired(HBaseQuery *query, const Layout *layout);
+extern void phoenix_limit_silence(HBaseQuery *query, int milliseconds);
 extern QueryAttribute *phoenix_ignore_duplicates(void);
 extern Bytes phoenix_duplicate_answer(void);
 

@@ -14,8 +14,10 @@
 #define NODE_KEY_COLUMN 1
 #define NODE_CELL_COLUMN 2
 #define NODE_LITERAL 3
+#define NODE_COERCE 19
 #define NODE_COMPARISON 23
 #define NODE_NOT 29
+#define NODE_IN_LIST 31
 #define NODE_NULL_TEST 32
 #define NODE_PACKED_COLUMN 144
 
@@ -29,6 +31,8 @@
 
 #define PART_IS_FIXED 1
 #define PART_HAS_SEPARATOR 2
+
+#define NO_LENGTH (-1)
 
 #define PACKED_STORAGE_SCHEME 2
 #define NUMBER_OF_SLOT_ZERO 10
@@ -108,9 +112,8 @@ append_path(StringInfo out, const Layout *layout, const LayoutColumn *part)
 		append_vint(out, lfirst_int(lc));
 }
 
-/* What is stored, without the column's DEFAULT.  Only a packed column needs the scheme. */
-Bytes *
-expression_column(const Layout *layout, const LayoutColumn *column, int encoding_scheme)
+static Bytes *
+stored_column(const Layout *layout, const LayoutColumn *column)
 {
 	bool packed = column->packed_slot != NOT_PACKED;
 	StringInfo out;
@@ -127,10 +130,36 @@ expression_column(const Layout *layout, const LayoutColumn *column, int encoding
 	if (packed)
 	{
 		append_vint(out, NUMBER_OF_SLOT_ZERO + column->packed_slot);
-		append_vint(out, -encoding_scheme);
+		append_vint(out, -layout->encoding_scheme);
 		append_vint(out, PACKED_STORAGE_SCHEME);
 	}
 	return end_node(out);
+}
+
+/* The default is as stored, and empty if there is none. */
+Bytes *
+expression_column_or_default(const Layout *layout, const LayoutColumn *column, Bytes default_value)
+{
+	if (default_value.len == 0)
+		return stored_column(layout, column);
+	return expression_operation(
+		OPERATION_DEFAULT,
+		list_make2(stored_column(layout, column),
+				   expression_literal(&column->type, column->descending, default_value)));
+}
+
+/* The same as a VARBINARY, with its bytes in ascending form. */
+Bytes *
+expression_raw_column(const Layout *layout, const LayoutColumn *column, Bytes default_value)
+{
+	int width = column_is_key(column) ? stored_width(&column->type) : 0;
+	LayoutColumn raw = *column;
+	Bytes *value;
+
+	raw.type = stored_type_named(width > 0 ? psprintf("BINARY(%d)", width) : "VARBINARY");
+	raw.not_null = false;
+	value = expression_column_or_default(layout, &raw, default_value);
+	return width > 0 || column->descending ? expression_coerce(value, "VARBINARY") : value;
 }
 
 /* No bytes make a NULL. */
@@ -143,6 +172,56 @@ expression_literal(const StoredType *type, bool descending, Bytes stored)
 	append_bytes(out, stored);
 	append_vint(out, ALWAYS_THE_SAME | (descending ? ORDER_DESC : ORDER_ASC));
 	append_vint(out, phoenix_type_number(type));
+	return end_node(out);
+}
+
+Bytes *
+expression_typed_literal(const char *type_name, Bytes stored)
+{
+	StoredType type = stored_type_named(type_name);
+
+	return expression_literal(&type, false, stored);
+}
+
+Bytes *
+expression_integer(int value)
+{
+	return expression_typed_literal("INTEGER", phoenix_integer(value));
+}
+
+/* To the ascending form of a type. */
+Bytes *
+expression_coerce(const Bytes *operand, const char *type_name)
+{
+	StoredType type = stored_type_named(type_name);
+	StringInfo out = begin_node(NODE_COERCE);
+
+	append_bytes(out, *operand);
+	append_vint(out, phoenix_type_number(&type));
+	append_vint(out, ORDER_ASC);
+	append_vint(out, NO_LENGTH);
+	return end_node(out);
+}
+
+/* The values are Bytes *, and are matched byte for byte. */
+Bytes *
+expression_in_list(const Bytes *operand, List *values)
+{
+	StringInfo out = begin_node(NODE_IN_LIST);
+	int total = 0;
+	ListCell *lc;
+
+	append_bytes(out, *operand);
+	appendStringInfoChar(out, '\0'); /* no longer used */
+	append_vint(out, NO_LENGTH);
+	foreach(lc, values)
+		total += ((const Bytes *) lfirst(lc))->len;
+	append_vint(out, total);
+	foreach(lc, values)
+		append_bytes(out, *(const Bytes *) lfirst(lc));
+	append_vint(out, list_length(values));
+	foreach(lc, values)
+		append_vint(out, ((const Bytes *) lfirst(lc))->len);
 	return end_node(out);
 }
 

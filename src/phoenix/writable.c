@@ -62,6 +62,31 @@ append_vint(StringInfo out, int64 value)
 	append_big_endian(out, magnitude, width);
 }
 
+/* Moves past a number that is not negative, or returns false. */
+bool
+take_vint(Bytes *in, int64 *value)
+{
+	int first = in->len > 0 ? (int8) in->data[0] : -1;
+	int width = first >= 0 ? 0 : POSITIVE_MARK - first;
+
+	if ((first < 0 && (width <= 0 || width >= sizeof(int64))) || width >= in->len)
+		return false;
+	*value = width > 0 ? (int64) read_big_endian(in->data + 1, width) : first;
+	*in = bytes_slice(*in, width + 1, in->len);
+	return true;
+}
+
+/* In the form of the type INTEGER. */
+Bytes
+phoenix_integer(int value)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	append_big_endian(&out, value + INTEGER_SIGN_BIT, sizeof(int32));
+	return bytes_of_buffer(&out);
+}
+
 void
 append_counted(StringInfo out, Bytes bytes)
 {

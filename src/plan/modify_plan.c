@@ -18,7 +18,7 @@
 
 #include "src/connection/options.h"
 #include "src/plan/modify_plan.h"
-#include "src/plan/scan_plan.h"
+#include "src/plan/scan_info.h"
 
 int
 modify_plan_commands(Relation relation)

@@ -1,128 +1,26 @@
 /*
  * scan_plan.c
- *		The planner's side of a scan: which clauses key ranges stand for, and what that costs.
- *
- * The layout may be out of date here.  That can make a plan slow, but not wrong, since the
- * executor checks again any clause that the ranges turn out not to cover.
+ *		Sizing up a foreign table for the planner, and turning the chosen path into a plan.
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/sysattr.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
 
+#include "src/base/compat.h"
 #include "src/connection/settings.h"
+#include "src/plan/analyze.h"
+#include "src/plan/cost.h"
 #include "src/plan/modify_plan.h"
+#include "src/plan/ordering.h"
 #include "src/plan/scan_plan.h"
-#include "src/scan/foreign_scan.h"
 
-/* Tables are in HBase because they are large. */
-#define ASSUMED_ROWS 1000000.0
-
-#define ROUND_TRIP_COST 25.0
-#define FETCHED_ROW_COST 0.03
-
-/* RestrictInfos, by who checks them. */
-typedef struct SortedClauses
-{
-	List *pushed;
-	List *local;
-	List *reasons;	   /* a String for each local one */
-	double whole_keys; /* about how many, if the clauses name whole keys; else -1 */
-} SortedClauses;
-
-/* The parts that a tenant or a view fixes, whatever the query says. */
-static Bitmapset *
-parts_pinned_by_table(const RemoteTable *table)
-{
-	const RowFilter *filter = table->view_filter;
-	Bitmapset *pinned = NULL;
-
-	if (filter)
-		pinned = condition_pinned_parts(condition_of_clauses(
-			make_ands_implicit(filter->condition), (ClauseScope){FILTER_VARNO, filter->fields}));
-	return table->tenant.len > 0 ? bms_add_member(pinned, 0) : pinned;
-}
-
-static SortedClauses
-sort_clauses(RelOptInfo *rel, List *restrictions)
-{
-	const RemoteTable *table = ((ScanInfo *) rel->fdw_private)->table;
-	SortedClauses sorted = {.whole_keys = -1};
-	List *clauses = NIL;
-	Bitmapset *pinned;
-	Condition *all;
-	ListCell *lc;
-
-	foreach(lc, restrictions)
-		clauses = lappend(clauses, lfirst_node(RestrictInfo, lc)->clause);
-	all = condition_of_clauses(clauses, (ClauseScope){(int) rel->relid, table->fields});
-	pinned = bms_join(condition_pinned_parts(all), parts_pinned_by_table(table));
-	if (bms_num_members(pinned) == table->layout->key_length)
-		sorted.whole_keys = condition_count_values(all);
-	foreach(lc, restrictions)
-	{
-		RestrictInfo *restriction = lfirst(lc);
-		const char *reason;
-
-		if (extract_actual_clauses(list_make1(restriction), false) == NIL)
-			continue;
-		reason = condition_shortfall(list_nth(all->children, foreach_current_index(lc)), pinned);
-		if (!pushdown_enabled)
-			reason = "phx_fdw.pushdown is off";
-		else if (reason == NULL && !restriction_is_securely_promotable(restriction, rel))
-			reason = "it may not run before a security policy";
-
-		if (reason == NULL)
-			sorted.pushed = lappend(sorted.pushed, restriction);
-		else
-		{
-			sorted.local = lappend(sorted.local, restriction);
-			sorted.reasons = lappend(sorted.reasons, makeString(pstrdup(reason)));
-		}
-	}
-	return sorted;
-}
-
-void
-scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
-{
-	ScanInfo *info = palloc0(sizeof(ScanInfo));
-	SortedClauses sorted;
-
-	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber,
-					  compat_selected_columns(root, rel)))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot use ctid of foreign table \"%s\"", get_rel_name(relid)),
-				errdetail("It differs from one scan of a row to the next."),
-				errhint("Identify rows by their key."));
-	rel->fdw_private = info;
-	info->table = remote_table_get(relid, OidIsValid(rel->userid) ? rel->userid : GetUserId());
-	sorted = sort_clauses(rel, rel->baserestrictinfo);
-
-	info->by_whole_keys = sorted.whole_keys >= 0;
-	rel->tuples = ASSUMED_ROWS;
-	info->rows_fetched = clamp_row_est(
-		info->by_whole_keys && pushdown_enabled
-			? Min(sorted.whole_keys, rel->tuples)
-			: rel->tuples * clauselist_selectivity(root, sorted.pushed, 0, JOIN_INNER, NULL));
-	rel->rows = clamp_row_est(info->rows_fetched *
-							  clauselist_selectivity(root, sorted.local, 0, JOIN_INNER, NULL));
-}
-
-void
-scan_plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
-{
-	const ScanInfo *info = rel->fdw_private;
-	Cost startup = ROUND_TRIP_COST + rel->baserestrictcost.startup;
-	Cost total = startup + info->rows_fetched * (FETCHED_ROW_COST + cpu_tuple_cost);
-
-	add_path(rel, compat_foreign_path(root, rel, rel->rows, startup, total, rel->lateral_relids));
-}
+/* Within this factor, a table that looks larger or smaller than at its ANALYZE may be the same. */
+#define SIZE_TOLERANCE 2
 
 /* The columns in a set that pull_varattnos made. */
 static List *
@@ -146,29 +44,149 @@ attributes_of_set(RelOptInfo *rel, Oid relid, const Bitmapset *used)
  * declared type cannot hold must be an error.
  */
 static List *
-attributes_to_read(RelOptInfo *rel, Oid relid, List *clauses)
+attributes_to_read(RelOptInfo *rel, Oid relid, List *restrictions)
 {
 	Bitmapset *used = NULL;
 	List *attributes;
 
 	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
-	pull_varattnos((Node *) clauses, rel->relid, &used);
+	pull_varattnos((Node *) extract_actual_clauses(restrictions, false), rel->relid, &used);
 	attributes = attributes_of_set(rel, relid, used);
 	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber, used))
 		attributes = lappend_int(attributes, SelfItemPointerAttributeNumber);
 	return attributes;
 }
 
+static List *
+plain_columns(const RelOptInfo *rel)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, rel->reltarget->exprs)
+	{
+		Var *column = lfirst(lc);
+
+		if (IsA(column, Var) && (Index) column->varno == rel->relid && column->varattno > 0)
+			columns = lappend(columns, column);
+	}
+	return columns;
+}
+
+static bool
+is_only_relation(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	for (int i = 1; i < root->simple_rel_array_size; i++)
+	{
+		const RelOptInfo *other = root->simple_rel_array[i];
+
+		if (other && other != rel && other->reloptkind == RELOPT_BASEREL)
+			return false;
+	}
+	return true;
+}
+
+/* Asks the cluster only for what can change the plan, and so nothing for a lookup by key. */
+static void
+learn_about_table(PlannerInfo *root, RelOptInfo *rel, ScanInfo *info)
+{
+	SortedClauses sorted = sort_clauses(rel, NULL, rel->baserestrictinfo);
+	bool key_serves =
+		info->is_alone && sorted.by_filter == NIL &&
+		order_of_scan(rel, NULL, sort_columns_of(rel, root->query_pathkeys)).nsorted ==
+			list_length(root->query_pathkeys);
+
+	info->by_whole_keys = sorted.pinned_parts == info->table->layout->key_length;
+	if (info->by_whole_keys || (key_serves && sorted.pinned_parts > 0))
+		return;
+	if (!key_serves && pushdown_enabled)
+	{
+		if (info->table->index_witness)
+			info->table = remote_table_refresh_with_indexes(info->table);
+		info->indexes = remote_table_indexes(info->table);
+	}
+	info->statistics = table_statistics(info->table);
+}
+
+/* Nothing analyzes a foreign table unasked, so its count is scaled by how it has grown since. */
+static void
+count_rows(RelOptInfo *rel, ScanInfo *info)
+{
+	double growth;
+
+	info->is_analyzed = rel->tuples > 0;
+	if (info->statistics == NULL)
+	{
+		rel->tuples = info->is_analyzed ? rel->tuples : ASSUMED_ROWS;
+		return;
+	}
+	growth = (double) pages_of_table(info->statistics) / Max(rel->pages, 1);
+	rel->pages = pages_of_table(info->statistics);
+	if (!info->is_analyzed)
+		rel->tuples = rint(info->statistics->rows);
+	else if (growth > SIZE_TOLERANCE || growth < 1.0 / SIZE_TOLERANCE)
+		rel->tuples = rint(rel->tuples * growth);
+}
+
+void
+scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+	ScanInfo *info = palloc0(sizeof(ScanInfo));
+
+	if (bms_is_member(SelfItemPointerAttributeNumber - FirstLowInvalidHeapAttributeNumber,
+					  compat_selected_columns(root, rel)))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot use ctid of foreign table \"%s\"", get_rel_name(relid)),
+				errdetail("It differs from one scan of a row to the next."),
+				errhint("Identify rows by their key."));
+	rel->fdw_private = info;
+	info->table = remote_table_get(relid, OidIsValid(rel->userid) ? rel->userid : GetUserId());
+	info->columns = plain_columns(rel);
+	info->attributes = attributes_to_read(rel, relid, rel->baserestrictinfo);
+	info->is_alone = is_only_relation(root, rel);
+	learn_about_table(root, rel, info);
+	count_rows(rel, info);
+	rel->rows = estimate_scan(root, &(ScanChoice){rel, .probes = 1}).rows;
+}
+
+/* No node above a grouped scan tests the clauses that read no column. */
+static ForeignScan *
+create_grouped_scan(const ScanChoice *choice, ScanSpec *spec, List *target_list)
+{
+	List *restrictions = choice->rel->baserestrictinfo;
+
+	spec->seen_attributes = spec->attributes;
+	return scan_spec_make_plan(spec, 0, target_list, choice->having,
+							   list_concat(extract_actual_clauses(restrictions, true),
+										   extract_actual_clauses(restrictions, false)),
+							   choice->scan_columns);
+}
+
 ForeignScan *
 scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path,
 				 List *target_list, List *scan_clauses, Plan *outer_plan)
 {
-	SortedClauses sorted = sort_clauses(rel, scan_clauses);
-	List *attributes = attributes_to_read(rel, relid, extract_actual_clauses(scan_clauses, false));
-	Additions additions = find_additions(root, rel, relid);
-	List *seen = additions.added ? attributes_of_set(rel, relid, additions.seen) : attributes;
+	const ScanChoice *choice = linitial(path->fdw_private);
+	const ScanInfo *info = scan_info_of(choice->rel);
+	ScanSpec spec = choice->spec;
+	SortedClauses sorted;
+	Additions additions;
 
-	return make_foreignscan(target_list, extract_actual_clauses(sorted.local, false), rel->relid,
-							NIL, list_make3(attributes, seen, sorted.reasons), NIL,
-							extract_actual_clauses(sorted.pushed, false), outer_plan);
+	spec.relid = info->table->relid;
+	spec.role = choice->rel->userid;
+	spec.index = choice->index ? choice->index->name : NULL;
+	spec.attributes = info->attributes;
+	if (spec.goal == GOAL_GROUPS)
+		return create_grouped_scan(choice, &spec, target_list);
+
+	sorted = sort_clauses(rel, choice->index, scan_clauses);
+	additions = find_additions(root, rel, relid);
+	spec.seen_attributes =
+		additions.added ? attributes_of_set(rel, relid, additions.seen) : spec.attributes;
+	spec.local_reasons = sorted.reasons;
+
+	/* In their own order, since one may guard the next. */
+	return scan_spec_make_plan(
+		&spec, rel->relid, target_list, extract_actual_clauses(sorted.local, false),
+		extract_actual_clauses(list_difference_ptr(scan_clauses, sorted.local), false), NIL);
 }

@@ -14,11 +14,10 @@
 static bool
 pins_its_part(const Condition *condition)
 {
-	if (condition->test.inverted)
+	if (condition->part == NOT_IN_KEY || condition->test.inverted)
 		return false;
 	return condition->kind == CONDITION_IS_NULL ||
-		   ((condition->kind == CONDITION_TEST || condition->kind == CONDITION_ANY) &&
-			condition->test.kind == TEST_EQUAL);
+		   (condition->kind != CONDITION_ALL && condition->test.kind == TEST_EQUAL);
 }
 
 /* The key parts that are limited to a list of single values. */
@@ -40,29 +39,55 @@ condition_pinned_parts(const Condition *condition)
 	return pinned;
 }
 
-/*
- * NULL if key ranges can stand for the condition, given that other conditions pin these parts.
- * Otherwise the reason why they cannot.
- */
+/* NULL if HBase can test all of the condition, or else the reason why not. */
 const char *
-condition_shortfall(const Condition *condition, const Bitmapset *pinned)
+condition_obstacle(const Condition *condition)
 {
 	const char *reason = condition->reason;
 	ListCell *lc;
 
-	if (condition->kind == CONDITION_AND)
-		pinned = bms_union(pinned, condition_pinned_parts(condition));
 	foreach(lc, condition->children)
 	{
 		if (reason == NULL)
-			reason = condition_shortfall(lfirst(lc), pinned);
-	}
-	for (int part = 0; part < condition->part && reason == NULL; part++)
-	{
-		if (!bms_is_member(part, pinned))
-			reason = "an earlier key column is not fixed by =, IN or IS NULL";
+			reason = condition_obstacle(lfirst(lc));
 	}
 	return reason;
+}
+
+/* Whether key ranges can stand for the condition, given that others pin these parts. */
+bool
+condition_fits_ranges(const Condition *condition, const Bitmapset *pinned)
+{
+	ListCell *lc;
+
+	if (condition->reason || (condition->field && condition->part == NOT_IN_KEY))
+		return false;
+	if (condition->kind == CONDITION_AND || condition->kind == CONDITION_BATCH)
+		pinned = bms_union(pinned, condition_pinned_parts(condition));
+	foreach(lc, condition->children)
+	{
+		if (!condition_fits_ranges(lfirst(lc), pinned))
+			return false;
+	}
+	for (int part = 0; part < condition->part; part++)
+	{
+		if (!bms_is_member(part, pinned))
+			return false;
+	}
+	return true;
+}
+
+bool
+condition_reads_cells(const Condition *condition)
+{
+	ListCell *lc;
+
+	foreach(lc, condition->children)
+	{
+		if (condition_reads_cells(lfirst(lc)))
+			return true;
+	}
+	return condition->field && condition->part == NOT_IN_KEY;
 }
 
 /* Whether it can be evaluated without running anything. */
@@ -76,21 +101,27 @@ condition_is_constant(const Condition *condition)
 		if (!condition_is_constant(lfirst(lc)))
 			return false;
 	}
-	return condition->operand == NULL || IsA(condition->operand, Const);
+	return condition->batch == NULL &&
+		   (condition->operand == NULL || IsA(condition->operand, Const));
 }
 
-/* About how many combinations of values the pinned parts have. */
+/* About how many combinations of values the first "depth" parts have, where they are pinned. */
 double
-condition_count_values(const Condition *condition)
+condition_count_values(const Condition *condition, int depth)
 {
 	const Const *list = (const Const *) condition->operand;
+	int first_pinned = bms_next_member(condition_pinned_parts(condition), -1);
 	double count = condition->kind == CONDITION_OR ? 0 : 1;
 	ListCell *lc;
 
-	if (condition->kind == CONDITION_ANY && pins_its_part(condition))
+	if (first_pinned < 0 || first_pinned >= depth)
+		return 1;
+	if (condition->kind == CONDITION_ANY)
 	{
 		ArrayType *array;
 
+		if (IsA(list, ArrayExpr))
+			return list_length(((const ArrayExpr *) list)->elements);
 		if (!IsA(list, Const) || list->constisnull)
 			return DEFAULT_LIST_LENGTH;
 		array = DatumGetArrayTypeP(list->constvalue);
@@ -98,7 +129,7 @@ condition_count_values(const Condition *condition)
 	}
 	foreach(lc, condition->children)
 	{
-		double by_child = condition_count_values(lfirst(lc));
+		double by_child = condition_count_values(lfirst(lc), depth);
 
 		count = condition->kind == CONDITION_OR ? count + by_child : count * by_child;
 	}

@@ -9,6 +9,7 @@
 #include "utils/array.h"
 #include "utils/memutils.h"
 
+#include "src/encode/index_value.h"
 #include "src/pushdown/condition.h"
 
 typedef struct Evaluation
@@ -16,6 +17,7 @@ typedef struct Evaluation
 	ExprContext *context;
 	KeyAlgebra *algebra;
 	MemoryContext scratch; /* reset after each value */
+	bool of_leaf;		   /* the set is of one column, as its part 0 */
 } Evaluation;
 
 /* Readies the operands, once for all evaluations. */
@@ -51,10 +53,22 @@ match_value(Condition *condition, Datum value, Evaluation *evaluation, Matches *
 }
 
 static const KeySet *
+set_of_values(const Condition *condition, const KeyRanges *values, Evaluation *evaluation)
+{
+	KeyRanges indexed;
+
+	if (evaluation->of_leaf || condition->index_part == NULL)
+		return key_set_of_values(evaluation->algebra, evaluation->of_leaf ? 0 : condition->part,
+								 values);
+	indexed = index_part_ranges(condition->index_part, values);
+	return key_set_of_values(evaluation->algebra, condition->part, &indexed);
+}
+
+static const KeySet *
 set_of_matches(const Condition *condition, Matches *matches, Evaluation *evaluation)
 {
 	KeyRanges values = value_test_finish(&condition->test, matches);
-	const KeySet *set = key_set_of_values(evaluation->algebra, condition->part, &values);
+	const KeySet *set = set_of_values(condition, &values, evaluation);
 
 	if (matches->doubtful.count > 0)
 		evaluation->algebra->exact = false;
@@ -116,7 +130,92 @@ evaluate_null_test(const Condition *condition, Evaluation *evaluation)
 		key_ranges_add(&values, ABOVE_NULL, NO_BYTES);
 	else
 		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
-	return key_set_of_values(evaluation->algebra, condition->part, &values);
+	return set_of_values(condition, &values, evaluation);
+}
+
+/* The values in the test's column of some of a batch's rows. */
+static const KeySet *
+evaluate_column(Condition *test, Datum **rows, int count, Evaluation *evaluation)
+{
+	Matches matches = {CurrentMemoryContext};
+
+	for (int i = 0; i < count; i++)
+		match_value(test, rows[i][test->batch_column], evaluation, &matches);
+	return set_of_matches(test, &matches, evaluation);
+}
+
+typedef struct BatchRow
+{
+	Datum *values;
+	const KeySet *set;
+} BatchRow;
+
+static Bytes
+least_value(const KeySet *set)
+{
+	return set->nsteps > 1 ? set->steps[1].from : NO_BYTES;
+}
+
+static int
+compare_batch_rows(const void *a, const void *b)
+{
+	const KeySet *left = ((const BatchRow *) a)->set;
+	const KeySet *right = ((const BatchRow *) b)->set;
+
+	return bytes_compare(least_value(left), least_value(right));
+}
+
+/*
+ * The keys of these rows, by the tests from "first" on.  Rows that agree in the first are taken
+ * together, so that no union has to merge later parts.
+ */
+static const KeySet *
+evaluate_batch(List *tests, int first, Datum **rows, int count, Evaluation *evaluation)
+{
+	Condition *test = list_nth(tests, first);
+	const KeySet **sets;
+	BatchRow *sorted;
+	int nsets = 0;
+
+	if (first == list_length(tests) - 1)
+		return evaluate_column(test, rows, count, evaluation);
+	sorted = palloc(count * sizeof(BatchRow));
+	sets = palloc(count * sizeof(KeySet *));
+	for (int i = 0; i < count; i++)
+		sorted[i] = (BatchRow){rows[i], evaluate_column(test, rows + i, 1, evaluation)};
+	qsort(sorted, count, sizeof(BatchRow), compare_batch_rows);
+
+	for (int from = 0, to = 0; from < count; from = to)
+	{
+		const KeySet *both[2];
+
+		for (; to < count && compare_batch_rows(&sorted[from], &sorted[to]) == 0; to++)
+		{
+			rows[to] = sorted[to].values;
+			sets[to] = sorted[to].set;
+		}
+		both[0] = key_set_fold(evaluation->algebra, sets + from, to - from, true);
+		both[1] = evaluate_batch(tests, first + 1, rows + from, to - from, evaluation);
+		sets[nsets++] = key_set_fold(evaluation->algebra, both, 2, false);
+	}
+	pfree(sorted);
+	return key_set_fold(evaluation->algebra, sets, nsets, true);
+}
+
+static const KeySet *
+evaluate_batch_keys(const Condition *condition, Evaluation *evaluation)
+{
+	ListCell *lc;
+
+	foreach(lc, condition->children)
+	{
+		const Condition *test = lfirst(lc);
+
+		if (test->part != NOT_IN_KEY)
+			return evaluate_batch(condition->children, foreach_current_index(lc), test->batch->rows,
+								  test->batch->nrows, evaluation);
+	}
+	return &all_keys;
 }
 
 static const KeySet *evaluate(Condition *condition, Evaluation *evaluation);
@@ -155,8 +254,15 @@ evaluate(Condition *condition, Evaluation *evaluation)
 	Datum value;
 	bool isnull;
 
+	if (condition->field && condition->part == NOT_IN_KEY && !evaluation->of_leaf)
+		return &all_keys;
+	if (condition->batch)
+		return evaluate_column(condition, condition->batch->rows, condition->batch->nrows,
+							   evaluation);
 	switch (condition->kind)
 	{
+		case CONDITION_BATCH:
+			return evaluate_batch_keys(condition, evaluation);
 		case CONDITION_UNKNOWN:
 			evaluation->algebra->exact = false;
 			return &all_keys;
@@ -179,15 +285,40 @@ evaluate(Condition *condition, Evaluation *evaluation)
 	return evaluate_list(condition, DatumGetArrayTypeP(value), evaluation);
 }
 
-/* All the keys that may pass.  If some of them may not, the algebra is marked inexact. */
-const KeySet *
-condition_evaluate(Condition *condition, ExprContext *context, KeyAlgebra *algebra)
+static const KeySet *
+run_evaluation(Condition *condition, ExprContext *context, KeyAlgebra *algebra, bool of_leaf)
 {
 	Evaluation evaluation = {
 		context, algebra,
-		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw operand", ALLOCSET_DEFAULT_SIZES)};
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw operand", ALLOCSET_DEFAULT_SIZES),
+		of_leaf};
 	const KeySet *set = evaluate(condition, &evaluation);
 
 	MemoryContextDelete(evaluation.scratch);
 	return set;
+}
+
+/*
+ * All the keys that may pass, whatever their rows' cells hold.  If some of them may not even then,
+ * the algebra is marked inexact.
+ */
+const KeySet *
+condition_evaluate(Condition *condition, ExprContext *context, KeyAlgebra *algebra)
+{
+	return run_evaluation(condition, context, algebra, false);
+}
+
+LeafValues
+condition_leaf_values(Condition *condition, ExprContext *context)
+{
+	KeyAlgebra algebra = key_algebra_start();
+	const KeySet *set = run_evaluation(condition, context, &algebra, true);
+	LeafValues leaf = {key_set_values(set, 0), NO_BYTES, algebra.exact};
+	Evaluation evaluation = {context};
+	bool isnull;
+
+	if (!leaf.exact && condition->kind == CONDITION_TEST && condition->test.kind == TEST_LIKE)
+		leaf.contained = pattern_longest_run(
+			&condition->test, operand_value(condition, &evaluation, &isnull), &leaf.exact);
+	return leaf;
 }

@@ -101,16 +101,6 @@ walk_value(Walk *walk, int position, Bytes value, const KeySet *rest)
 	walk_set(walk, rest, position + 1);
 }
 
-/* A row key is never empty, and Phoenix enforces NOT NULL on the rows that it writes. */
-static bool
-is_never_null(const Layout *layout, int position)
-{
-	const LayoutColumn *part = layout->key[position];
-
-	return position == 0 && (stored_width(&part->type) > 0 || layout->key_length == 1 ||
-							 (part->not_null && layout_has_empty_cell(layout)));
-}
-
 /* A NULL that has no separator to stand for it is the end of the key. */
 static void
 walk_null(Walk *walk, int position, const KeySet *rest)
@@ -180,7 +170,7 @@ walk_span(Walk *walk, int position, Bound low, Bound high, const KeySet *rest)
 
 	walk->exact = walk->exact && rest == &all_keys && key_part_is_ordered(walk->layout, part);
 	box.has_span = key_part_is_ordered(walk->layout, part) &&
-				   !(low.open && high.open && is_never_null(walk->layout, position));
+				   !(low.open && high.open && key_part_is_never_null(walk->layout, position));
 	usual = rest == &all_keys ? NO_BYTES : usual_spelling(walk, position, low, high);
 	if (usual.len == 0)
 	{
@@ -224,7 +214,7 @@ walk_set(Walk *walk, const KeySet *set, int position)
 		walk->room -= STEP_COST_BYTES;
 		if (step->rest == &no_keys)
 			continue;
-		if (i == 0 && !is_never_null(layout, position))
+		if (i == 0 && !key_part_is_never_null(layout, position))
 			walk_null(walk, position, step->rest);
 		low = bound_of_cut(walk, position, from, false);
 		low.open = bytes_equal(from, ABOVE_NULL);

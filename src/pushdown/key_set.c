@@ -204,6 +204,45 @@ key_set_rest(const KeySet *set, Bytes value)
 	return set->steps[low].rest;
 }
 
+static void
+collect_values(const KeySet *set, int part, KeyRanges *values, int64 *room)
+{
+	const KeySet *previous = &no_keys;
+
+	if (set == &no_keys || *room < 0)
+		return;
+	*room -= set->nsteps;
+	if (set->part > part || *room < 0)
+	{
+		key_ranges_add(values, NO_BYTES, NO_BYTES);
+		*room = -1;
+	}
+	for (int i = 0; i < set->nsteps && *room >= 0; i++)
+	{
+		const KeyStep *step = &set->steps[i];
+
+		if (step->rest == &no_keys)
+			continue;
+		if (set->part == part)
+			key_ranges_add(values, step->from, i + 1 < set->nsteps ? step[1].from : NO_BYTES);
+		else if (step->rest != previous)
+			collect_values(previous = step->rest, part, values, room);
+	}
+}
+
+/* The normalized values that a part has in the set's keys, or all if finding them takes too long.
+ */
+KeyRanges
+key_set_values(const KeySet *set, int part)
+{
+	KeyRanges values = {0};
+	int64 room = SPARE_STEPS + set->nsteps;
+
+	collect_values(set, part, &values, &room);
+	key_ranges_normalize(&values);
+	return values;
+}
+
 /* The set's keys whose first part has this value.  Always exact, so it can guard a tenant. */
 const KeySet *
 key_set_within_first_part(const KeySet *set, Bytes value)

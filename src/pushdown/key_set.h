@@ -11,9 +11,6 @@
 
 #include "src/base/key_range.h"
 
-/* The cut between NULL and all other values. */
-#define ABOVE_NULL bytes_make("", 1)
-
 typedef struct KeySet KeySet;
 
 /* The values from one cut to the next step's, and what the later parts may be with them. */
@@ -51,6 +48,7 @@ extern const KeySet *key_set_fold(KeyAlgebra *algebra, const KeySet **sets, int 
 								  bool is_union);
 extern const KeySet *key_set_narrow(const KeySet *set, const KeySet *by);
 extern const KeySet *key_set_within_first_part(const KeySet *set, Bytes value);
+extern KeyRanges key_set_values(const KeySet *set, int part);
 extern const KeySet *key_set_rest(const KeySet *set, Bytes value);
 
 #endif

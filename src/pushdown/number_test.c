@@ -135,6 +135,11 @@ cut_at(const ScalarType *stored, int64 ordinal, bool above)
 						 &cut);
 	else
 		ordinal_encode(stored, ordinal, &cut);
+
+	/* A cell may hold a TIMESTAMP with no nanoseconds, which must not fall below the cut. */
+	if (stored->kind == KIND_TIMESTAMP && !above &&
+		bytes_trim_end(bytes_of_buffer(&cut), 0).len <= sizeof(int64))
+		cut.len = sizeof(int64);
 	return bytes_make(cut.data, cut.len + above);
 }
 

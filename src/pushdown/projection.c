@@ -33,6 +33,7 @@ all_wanted(const Layout *layout, const QueryFamily *family)
 	return true;
 }
 
+/* It does not yet hide expired rows. */
 HBaseQuery *
 query_for_fields(const Layout *layout, List *fields)
 {
@@ -51,7 +52,7 @@ query_for_fields(const Layout *layout, List *fields)
 	if (layout->is_system)
 		phoenix_state_version(query);
 	if (layout_has_empty_cell(layout))
-		phoenix_hide_expired(query, layout);
+		query_add_cell(query, layout->empty_family, layout->empty_qualifier);
 
 	/* With no empty cell, any cell in any of the families may be all that a row has. */
 	for (int i = 0; i < layout->ncolumns && !layout_has_empty_cell(layout); i++)
@@ -83,6 +84,14 @@ query_for_whole_rows(const Layout *layout, bool hide_expired)
 	query->cache_blocks = query->scans_only = true;
 	if (hide_expired && layout_has_empty_cell(layout))
 		phoenix_hide_expired(query, layout);
-	query->families = NIL;
 	return query;
+}
+
+/* In the order of the key's parts, each salt bucket is a Lane of its own. */
+List *
+lanes_for_ranges(const Layout *layout, const KeyRanges *ranges, bool in_order)
+{
+	if (in_order && layout->salt_buckets > 0)
+		return lanes_by_first_byte(ranges, layout->salt_buckets - 1);
+	return list_make1(lane_create(*ranges, 0));
 }

@@ -6,9 +6,10 @@
 #define PHX_PROJECTION_H
 
 #include "src/encode/row_decoder.h"
-#include "src/hbase/query.h"
+#include "src/hbase/merge.h"
 
 extern HBaseQuery *query_for_fields(const Layout *layout, List *fields);
 extern HBaseQuery *query_for_whole_rows(const Layout *layout, bool hide_expired);
+extern List *lanes_for_ranges(const Layout *layout, const KeyRanges *ranges, bool in_order);
 
 #endif

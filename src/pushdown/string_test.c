@@ -39,14 +39,20 @@ has_byte_within(Bytes text, uint8 least, uint8 greatest)
 	return false;
 }
 
+bool
+encoding_sorts_as_utf8(void)
+{
+	int encoding = GetDatabaseEncoding();
+
+	return encoding == PG_UTF8 || encoding == PG_LATIN1 || encoding == PG_SQL_ASCII;
+}
+
 /* Whether values compare with this one in the database's encoding as they do in UTF-8. */
 static bool
 encoding_keeps_order(const ValueTest *test, Bytes utf8)
 {
-	int encoding = GetDatabaseEncoding();
-
-	return test->operand_type == BYTEAOID || encoding == PG_UTF8 || encoding == PG_LATIN1 ||
-		   encoding == PG_SQL_ASCII || !has_byte_within(utf8, 0x80, 0xFF);
+	return test->operand_type == BYTEAOID || encoding_sorts_as_utf8() ||
+		   !has_byte_within(utf8, 0x80, 0xFF);
 }
 
 static void
@@ -158,6 +164,37 @@ match_pattern(const ValueTest *test, Bytes pattern, Matches *matches)
 					 at < pattern.len &&
 						 bytes_trim_end(bytes_slice(pattern, at, pattern.len), '%').len == 0,
 					 matches);
+}
+
+/*
+ * The longest text after a wildcard that every value matching a LIKE must contain, or none.  Sets
+ * *decides if containing it is enough.
+ */
+Bytes
+pattern_longest_run(const ValueTest *test, Datum operand, bool *decides)
+{
+	Bytes longest = NO_BYTES;
+	Bytes pattern;
+	int from = -1;
+
+	/* The server searches in Java's strings, so both sides must be valid text with no padding. */
+	if (test->inverted || test->operand_type == BYTEAOID || is_stored_padded(test) ||
+		is_blank_padded(test) || GetDatabaseEncoding() == PG_SQL_ASCII)
+		return NO_BYTES;
+	pattern = text_to_utf8(bytes_of_varlena(operand));
+	if (bytes_find(pattern, 0, '\\') < pattern.len)
+		return NO_BYTES;
+	for (int at = 0; at <= pattern.len; at++)
+	{
+		if (at < pattern.len && pattern.data[at] != '%' && pattern.data[at] != '_')
+			continue;
+		if (from >= 0 && at - from > longest.len)
+			longest = bytes_slice(pattern, from, at);
+		from = at + 1;
+	}
+	*decides = longest.len > 0 && pattern.len == longest.len + 2 && pattern.data[0] == '%' &&
+			   pattern.data[pattern.len - 1] == '%';
+	return bytes_copy(longest);
 }
 
 void

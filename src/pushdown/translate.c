@@ -1,6 +1,6 @@
 /*
  * translate.c
- *		From PostgreSQL's clauses to conditions on the key.
+ *		From PostgreSQL's clauses to conditions.
  */
 #include "postgres.h"
 
@@ -16,7 +16,7 @@
 
 #include "src/pushdown/condition.h"
 
-#define NOT_A_COMPARISON "it does not compare a key column with a value"
+#define NOT_A_COMPARISON "it does not compare a column with a value"
 
 static Condition *translate(Node *clause, bool negated, ClauseScope scope);
 
@@ -26,6 +26,7 @@ make_condition(ConditionKind kind)
 	Condition *condition = palloc0(sizeof(Condition));
 
 	condition->kind = kind;
+	condition->part = NOT_IN_KEY;
 	return condition;
 }
 
@@ -84,9 +85,9 @@ without_relabeling(Node *node)
 	return node;
 }
 
-/* A condition of this kind on the key part that "node" is, perhaps through a harmless cast. */
+/* A condition of this kind on the column that "node" is, perhaps through a harmless cast. */
 static Condition *
-on_key_part(ConditionKind kind, Node *node, ClauseScope scope)
+on_column(ConditionKind kind, Node *node, ClauseScope scope)
 {
 	Condition *condition = make_condition(kind);
 	const Field *field = NULL;
@@ -107,9 +108,12 @@ on_key_part(ConditionKind kind, Node *node, ClauseScope scope)
 		return unknown(NOT_A_COMPARISON);
 	if (var->varattno > 0 && var->varattno <= list_length(scope.fields))
 		field = list_nth(scope.fields, var->varattno - 1);
-	if (field == NULL || !column_is_key(field->column))
-		return unknown("its column is not in the key");
-	condition->part = field->column->key_position;
+	if (field == NULL)
+		return unknown("its column is not stored in HBase");
+	condition->field = field;
+	condition->part = layout_key_position(scope.layout, field->column);
+	if (condition->part != NOT_IN_KEY && scope.layout->key[condition->part]->source)
+		condition->index_part = scope.layout->key[condition->part];
 	condition->test.conversion = field->conversion;
 	return condition;
 }
@@ -129,7 +133,7 @@ typedef struct Comparison
 static Condition *
 make_test(ConditionKind kind, const Comparison *comparison, ClauseScope scope)
 {
-	Condition *condition = on_key_part(kind, comparison->column, scope);
+	Condition *condition = on_column(kind, comparison->column, scope);
 	const char *reason;
 
 	if (condition->kind == CONDITION_UNKNOWN)
@@ -264,7 +268,7 @@ translate_rows(const RowCompareExpr *clause, int index, bool negated, ClauseScop
 static Condition *
 null_test(Node *column, bool negated, ClauseScope scope)
 {
-	Condition *condition = on_key_part(CONDITION_IS_NULL, column, scope);
+	Condition *condition = on_column(CONDITION_IS_NULL, column, scope);
 
 	condition->test.inverted = negated;
 	return condition;
@@ -353,4 +357,31 @@ Condition *
 condition_of_clauses(List *clauses, ClauseScope scope)
 {
 	return translate_all(CONDITION_AND, clauses, false, scope);
+}
+
+static int
+compare_parts(const ListCell *a, const ListCell *b)
+{
+	return ((const Condition *) lfirst(a))->part - ((const Condition *) lfirst(b))->part;
+}
+
+/* The clauses are equalities, in step with the batch's columns.  The children are in key order. */
+Condition *
+condition_of_batch(List *clauses, ClauseScope scope, const KeyBatch *batch)
+{
+	Condition *all = make_condition(CONDITION_BATCH);
+	ListCell *lc;
+
+	foreach(lc, clauses)
+	{
+		Condition *child = translate(lfirst(lc), false, scope);
+
+		if (child->kind != CONDITION_TEST || child->test.kind != TEST_EQUAL || child->test.inverted)
+			continue;
+		child->batch = batch;
+		child->batch_column = foreach_current_index(lc);
+		all->children = lappend(all->children, child);
+	}
+	list_sort(all->children, compare_parts);
+	return all;
 }

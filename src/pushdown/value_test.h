@@ -59,6 +59,8 @@ extern void match_ordinal(ValueTest *test, Datum operand, Matches *matches);
 extern void match_decimal(const ValueTest *test, Datum operand, Matches *matches);
 
 /* string_test.c */
+extern bool encoding_sorts_as_utf8(void);
+extern Bytes pattern_longest_run(const ValueTest *test, Datum operand, bool *decides);
 extern void match_string(const ValueTest *test, Datum operand, Matches *matches);
 
 #endif

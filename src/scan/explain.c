@@ -35,19 +35,117 @@ clause_text(ForeignScanState *node, Node *clause, ExplainState *es)
 	return shown < length ? psprintf("%.*s ...", shown, text) : text;
 }
 
-/* The ranges themselves if the scan has just one set of them, or else the clauses behind them. */
-static char *
-key_ranges_text(ForeignScanState *node, ExplainState *es)
+/* The plan itself if the scan has just one, and otherwise NULL. */
+static const ReadPlan *
+only_plan(PhxScanState *state)
 {
-	PhxScanState *state = node->fdw_state;
-	List *pushed = ((ForeignScan *) node->ss.ps.plan)->fdw_recheck_quals;
+	ListCell *lc;
 
-	if ((state->keys && state->times_planned <= 1) ||
-		(condition_is_constant(state->pushed) && condition_is_constant(state->local)))
-		return key_plan_describe(foreign_scan_keys(node));
-	if (pushed == NIL)
+	if (state->plan && state->times_planned <= 1)
+		return state->plan;
+	foreach(lc, state->spec.limit_terms)
+	{
+		if (!IsA(lfirst(lc), Const) && state->spec.limit_is_own)
+			return NULL;
+	}
+	if (!condition_is_constant(state->conditions.pushed) ||
+		!condition_is_constant(state->conditions.local))
 		return NULL;
-	return psprintf("computed from %s", clause_text(node, (Node *) make_ands_explicit(pushed), es));
+	return foreign_scan_plan(state);
+}
+
+/* What the key ranges are worked out from, or else the filter; NULL if from nothing. */
+static char *
+sources_text(PhxScanState *state, const TableIndex *index, bool of_ranges, ExplainState *es)
+{
+	const Conditions *conditions = index ? &state->index_conditions : &state->conditions;
+	const Condition *batch = state->spec.batch_clauses ? llast(conditions->local->children) : NULL;
+	Bitmapset *pinned = bms_join(condition_pinned_parts(conditions->pushed),
+								 condition_pinned_parts(conditions->local));
+	List *clauses = NIL;
+	StringInfoData out;
+	ListCell *clause;
+	ListCell *lc;
+
+	if (state->table->tenant.len > 0)
+		pinned = bms_add_member(pinned, 0);
+	initStringInfo(&out);
+	foreach(lc, batch ? batch->children : NIL)
+	{
+		if (condition_fits_ranges(lfirst(lc), pinned) == of_ranges)
+			appendStringInfo(&out, "%s%s", out.len > 0 ? ", " : "computed from each batch's ",
+							 quote_identifier(((const Condition *) lfirst(lc))->field->name));
+	}
+	forboth(clause, ((ForeignScan *) state->node->ss.ps.plan)->fdw_recheck_quals, lc,
+			conditions->pushed->children)
+	{
+		if (condition_fits_ranges(lfirst(lc), pinned) == of_ranges)
+			clauses = lappend(clauses, lfirst(clause));
+	}
+	if (clauses)
+		appendStringInfo(&out, "%s%s", out.len > 0 ? " and " : "computed from ",
+						 clause_text(state->node, (Node *) make_ands_explicit(clauses), es));
+	return out.len > 0 ? out.data : NULL;
+}
+
+static void
+explain_text(const char *label, const char *text, ExplainState *es)
+{
+	if (text)
+		ExplainPropertyText(label, text, es);
+}
+
+static char *
+sort_text(const PhxScanState *state)
+{
+	StringInfoData out;
+	ListCell *lc;
+
+	initStringInfo(&out);
+	foreach(lc, state->spec.sort)
+	{
+		const SortColumn *column = lfirst(lc);
+		const Field *field = list_nth(state->table->fields, column->attribute - 1);
+
+		appendStringInfo(&out, "%s%s%s%s", out.len > 0 ? ", " : "", quote_identifier(field->name),
+						 column->descending ? " DESC" : "",
+						 column->nulls_first == column->descending ? ""
+						 : column->nulls_first					   ? " NULLS FIRST"
+																   : " NULLS LAST");
+	}
+	return out.data;
+}
+
+static char *
+limit_text(PhxScanState *state, const ReadPlan *plan, ExplainState *es)
+{
+	List *terms = state->spec.limit_terms;
+
+	if (plan)
+		return plan->limit > 0 ? psprintf(INT64_FORMAT, plan->limit) : NULL;
+	if (list_length(terms) == 1 && IsA(linitial(terms), Const))
+		return psprintf(INT64_FORMAT, DatumGetInt64(linitial_node(Const, terms)->constvalue));
+	return psprintf("computed from %s", clause_text(state->node, (Node *) terms, es));
+}
+
+/* The work beyond finding rows.  What the latest plan could not leave to HBase is not claimed. */
+static void
+explain_goal(PhxScanState *state, const ReadPlan *plan, ExplainState *es)
+{
+	const ScanSpec *spec = &state->spec;
+	const ReadPlan *latest = state->plan;
+	bool is_remote =
+		latest == NULL || (spec->goal == GOAL_ROWS ? !latest->must_sort : latest->summarizes);
+	char *limit = spec->limit_is_own && is_remote ? limit_text(state, plan, es) : NULL;
+
+	if (spec->goal == GOAL_GROUPS)
+		explain_text(is_remote ? "Server Aggregate" : "Local Aggregate",
+					 aggregator_describe(state->aggregator), es);
+	else if (spec->goal == GOAL_ROWS && spec->sort)
+		explain_text(is_remote ? "Key Order" : "Local Sort", sort_text(state), es);
+	if (limit && spec->goal == GOAL_TOP_ROWS)
+		limit = psprintf("%s from each region, by %s", limit, sort_text(state));
+	explain_text("Server Limit", limit, es);
 }
 
 static void
@@ -60,14 +158,13 @@ explain_local_clauses(ForeignScanState *node, ExplainState *es)
 	ListCell *reason;
 	ListCell *condition;
 
-	forboth(clause, plan->scan.plan.qual, reason,
-			list_nth(plan->fdw_private, PRIVATE_LOCAL_REASONS))
+	forboth(clause, plan->scan.plan.qual, reason, state->spec.local_reasons)
 		lines = lappend(lines, psprintf("%s: %s", clause_text(node, lfirst(clause), es),
 										strVal(lfirst(reason))));
-	forboth(clause, plan->fdw_recheck_quals, condition, state->pushed->children)
+	forboth(clause, plan->fdw_recheck_quals, condition, state->conditions.pushed->children)
 	{
 		if (((const Condition *) lfirst(condition))->was_inexact)
-			lines = lappend(lines, psprintf("%s: key ranges cannot hold just the rows that pass",
+			lines = lappend(lines, psprintf("%s: HBase cannot send just the rows that pass",
 											clause_text(node, lfirst(clause), es)));
 	}
 	if (es->format != EXPLAIN_FORMAT_TEXT && lines != NIL)
@@ -81,12 +178,21 @@ void
 foreign_scan_explain(ForeignScanState *node, ExplainState *es)
 {
 	PhxScanState *state = node->fdw_state;
-	const char *key_ranges = key_ranges_text(node, es);
+	const ReadPlan *plan = only_plan(state);
+	const TableIndex *index = state->plan ? state->plan->index : state->index;
 
-	ExplainPropertyText("HBase Table",
-						text_from_utf8(bytes_of_string(state->table->layout->hbase_table)), es);
-	if (key_ranges)
-		ExplainPropertyText("Key Ranges", key_ranges, es);
+	explain_text("HBase Table", text_from_utf8(bytes_of_string(state->table->layout->hbase_table)),
+				 es);
+	explain_text("Index", index ? index->name : NULL, es);
+	explain_text("Key Ranges",
+				 plan ? key_plan_describe(plan->keys) : sources_text(state, index, true, es), es);
+	if (state->plan ? state->plan->filter != NULL : index == NULL)
+		explain_text("Server Filter",
+					 plan ? filter_describe(plan->filter) : sources_text(state, index, false, es),
+					 es);
+	if (state->plan && state->plan->skips)
+		ExplainPropertyBool("Skip Scan", true, es);
+	explain_goal(state, plan, es);
 	if (es->verbose)
 		explain_local_clauses(node, es);
 	if (es->analyze)

@@ -8,132 +8,237 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
-#include "utils/rel.h"
+#include "utils/plancache.h"
 #include "utils/snapshot.h"
 
 #include "src/connection/settings.h"
 #include "src/scan/foreign_scan.h"
 
 static void
-forget_keys(PhxScanState *state)
+stop_reading(PhxScanState *state)
 {
 	if (state->reader)
 		table_reader_stop(state->reader);
+	if (state->sorter)
+		sorter_reset(state->sorter);
 	state->started = false;
-	state->keys = NULL;
-	MemoryContextReset(state->keys_context);
 }
 
 static void
-use_table(ForeignScanState *node, RemoteTable *table)
+forget_plan(PhxScanState *state)
 {
-	PhxScanState *state = node->fdw_state;
-	ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-	List *attributes = list_nth(plan->fdw_private, PRIVATE_ATTRIBUTES);
+	stop_reading(state);
+	state->plan = NULL;
+	MemoryContextReset(state->plan_context);
+}
+
+static Conditions
+translate_clauses(PhxScanState *state, const Layout *layout)
+{
+	const ForeignScan *plan = (const ForeignScan *) state->node->ss.ps.plan;
+	bool is_grouped = state->spec.goal == GOAL_GROUPS;
+	ClauseScope scope = {is_grouped ? INDEX_VAR : (int) plan->scan.scanrelid, state->table->fields,
+						 layout};
+
+	/* The quals of a grouped scan are its HAVING. */
+	Conditions conditions = {condition_of_clauses(plan->fdw_recheck_quals, scope),
+							 condition_of_clauses(is_grouped ? NIL : plan->scan.plan.qual, scope)};
+
+	if (state->spec.batch_clauses)
+		conditions.local->children =
+			lappend(conditions.local->children,
+					condition_of_batch(state->spec.batch_clauses, scope, &state->batch));
+	condition_prepare(conditions.pushed, &state->node->ss.ps);
+	condition_prepare(conditions.local, &state->node->ss.ps);
+	return conditions;
+}
+
+static const TableIndex *
+find_index(RemoteTable *table, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, remote_table_indexes(table))
+	{
+		if (strcmp(((const TableIndex *) lfirst(lc))->name, name) == 0)
+			return lfirst(lc);
+	}
+
+	/* The table itself serves this run, and the next gets a plan that suits it. */
+	ResetPlanCache();
+	return NULL;
+}
+
+static void
+use_table(PhxScanState *state, RemoteTable *table)
+{
+	const ScanSpec *spec = &state->spec;
 	ReadPurpose purpose = {
-		.with_tokens = list_member_int(attributes, SelfItemPointerAttributeNumber),
-		.seen_attributes = list_nth(plan->fdw_private, PRIVATE_SEEN_ATTRIBUTES),
-		.command = node->ss.ps.state->es_snapshot->curcid,
-		.parent = &node->ss.ps,
+		.attributes = list_delete_int(list_copy(spec->attributes), SelfItemPointerAttributeNumber),
+		.seen_attributes = spec->seen_attributes,
+		.with_tokens = list_member_int(spec->attributes, SelfItemPointerAttributeNumber),
+		.command = state->command,
+		.parent = &state->node->ss.ps,
 		.counts = &state->counts,
 	};
-	ClauseScope scope;
 
-	forget_keys(state);
-	purpose.attributes = list_delete_int(list_copy(attributes), SelfItemPointerAttributeNumber);
+	forget_plan(state);
 	state->table = remote_table_require(table, purpose.attributes);
 	state->reader = table_reader_create(state->table, &purpose);
+	state->expiry_checked = false;
+	state->conditions = translate_clauses(state, state->table->layout);
+	state->index = spec->index ? find_index(state->table, spec->index) : NULL;
+	if (state->index)
+		state->index_conditions = translate_clauses(state, state->index->layout);
+}
 
-	scope = (ClauseScope){(int) plan->scan.scanrelid, state->table->fields};
-	state->pushed = condition_of_clauses(plan->fdw_recheck_quals, scope);
-	state->local = condition_of_clauses(plan->scan.plan.qual, scope);
-	condition_prepare(state->pushed, &node->ss.ps);
-	condition_prepare(state->local, &node->ss.ps);
+static RemoteTable *
+checked_table(const PhxScanState *state, RemoteTable *table)
+{
+	return state->spec.index ? remote_table_refresh_with_indexes(table)
+							 : remote_table_refresh(table);
 }
 
 void
 foreign_scan_begin(ForeignScanState *node, int eflags)
 {
 	PhxScanState *state = palloc0(sizeof(PhxScanState));
-	Oid role = compat_scan_user(node);
-	RemoteTable *table = remote_table_get(RelationGetRelid(node->ss.ss_currentRelation),
-										  OidIsValid(role) ? role : GetUserId());
+	RemoteTable *table;
 
 	node->fdw_state = state;
-	state->keys_context =
+	state->node = node;
+	state->spec = scan_spec_of_plan((const ForeignScan *) node->ss.ps.plan);
+	state->command = node->ss.ps.state->es_snapshot->curcid;
+	state->limit_terms = ExecInitExprList(state->spec.limit_terms, &node->ss.ps);
+	state->plan_context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw keys", ALLOCSET_DEFAULT_SIZES);
-	use_table(node, eflags & EXEC_FLAG_EXPLAIN_ONLY ? remote_table_refresh(table) : table);
+	if (state->spec.goal == GOAL_GROUPS)
+		state->aggregator = aggregator_create(state);
+
+	table = remote_table_get(state->spec.relid,
+							 OidIsValid(state->spec.role) ? state->spec.role : GetUserId());
+	use_table(state, eflags & EXEC_FLAG_EXPLAIN_ONLY ? checked_table(state, table) : table);
 }
 
-/* The keys to read, for the parameters as they are now. */
-const KeyPlan *
-foreign_scan_keys(ForeignScanState *node)
+/* How to read, for the parameters as they are now. */
+const ReadPlan *
+foreign_scan_plan(PhxScanState *state)
 {
-	PhxScanState *state = node->fdw_state;
-	ExprContext *context = node->ss.ps.ps_ExprContext;
-	KeyAlgebra algebra = key_algebra_start();
-	const KeySet *keys = &all_keys;
-	MemoryContext caller;
-
-	if (state->keys)
-		return state->keys;
-	caller = MemoryContextSwitchTo(state->keys_context);
-	if (pushdown_enabled)
+	if (state->plan == NULL)
 	{
-		KeyAlgebra local_algebra = key_algebra_start();
+		MemoryContext caller = MemoryContextSwitchTo(state->plan_context);
 
-		keys = condition_evaluate(state->pushed, context, &algebra);
-		if (keys != &no_keys)
-			keys = key_set_narrow(keys, condition_evaluate(state->local, context, &local_algebra));
+		state->plan = choose_read(state, !state->servers_failed);
+		state->times_planned += !state->servers_failed || state->times_planned == 0;
+		MemoryContextSwitchTo(caller);
 	}
-	state->keys = table_reader_plan(state->reader, keys);
-	state->must_recheck = !algebra.exact || !pushdown_enabled;
-	state->times_planned++;
-	MemoryContextSwitchTo(caller);
-	return state->keys;
+	return state->plan;
 }
 
 static void
-start_reading(ForeignScanState *node)
+refuse_full_scan(const PhxScanState *state, const ReadPlan *plan)
 {
-	PhxScanState *state = node->fdw_state;
-	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+	bool is_limited = plan->limit > 0 && state->spec.limit_is_own && state->spec.goal == GOAL_ROWS;
 
-	table_reader_start(state->reader, foreign_scan_keys(node));
+	if (!full_scans_allowed && key_ranges_are_all(&plan->keys->ranges) && !plan->index &&
+		!is_limited)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("query would read all of foreign table \"%s\"", state->table->name),
+			errdetail("phx_fdw.allow_full_scan is off, and the scan has no key range, index or "
+					  "limit."),
+			errhint("Add a condition on key column \"%s\", or SET phx_fdw.allow_full_scan = on.",
+					layout_local_name(state->table->layout->key[0]->name)));
+}
+
+static void
+send_first_requests(PhxScanState *state)
+{
+	const ReadPlan *plan = foreign_scan_plan(state);
+
+	refuse_full_scan(state, plan);
+	if (state->shared == NULL)
+		table_reader_start(state->reader, plan);
+}
+
+static void
+start_reading(PhxScanState *state)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state->node->ss.ps.state->es_query_cxt);
+
+	send_first_requests(state);
 	if (!state->layout_checked)
 	{
-		RemoteTable *current = remote_table_refresh(state->table);
+		RemoteTable *current = checked_table(state, state->table);
 
 		state->layout_checked = true;
 		if (current != state->table)
 		{
-			use_table(node, current);
-			table_reader_start(state->reader, foreign_scan_keys(node));
+			use_table(state, current);
+			state->times_planned--;
+			send_first_requests(state);
 		}
 	}
 	state->started = true;
 	MemoryContextSwitchTo(caller);
 }
 
-TupleTableSlot *
-foreign_scan_next(ForeignScanState *node)
+/* Starts over, asking for the rows themselves. */
+void
+foreign_scan_stop_summarizing(PhxScanState *state)
 {
-	PhxScanState *state = node->fdw_state;
-	ExprContext *context = node->ss.ps.ps_ExprContext;
-	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+	forget_plan(state);
+	state->servers_failed = true;
+	start_reading(state);
+}
 
-	if (!state->started)
-		start_reading(node);
-	while (table_reader_next(state->reader, slot) && state->must_recheck)
+/* Puts the next of the table's rows that passes the pushed clauses into the scan's slot. */
+bool
+foreign_scan_fetch(PhxScanState *state)
+{
+	ForeignScanState *node = state->node;
+	ExprContext *context = node->ss.ps.ps_ExprContext;
+
+	for (;;)
 	{
-		context->ecxt_scantuple = slot;
-		if (ExecQual(node->fdw_recheck_quals, context))
-			break;
+		if (!table_reader_next(state->reader, node->ss.ss_ScanTupleSlot))
+		{
+			if (state->shared && parallel_start_next_share(state))
+				continue;
+			return false;
+		}
+		context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+		if (!state->plan->must_recheck || ExecQual(node->fdw_recheck_quals, context))
+			return true;
 		InstrCountFiltered1(node, 1);
 		ResetExprContext(context);
 		CHECK_FOR_INTERRUPTS();
 	}
-	return slot;
+}
+
+TupleTableSlot *
+foreign_scan_next(ForeignScanState *node)
+{
+	PhxScanState *state = node->fdw_state;
+
+	if (!state->started)
+		start_reading(state);
+	if (state->aggregator)
+		aggregator_next(state->aggregator);
+	else if (state->plan->must_sort || state->plan->order.padded_up ||
+			 state->plan->order.padded_down)
+		sorter_next(state);
+	else
+		foreign_scan_fetch(state);
+	return node->ss.ss_ScanTupleSlot;
+}
+
+/* The caller restarts the scan.  The batch must last until the next is set. */
+void
+foreign_scan_set_batch(PhxScanState *state, KeyBatch batch)
+{
+	forget_plan(state);
+	state->batch = batch;
 }
 
 void
@@ -141,10 +246,9 @@ foreign_scan_restart(ForeignScanState *node)
 {
 	PhxScanState *state = node->fdw_state;
 
-	table_reader_stop(state->reader);
-	state->started = false;
+	foreign_scan_end(node);
 	if (node->ss.ps.chgParam != NULL)
-		forget_keys(state);
+		forget_plan(state);
 }
 
 void
@@ -152,6 +256,9 @@ foreign_scan_end(ForeignScanState *node)
 {
 	PhxScanState *state = node->fdw_state;
 
-	if (state)
-		table_reader_stop(state->reader);
+	if (state == NULL)
+		return;
+	stop_reading(state);
+	if (state->aggregator)
+		aggregator_reset(state->aggregator);
 }

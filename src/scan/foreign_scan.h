@@ -5,35 +5,52 @@
 #ifndef PHX_FOREIGN_SCAN_H
 #define PHX_FOREIGN_SCAN_H
 
+#include "access/parallel.h"
+#include "utils/tuplesort.h"
+
 #include "src/base/compat.h"
-#include "src/pushdown/condition.h"
+#include "src/scan/scan_spec.h"
 #include "src/scan/table_reader.h"
 
-/*
- * The items of a plan's fdw_private.  The plan holds nothing that depends on the remote layout.
- * The clauses left to key ranges are its fdw_recheck_quals, and are translated when it runs.
- */
-enum
+typedef struct Aggregator Aggregator;
+typedef struct Sorter Sorter;
+typedef struct SharedScan SharedScan;
+
+/* A plan's clauses, in the terms of one key. */
+typedef struct Conditions
 {
-	PRIVATE_ATTRIBUTES,		 /* an integer list of those to read, with ctid if it is needed */
-	PRIVATE_SEEN_ATTRIBUTES, /* those whose values the statement does more with than add to */
-	PRIVATE_LOCAL_REASONS,	 /* a String for each of the plan's quals */
-};
+	Condition *pushed; /* from the clauses that the plan does not check */
+	Condition *local;  /* from those that it does and from any batch, which narrow all the same */
+} Conditions;
 
 typedef struct PhxScanState
 {
-	RemoteTable *table;
-	TableReader *reader;
-	Condition *pushed; /* from the clauses that the plan does not check */
-	Condition *local;  /* from those that it does, which may narrow the keys all the same */
-	bool layout_checked;
+	ForeignScanState *node;
+	ScanSpec spec;
+	CommandId command;
+	List *limit_terms; /* of ExprState */
+	KeyBatch batch;
+	Aggregator *aggregator;					  /* for groups */
+	Sorter *sorter;							  /* made when first needed */
+	SharedScan *shared;						  /* while parallel workers may run */
+	const struct TableStatistics *statistics; /* whose chunks they share */
 	ReadCounts counts;
 
+	/* These last until the layout changes. */
+	RemoteTable *table;
+	const TableIndex *index;
+	TableReader *reader;
+	Conditions conditions;
+	Conditions index_conditions;
+	bool layout_checked;
+	bool expiry_checked;
+	bool may_expire;
+
 	/* These last until a parameter changes. */
-	MemoryContext keys_context;
-	KeyPlan *keys;
-	bool must_recheck;
+	MemoryContext plan_context;
+	ReadPlan *plan;
 	int64 times_planned;
+	bool servers_failed; /* to aggregate */
 
 	bool started;
 } PhxScanState;
@@ -42,7 +59,37 @@ extern void foreign_scan_begin(ForeignScanState *node, int eflags);
 extern TupleTableSlot *foreign_scan_next(ForeignScanState *node);
 extern void foreign_scan_restart(ForeignScanState *node);
 extern void foreign_scan_end(ForeignScanState *node);
-extern const KeyPlan *foreign_scan_keys(ForeignScanState *node);
+
+extern const ReadPlan *foreign_scan_plan(PhxScanState *state);
+extern bool foreign_scan_fetch(PhxScanState *state);
+extern void foreign_scan_stop_summarizing(PhxScanState *state);
+extern void foreign_scan_set_batch(PhxScanState *state, KeyBatch batch);
+
+/* choose_read.c */
+extern ReadPlan *choose_read(PhxScanState *state, bool may_summarize);
+
+/* aggregator.c */
+extern Aggregator *aggregator_create(PhxScanState *state);
+extern bool aggregator_suits_servers(const Aggregator *aggregator, const RemoteTable *table);
+extern void aggregator_attach(Aggregator *aggregator, const RemoteTable *table, HBaseQuery *query);
+extern void aggregator_next(Aggregator *aggregator);
+extern void aggregator_reset(Aggregator *aggregator);
+extern char *aggregator_describe(const Aggregator *aggregator);
+
+/* sorter.c */
+extern Tuplesortstate *sort_begin(TupleDesc descriptor, List *sort);
+extern void sorter_next(PhxScanState *state);
+extern void sorter_reset(Sorter *sorter);
+
+/* parallel.c */
+extern void parallel_init(void);
+extern bool parallel_is_safe(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry);
+extern Size parallel_estimate(ForeignScanState *node, ParallelContext *context);
+extern void parallel_begin(ForeignScanState *node, ParallelContext *context, void *memory);
+extern void parallel_restart(ForeignScanState *node, ParallelContext *context, void *memory);
+extern void parallel_join(ForeignScanState *node, shm_toc *contents, void *memory);
+extern void parallel_end(ForeignScanState *node);
+extern bool parallel_start_next_share(PhxScanState *state);
 
 /* explain.c */
 extern void foreign_scan_explain(ForeignScanState *node, ExplainState *es);

@@ -5,7 +5,7 @@
 #ifndef PHX_OVERLAY_H
 #define PHX_OVERLAY_H
 
-#include "src/hbase/reader.h"
+#include "src/hbase/merge.h"
 #include "src/pending/pending.h"
 
 typedef struct OverlaidRow
@@ -15,10 +15,22 @@ typedef struct OverlaidRow
 	Row added;	/* names the cells that hold the result of an addition */
 } OverlaidRow;
 
+/* Pending rows in memory, for a scan that does not go up the row keys. */
+typedef struct PendingList
+{
+	List *rows;		   /* of PendingRow */
+	int prefix_length; /* the bytes of a key that its order ignores */
+	bool reversed;
+} PendingList;
+
 typedef struct Overlay Overlay;
 
-extern Overlay *overlay_create(PendingTable *table, CommandId command, const KeyRanges *ranges,
-							   Reader *rows);
+extern PendingList *pending_list_load(PendingTable *table, CommandId command,
+									  const KeyRanges *ranges);
+extern void pending_list_sort(PendingList *list, int prefix_length, bool reversed);
+
+extern Overlay *overlay_create(PendingTable *table, CommandId command, const PendingList *list,
+							   const KeyRanges *ranges, Merge *rows);
 extern bool overlay_next(Overlay *overlay, OverlaidRow *row);
 
 #endif

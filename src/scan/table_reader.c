@@ -12,8 +12,10 @@
 
 #include "src/connection/settings.h"
 #include "src/pending/token.h"
+#include "src/phoenix/attributes.h"
 #include "src/pushdown/projection.h"
-#include "src/scan/overlay.h"
+#include "src/scan/index_entry.h"
+#include "src/scan/index_reader.h"
 #include "src/scan/table_reader.h"
 #include "src/scan/view_check.h"
 
@@ -21,19 +23,25 @@ struct TableReader
 {
 	RemoteTable *table;
 	ReadPurpose purpose;
-	HBaseQuery *query;
+	List *fields; /* those of the view's WHERE too */
 	RowDecoder *decoder;
 	ViewCheck *view;
 	List *seen_fields;
 	int issuer;
 
 	/* These last from start to stop. */
+	const ReadPlan *plan;
+	KeyRange bounds;
+	int next_pass;
+
+	/* These last for one pass. */
 	MemoryContext context;
-	const KeyPlan *plan;
-	Reader *rows;
-	PendingTable *pending;
+	const KeyPlan *keys; /* that rows must have; NULL when they come through an index */
+	IndexReader *index_reader;
+	Merge *rows;
 	Overlay *overlay; /* NULL if no pending write shows */
 	OverlaidRow current;
+	Bytes current_key;
 };
 
 TableReader *
@@ -56,14 +64,7 @@ table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 	}
 	reader->decoder = row_decoder_create(table->layout, fields, table->name);
 	reader->view = view_check_create(table);
-	if (reader->view)
-		fields = list_concat(fields, table->view_filter->fields);
-
-	/* Tokens are of no use on a table that cannot be written. */
-	if (purpose->with_tokens && table->layout->why_read_only == NULL)
-		reader->query = query_for_whole_rows(table->layout, true);
-	else
-		reader->query = query_for_fields(table->layout, fields);
+	reader->fields = reader->view ? list_concat(fields, table->view_filter->fields) : fields;
 	if (purpose->with_tokens)
 		reader->issuer = token_add_issuer(reader);
 	return reader;
@@ -75,62 +76,206 @@ table_reader_table(const TableReader *reader)
 	return reader->table;
 }
 
-/* How to read those of the keys that belong to the table. */
+/* NULL if no pending write shows. */
+PendingTable *
+table_reader_pending(const TableReader *reader)
+{
+	const RemoteTable *table = reader->table;
+	PendingTable *pending = pending_table_find(table->connection, table->layout->hbase_table);
+
+	return pending && pending->first_command < reader->purpose.command ? pending : NULL;
+}
+
+/* NULL if the table is no view, or shows all rows. */
+Condition *
+table_reader_view_condition(const TableReader *reader)
+{
+	return reader->view ? view_check_condition(reader->view) : NULL;
+}
+
+/* Whether the index has all that is to be read. */
+bool
+table_reader_is_covered(const TableReader *reader, const TableIndex *index)
+{
+	return !reader->purpose.with_tokens && index_covers(index, reader->fields);
+}
+
+/* Those of the keys that belong to the table.  They are the index's, if one is given. */
 KeyPlan *
-table_reader_plan(TableReader *reader, const KeySet *keys)
+table_reader_keys(TableReader *reader, const TableIndex *index, const KeySet *keys)
 {
 	const RemoteTable *table = reader->table;
 
-	if (reader->view && pushdown_enabled)
+	if (reader->view && pushdown_enabled && index == NULL)
 		keys = view_check_narrow(reader->view, keys);
 	if (table->tenant.len > 0)
 		keys = key_set_within_first_part(keys, table->tenant);
-	return key_plan_create(table->layout, keys);
+	return key_plan_create(index ? index->layout : table->layout, keys);
 }
 
-/* Queues the first requests. */
-void
-table_reader_start(TableReader *reader, const KeyPlan *plan)
+/* The start of a plan for such keys.  It does not yet hide expired rows. */
+ReadPlan *
+table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *keys)
 {
 	const RemoteTable *table = reader->table;
-	MemoryContext caller = MemoryContextSwitchTo(reader->context);
-	PendingTable *pending = pending_table_find(table->connection, table->layout->hbase_table);
-	bool overlaid = pending && pending->first_command < reader->purpose.command;
+	const Layout *layout = table->layout;
+	ReadPlan *plan = palloc0(sizeof(ReadPlan));
+
+	plan->index = index;
+	plan->keys = table_reader_keys(reader, index, keys);
+	plan->passes = list_make1(plan->keys);
+	plan->max_requests = table->max_requests;
+
+	/* Tokens are of no use on a table that cannot be written. */
+	if (reader->purpose.with_tokens && layout->why_read_only == NULL)
+		plan->query = *query_for_whole_rows(layout, false);
+	else
+		plan->query = *query_for_fields(
+			layout, index ? list_concat(index_key_fields(index->layout, layout), reader->fields)
+						  : reader->fields);
 
 	/* A scan of a whole table would push other people's blocks out of the cache. */
-	reader->query->cache_blocks = table->block_caching == CACHE_IF_NARROWED
-									  ? !key_ranges_are_all(&plan->ranges)
-									  : table->block_caching == CACHE_ALWAYS;
-	reader->plan = plan;
-	reader->pending = pending;
-	reader->rows = reader_start(table->connection->client, reader->query, &plan->ranges,
-								overlaid ? 1 : table->max_requests, reader->purpose.counts);
-	reader->overlay =
-		overlaid ? overlay_create(pending, reader->purpose.command, &plan->ranges, reader->rows)
-				 : NULL;
+	plan->query.cache_blocks = table->block_caching == CACHE_IF_NARROWED
+								   ? !key_ranges_are_all(&plan->keys->ranges)
+								   : table->block_caching == CACHE_ALWAYS;
+	return plan;
+}
+
+/* For all the table's rows. */
+ReadPlan *
+table_reader_plan_all(TableReader *reader)
+{
+	ReadPlan *plan = table_reader_plan(reader, NULL, &all_keys);
+
+	if (layout_has_empty_cell(reader->table->layout))
+		phoenix_hide_expired(&plan->query, reader->table->layout);
+	return plan;
+}
+
+static void
+read_from_table(TableReader *reader, const KeyPlan *keys)
+{
+	const ReadPlan *plan = reader->plan;
+	PendingTable *pending = table_reader_pending(reader);
+	HBaseQuery query = plan->query;
+	KeyRanges *ranges = palloc(sizeof(KeyRanges));
+	List *lanes;
+
+	*ranges = reader->bounds.start.len == 0 && reader->bounds.stop.len == 0
+				  ? keys->ranges
+				  : key_ranges_within(&keys->ranges, reader->bounds);
+	if (keys == plan->pending_pass)
+		query.in_order = query.reversed = false;
+	lanes = lanes_for_ranges(keys->layout, ranges, query.in_order);
+	query.in_order = query.in_order || pending;
+	reader->keys = keys;
+	reader->rows = merge_start(reader->table->connection->client, &query, lanes, plan->max_requests,
+							   reader->purpose.counts);
+	if (pending)
+		reader->overlay = overlay_create(pending, reader->purpose.command, plan->pending_in_order,
+										 ranges, reader->rows);
+}
+
+static void
+end_pass(TableReader *reader)
+{
+	MemoryContextReset(reader->context);
+	reader->keys = NULL;
+	reader->index_reader = NULL;
+	reader->rows = NULL;
+	reader->overlay = NULL;
+}
+
+/* Queues its first requests, or returns false if there is none. */
+static bool
+start_next_pass(TableReader *reader)
+{
+	const ReadPlan *plan = reader->plan;
+	int pass = reader->next_pass;
+	MemoryContext caller;
+
+	end_pass(reader);
+	if (plan == NULL || pass >= list_length(plan->passes) + (plan->pending_pass != NULL))
+		return false;
+	reader->next_pass++;
+	caller = MemoryContextSwitchTo(reader->context);
+	if (pass == list_length(plan->passes))
+		read_from_table(reader, plan->pending_pass);
+	else if (plan->index)
+		reader->index_reader =
+			index_reader_start(reader->table, reader->fields, plan, list_nth(plan->passes, pass),
+							   reader->purpose.counts);
+	else
+		read_from_table(reader, list_nth(plan->passes, pass));
 	MemoryContextSwitchTo(caller);
+	return true;
+}
+
+/* Queues the first requests, for the plan's row keys within the bounds. */
+void
+table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bounds)
+{
+	reader->plan = plan;
+	reader->bounds = bounds;
+	reader->next_pass = 0;
+	start_next_pass(reader);
+}
+
+void
+table_reader_start(TableReader *reader, const ReadPlan *plan)
+{
+	table_reader_start_within(reader, plan, (KeyRange){NO_BYTES, NO_BYTES});
+}
+
+/* For a plan whose query has the servers aggregate: their next row as it is, or NULL. */
+const Row *
+table_reader_next_summary(TableReader *reader)
+{
+	return merge_next(reader->rows);
+}
+
+static bool
+advance_in_pass(TableReader *reader)
+{
+	const Row *row = NULL;
+
+	if (reader->overlay)
+		return overlay_next(reader->overlay, &reader->current);
+	if (reader->index_reader)
+		row = index_reader_next(reader->index_reader, &reader->current_key);
+	else if (reader->rows)
+		row = merge_next(reader->rows);
+	if (row)
+		reader->current = (OverlaidRow){*row, *row};
+	return row != NULL;
 }
 
 static bool
 advance(TableReader *reader)
 {
-	const Row *row;
+	while (!advance_in_pass(reader))
+	{
+		if (!start_next_pass(reader))
+			return false;
+	}
+	return true;
+}
 
-	if (reader->overlay)
-		return overlay_next(reader->overlay, &reader->current);
-	if ((row = reader_next(reader->rows)) != NULL)
-		reader->current = (OverlaidRow){*row, *row};
-	return row != NULL;
+/* The key that the last row was found under, in the table or in the index. */
+Bytes
+table_reader_last_key(const TableReader *reader)
+{
+	return reader->index_reader ? reader->current_key : reader->current.image.key;
 }
 
 static bool
 belongs_to_table(TableReader *reader, const Row *row)
 {
 	if (row->ncells == 0 ||
-		(reader->query->families == NIL && layout_has_empty_cell(reader->table->layout) &&
+		(reader->plan->query.families == NIL && layout_has_empty_cell(reader->table->layout) &&
 		 !layout_sees_row(reader->table->layout, row)))
 		return false;
-	if ((reader->plan->exact || key_plan_admits(reader->plan, row->key)) &&
+	if ((reader->keys == NULL || reader->keys->exact || key_plan_admits(reader->keys, row->key)) &&
 		(reader->view == NULL || view_check_admits(reader->view, row)))
 		return true;
 	if (reader->purpose.parent)
@@ -163,7 +308,7 @@ note_sums_seen(const TableReader *reader, const OverlaidRow *row)
 		const LayoutColumn *column = ((const Field *) lfirst(lc))->column;
 
 		if (row_find_cell(&row->added, column->family, column->qualifier))
-			pending_note_sums_seen(reader->pending, row->image.key);
+			pending_note_sums_seen(table_reader_pending(reader), row->image.key);
 	}
 }
 
@@ -199,5 +344,6 @@ table_reader_next(TableReader *reader, TupleTableSlot *slot)
 void
 table_reader_stop(TableReader *reader)
 {
-	MemoryContextReset(reader->context);
+	end_pass(reader);
+	reader->plan = NULL;
 }

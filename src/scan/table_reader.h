@@ -9,7 +9,7 @@
 
 #include "src/catalog/remote_table.h"
 #include "src/hbase/reader.h"
-#include "src/pushdown/key_plan.h"
+#include "src/scan/read_plan.h"
 
 typedef struct ReadPurpose
 {
@@ -24,8 +24,19 @@ typedef struct ReadPurpose
 typedef struct TableReader TableReader;
 
 extern TableReader *table_reader_create(RemoteTable *table, const ReadPurpose *purpose);
-extern KeyPlan *table_reader_plan(TableReader *reader, const KeySet *keys);
-extern void table_reader_start(TableReader *reader, const KeyPlan *plan);
+extern PendingTable *table_reader_pending(const TableReader *reader);
+extern Condition *table_reader_view_condition(const TableReader *reader);
+extern bool table_reader_is_covered(const TableReader *reader, const TableIndex *index);
+
+extern KeyPlan *table_reader_keys(TableReader *reader, const TableIndex *index, const KeySet *keys);
+extern ReadPlan *table_reader_plan(TableReader *reader, const TableIndex *index,
+								   const KeySet *keys);
+extern ReadPlan *table_reader_plan_all(TableReader *reader);
+
+extern void table_reader_start(TableReader *reader, const ReadPlan *plan);
+extern void table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bounds);
+extern const Row *table_reader_next_summary(TableReader *reader);
+extern Bytes table_reader_last_key(const TableReader *reader);
 extern bool table_reader_next_row(TableReader *reader, Row *row);
 extern bool table_reader_next(TableReader *reader, TupleTableSlot *slot);
 extern void table_reader_stop(TableReader *reader);

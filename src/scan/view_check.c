@@ -7,7 +7,6 @@
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 
-#include "src/pushdown/condition.h"
 #include "src/scan/view_check.h"
 
 struct ViewCheck
@@ -44,7 +43,8 @@ view_check_create(const RemoteTable *table)
 	check->context->ecxt_scantuple = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	check->decoder = row_decoder_create(table->layout, filter->fields, table->name);
 	check->qual = ExecInitQual(clauses, NULL);
-	check->condition = condition_of_clauses(clauses, (ClauseScope){FILTER_VARNO, filter->fields});
+	check->condition =
+		condition_of_clauses(clauses, (ClauseScope){FILTER_VARNO, filter->fields, table->layout});
 	condition_prepare(check->condition, NULL);
 	return check;
 }
@@ -67,4 +67,10 @@ view_check_narrow(ViewCheck *check, const KeySet *keys)
 	KeyAlgebra algebra = key_algebra_start();
 
 	return key_set_narrow(keys, condition_evaluate(check->condition, check->context, &algebra));
+}
+
+Condition *
+view_check_condition(const ViewCheck *check)
+{
+	return check->condition;
 }

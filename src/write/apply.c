@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "src/catalog/statistics.h"
 #include "src/encode/describe.h"
 #include "src/pending/spool.h"
 #include "src/phoenix/attributes.h"
@@ -346,6 +347,8 @@ apply_pending_rows(UndoLog *undo)
 		Part *part = lfirst(lc);
 
 		validate_part(part, count == 1);
+		if (count > MAX_QUICK_ROWS)
+			table_statistics_expire(part->batch->target->table);
 		if (part->has_blind_rows || spool_size(part->validated) > 0)
 			target_refresh(part->batch->target);
 	}

@@ -24,7 +24,7 @@ delete_all_rows(const Target *target, CommandId command)
 	MemoryContext caller;
 	Row found;
 
-	table_reader_start(reader, table_reader_plan(reader, &all_keys));
+	table_reader_start(reader, table_reader_plan_all(reader));
 	caller = MemoryContextSwitchTo(row_context);
 	while (table_reader_next_row(reader, &found))
 	{

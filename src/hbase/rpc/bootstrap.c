@@ -1,6 +1,6 @@
 /*
  * bootstrap.c
- *		Finding the server of hbase:meta, through ZooKeeper or the masters.
+ *		Finding the server of hbase:meta and the active master, through ZooKeeper or the masters.
  */
 #include "postgres.h"
 
@@ -11,22 +11,40 @@
 
 static const RpcMethod get_meta_locations = {"ClientMetaService", "GetMetaRegionLocations",
 											 &pb__meta_locations__descriptor, 0};
+static const RpcMethod get_active_master = {"ClientMetaService", "GetActiveMaster",
+											&pb__active_master__descriptor, 0};
+
+static bool
+read_server_name(const Pb__ServerName *server, Address *address)
+{
+	if (server == NULL || server->port > PG_UINT16_MAX)
+		return false;
+	strlcpy(address->host, server->host, sizeof(address->host));
+	address->port = (int) server->port;
+	return true;
+}
+
+static RpcCall *
+call_seed(RpcClient *client, const Address *seed, const RpcMethod *method, int timeout)
+{
+	Pb__Empty request = PB__EMPTY__INIT;
+	RpcCall *call = rpc_call_start(rpc_channel(client, seed, method->service), method, &request,
+								   NO_BYTES, timeout, sizeof(RpcCall));
+
+	rpc_call_finish(call);
+	return call;
+}
 
 /* Takes the answer of a seed that did answer.  NULL means that meta is between servers. */
 static bool
 accept_meta_server(RpcClient *client, const Pb__ServerName *server, Failure *failure)
 {
 	client->has_reached_cluster = true;
-	if (server == NULL || server->port > PG_UINT16_MAX)
-	{
+	client->meta_server_known = read_server_name(server, &client->meta_server);
+	if (!client->meta_server_known)
 		failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
 					"No server holds hbase:meta.");
-		return false;
-	}
-	strlcpy(client->meta_server.host, server->host, sizeof(client->meta_server.host));
-	client->meta_server.port = (int) server->port;
-	client->meta_server_known = true;
-	return true;
+	return client->meta_server_known;
 }
 
 static bool
@@ -47,19 +65,16 @@ ask_zookeeper(RpcClient *client, const Address *seed, Failure *failure)
 static bool
 ask_master(RpcClient *client, const Address *seed, Failure *failure)
 {
-	Pb__Empty request = PB__EMPTY__INIT;
-	RpcCall *call =
-		rpc_call_start(rpc_channel(client, seed, get_meta_locations.service), &get_meta_locations,
-					   &request, NO_BYTES, client->base.config.connect_timeout, sizeof(RpcCall));
+	const RpcCall *call =
+		call_seed(client, seed, &get_meta_locations, client->base.config.connect_timeout);
+	const Pb__MetaLocations *response = call->response;
 	const Pb__ServerName *server = NULL;
-	const Pb__MetaLocations *response;
 
-	if (!rpc_call_finish(call))
+	if (response == NULL)
 	{
 		*failure = call->base.failure;
 		return false;
 	}
-	response = call->response;
 	for (size_t i = 0; i < response->n_locations; i++)
 	{
 		if (response->locations[i]->region->replica == 0)
@@ -99,4 +114,27 @@ bootstrap_find_meta(RpcClient *client, Failure *failure)
 					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "%s", reasons.data);
 	failure->hint = hint;
 	return false;
+}
+
+/* Asks each seed in turn, and sets client->master. */
+bool
+bootstrap_find_master(RpcClient *client, int timeout)
+{
+	const HBaseConfig *config = &client->base.config;
+
+	for (int i = 0; i < config->seeds.count && !client->master_known; i++)
+	{
+		const Address *seed = &config->seeds.items[i];
+		const Pb__ActiveMaster *answer = NULL;
+		Failure failure;
+		Bytes value;
+
+		if (config->bootstrap == BOOTSTRAP_MASTERS)
+			answer = call_seed(client, seed, &get_active_master, timeout)->response;
+		else if (zookeeper_read(seed, psprintf("%s/master", config->znode_parent), timeout, &value,
+								&failure))
+			answer = wire_unpack_stored(&pb__active_master__descriptor, value);
+		client->master_known = answer && read_server_name(answer->server, &client->master);
+	}
+	return client->master_known;
 }

@@ -8,5 +8,6 @@
 #include "src/hbase/rpc/channel.h"
 
 extern bool bootstrap_find_meta(RpcClient *client, Failure *failure);
+extern bool bootstrap_find_master(RpcClient *client, int timeout);
 
 #endif

@@ -20,6 +20,8 @@ typedef struct RpcClient
 
 	Address meta_server;
 	bool meta_server_known;
+	Address master;
+	bool master_known;
 	bool has_reached_cluster;
 } RpcClient;
 

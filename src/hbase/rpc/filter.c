@@ -125,10 +125,17 @@ Pb__NamedBytes *
 filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 {
 	List *filters = NIL;
+	ListCell *lc;
 
 	/* A filter that seeks must come first. */
 	if (ranges && ranges->count > 1)
 		filters = lappend(filters, ranges_filter(ranges));
+	foreach(lc, query->filters)
+	{
+		const QueryAttribute *filter = lfirst(lc);
+
+		filters = lappend(filters, named_bytes(filter->name, filter->value));
+	}
 	if (query->keep_every_row)
 		filters = lappend(filters, first_or_wanted_filter(query));
 	return combine(CONNECTIVE_AND, filters);

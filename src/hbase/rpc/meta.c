@@ -18,13 +18,15 @@
 
 /* Split parents linger in meta, so the first row may not be the answer. */
 #define ROWS_PER_LOOKUP 8
+#define ROWS_PER_LISTING 500
+#define MAX_LISTINGS 200
 
 static const RpcMethod meta_scan = {CLIENT_SERVICE, "Scan", &pb__scan_response__descriptor,
 									META_PRIORITY};
 
 /* Reads a few rows of one family, backwards from "from" to "to", in one round trip. */
 static bool
-scan_meta(RpcClient *client, const char *family, Bytes from, Bytes to, Reply *reply,
+scan_meta(RpcClient *client, const char *family, Bytes from, Bytes to, int max_rows, Reply *reply,
 		  Failure *failure)
 {
 	HBaseQuery query = {.cache_blocks = true};
@@ -39,7 +41,7 @@ scan_meta(RpcClient *client, const char *family, Bytes from, Bytes to, Reply *re
 	request.region = rpc_region_name(bytes_of_string(META_REGION));
 	request.scan = rpc_scan_message(&query, &(KeyRanges){&bounds, 1, 1});
 	request.scan->reversed = request.scan->stop_inclusive = true;
-	request.max_rows = ROWS_PER_LOOKUP;
+	request.max_rows = max_rows;
 	request.close = true;
 
 	call = rpc_call_start(rpc_channel(client, &client->meta_server, CLIENT_SERVICE), &meta_scan,
@@ -85,7 +87,7 @@ explain_closed_region(RpcClient *client, const char *table, Failure *failure)
 	Pb__TableState *state = NULL;
 	Reply reply = {0};
 
-	if (!scan_meta(client, "table", row, row, &reply, failure))
+	if (!scan_meta(client, "table", row, row, 1, &reply, failure))
 		return false;
 	if (reply.nrows > 0)
 		state = wire_unpack(&pb__table_state__descriptor, cell_value(&reply.rows[0], "state"));
@@ -115,6 +117,13 @@ read_live_region(const Row *row, Region *region)
 	return true;
 }
 
+static bool
+read_open_server(const Row *row, Region *region)
+{
+	return !bytes_equal(cell_value(row, "state"), bytes_of_string("CLOSED")) &&
+		   parse_server(cell_value(row, "server"), &region->server);
+}
+
 bool
 rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region, Failure *failure)
 {
@@ -131,7 +140,7 @@ rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region, Fail
 	appendStringInfoString(&from, HIGHEST_REGION_ID);
 
 	if (!scan_meta(client, "info", bytes_of_buffer(&from), bytes_of_string(psprintf("%s,,", table)),
-				   &reply, failure))
+				   ROWS_PER_LOOKUP, &reply, failure))
 		return false;
 	if (reply.nrows == 0)
 	{
@@ -142,18 +151,44 @@ rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region, Fail
 	for (int i = 0; i < reply.nrows; i++)
 	{
 		const Row *row = &reply.rows[i];
-		Bytes state = cell_value(row, "state");
 
 		if (!read_live_region(row, region))
 			continue;
 
 		/* A gap means that a split or a merge is under way. */
-		if (bytes_compare(region->keys.start, key) <= 0 &&
-			key_is_before_stop(key, region->keys.stop) &&
-			!bytes_equal(state, bytes_of_string("CLOSED")) &&
-			parse_server(cell_value(row, "server"), &region->server))
+		if (key_range_contains(region->keys, key) && read_open_server(row, region))
 			return true;
 		break;
 	}
 	return explain_closed_region(client, table, failure);
+}
+
+/* The regions that are open, from the last to the first. */
+List *
+rpc_list_regions(HBaseClient *base, const char *table)
+{
+	Bytes from = bytes_of_string(psprintf("%s,\xFF\xFF\xFF\xFF" HIGHEST_REGION_ID, table));
+	Bytes to = bytes_of_string(psprintf("%s,,", table));
+	List *regions = NIL;
+
+	for (int listing = 0; listing < MAX_LISTINGS; listing++)
+	{
+		Reply reply = {0};
+		Failure failure;
+
+		if (!scan_meta((RpcClient *) base, "info", from, to, ROWS_PER_LISTING, &reply, &failure))
+			break;
+		for (int i = 0; i < reply.nrows; i++)
+		{
+			Region *region = palloc(sizeof(Region));
+
+			if (read_live_region(&reply.rows[i], region) &&
+				read_open_server(&reply.rows[i], region))
+				regions = lappend(regions, region);
+		}
+		if (reply.nrows < ROWS_PER_LISTING)
+			break;
+		from = reply.rows[reply.nrows - 1].key;
+	}
+	return regions;
 }

@@ -10,5 +10,6 @@
 /* Part of the Transport. */
 extern bool rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region,
 					   Failure *failure);
+extern List *rpc_list_regions(HBaseClient *base, const char *table);
 
 #endif

@@ -139,22 +139,33 @@ Pb__Scan *
 rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges)
 {
 	Pb__Scan *scan = palloc(sizeof(Pb__Scan));
-	KeyRange whole = {ranges->items[0].start, ranges->items[ranges->count - 1].stop};
+	KeyRange whole = key_ranges_hull(ranges);
 
 	pb__scan__init(scan);
 	scan->columns = column_messages(query, &scan->n_columns);
 	scan->attributes = rpc_attribute_messages(query->attributes, &scan->n_attributes);
 	scan->filter = filter_for_query(query, ranges);
 	scan->cache_blocks = query->cache_blocks;
-	scan->max_reply_bytes = (uint64) REPLY_TARGET_BYTES;
+	scan->max_reply_bytes = query->reply_bytes > 0 ? query->reply_bytes : REPLY_TARGET_BYTES;
 
 	/* In this form the server knows that one row is meant, and consults its Bloom filters. */
 	scan->stop_inclusive = key_range_is_one_key(whole);
 	scan->start = to_binary(whole.start);
 	scan->stop = to_binary(scan->stop_inclusive ? whole.start : whole.stop);
 
+	if (query->reversed && !scan->stop_inclusive)
+	{
+		scan->reversed = scan->has_start_inclusive = scan->stop_inclusive = true;
+		scan->start_inclusive = whole.stop.len == 0;
+		scan->start = to_binary(whole.stop);
+		scan->stop = to_binary(whole.start);
+	}
+
 	/* Left to itself, the server takes a scan that seeks a lot for a long one, and streams. */
-	scan->read_type = ranges->count > 1 ? READ_TYPE_POSITIONAL : READ_TYPE_DEFAULT;
+	scan->read_type =
+		ranges->count > 1 || query->filter_seeks || query->reversed || query->wanted_rows > 0
+			? READ_TYPE_POSITIONAL
+			: READ_TYPE_DEFAULT;
 	return scan;
 }
 

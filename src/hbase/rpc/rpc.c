@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "src/hbase/rpc/admin.h"
 #include "src/hbase/rpc/meta.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
@@ -19,6 +20,9 @@ rpc_create(void)
 const Transport rpc_transport = {
 	.create = rpc_create,
 	.locate = rpc_locate,
+	.list_regions = rpc_list_regions,
+	.describe_table = rpc_describe_table,
+	.measure_regions = rpc_measure_regions,
 	.get_rows = rpc_get_rows,
 	.open_scan = rpc_open_scan,
 	.continue_scan = rpc_continue_scan,

@@ -1,0 +1,155 @@
+/*
+ * sample.c
+ *		What the first rows of a few regions say about a table.
+ *
+ * Nothing is decoded, so bad bytes cannot fail the planning of a query that would not read them.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "lib/qunique.h"
+
+#include "src/catalog/sample.h"
+#include "src/encode/row_key.h"
+#include "src/hbase/reader.h"
+#include "src/hbase/survey.h"
+
+#define MAX_BYTES_PER_REGION (512 * 1024)
+#define MAX_COLUMNS_EXAMINED 100
+
+/* Beside its value and qualifier; in a file, with the FAST_DIFF encoding that Phoenix sets. */
+#define CELL_BYTES_IN_FILE 4
+#define CELL_BYTES_IN_MEMORY 24
+
+typedef struct Sampler
+{
+	const Layout *layout;
+	Sample sample;
+	int ncolumns;
+	uint32 **hashes; /* by column */
+	Bytes *parts;
+	uint32 *last_prefixes; /* hashes, by key part */
+} Sampler;
+
+static void
+note_key(Sampler *sampler, Bytes key)
+{
+	Bytes rest;
+	int found = row_key_split(sampler->layout, key, sampler->parts, &rest);
+	uint32 prefix = 1;
+
+	for (int i = 0; i < found; i++)
+	{
+		prefix = hash_combine(prefix, hash_bytes(sampler->parts[i].data, sampler->parts[i].len));
+		sampler->sample.runs[i] += prefix != sampler->last_prefixes[i];
+		sampler->last_prefixes[i] = prefix;
+	}
+}
+
+static void
+note_row(Sampler *sampler, const Row *row)
+{
+	Sample *sample = &sampler->sample;
+
+	sample->rows++;
+	note_key(sampler, row->key);
+	sample->bytes_in_files += row->key.len / 2.0;
+	for (int i = 0; i < row->ncells; i++)
+	{
+		int own_bytes = row->cells[i].qualifier.len + row->cells[i].value.len;
+
+		sample->bytes_in_files += CELL_BYTES_IN_FILE + own_bytes;
+		sample->bytes_in_memory += CELL_BYTES_IN_MEMORY + row->key.len + own_bytes;
+	}
+	for (int i = 0; i < sampler->ncolumns; i++)
+	{
+		const LayoutColumn *column = &sampler->layout->columns[i];
+		const Cell *cell = column_is_key(column) || column->packed_slot != NOT_PACKED
+							   ? NULL
+							   : row_find_cell(row, column->family, column->qualifier);
+
+		if (cell && cell->value.len > 0)
+			sampler->hashes[i][sample->values[i]++] = hash_bytes(cell->value.data, cell->value.len);
+	}
+}
+
+static Reader *
+start_reading(HBaseClient *client, const Layout *layout, const RegionSample *region)
+{
+	HBaseQuery *query = palloc(sizeof(HBaseQuery));
+	KeyRanges *ranges = palloc0(sizeof(KeyRanges));
+
+	*query = (HBaseQuery){.table = layout->hbase_table,
+						  .wanted_rows = region->wanted,
+						  .reply_bytes = MAX_BYTES_PER_REGION,
+						  .patience_ms = SURVEY_PATIENCE_MS};
+	if (layout_has_empty_cell(layout))
+		query_add_family(query, layout->empty_family)->whole = true;
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (!column_is_key(&layout->columns[i]))
+			query_add_family(query, layout->columns[i].family)->whole = true;
+	}
+	key_ranges_add(ranges, region->keys.start, region->keys.stop);
+	return reader_start(client, query, ranges, 1, NULL);
+}
+
+static void
+read_region(Sampler *sampler, Reader *reader, RegionSample *region)
+{
+	double limit = sampler->sample.bytes_in_memory + MAX_BYTES_PER_REGION / 2.0;
+
+	while (region->rows < region->wanted && sampler->sample.bytes_in_memory < limit)
+	{
+		const Row *row = reader_next(reader);
+
+		if (row == NULL)
+		{
+			region->is_whole = !reader_gave_up(reader);
+			break;
+		}
+		note_row(sampler, row);
+		region->rows++;
+	}
+	reader_end(reader);
+}
+
+static int
+compare_hashes(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(uint32));
+}
+
+/* In the current memory context.  A region that does not answer soon gives no rows. */
+Sample
+sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions, int count)
+{
+	Sampler sampler = {layout, .ncolumns = Min(layout->ncolumns, MAX_COLUMNS_EXAMINED)};
+	Sample *sample = &sampler.sample;
+	Reader **readers = palloc(count * sizeof(Reader *));
+	int capacity = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		readers[i] = start_reading(client, layout, &regions[i]);
+		capacity += regions[i].wanted;
+	}
+	sampler.parts = palloc(layout->key_length * sizeof(Bytes));
+	sampler.last_prefixes = palloc0(layout->key_length * sizeof(uint32));
+	sampler.hashes = palloc(sampler.ncolumns * sizeof(uint32 *));
+	for (int i = 0; i < sampler.ncolumns; i++)
+		sampler.hashes[i] = palloc(capacity * sizeof(uint32));
+	sample->runs = palloc0(layout->key_length * sizeof(int));
+	sample->values = palloc0(layout->ncolumns * sizeof(int));
+	sample->distinct_values = palloc0(layout->ncolumns * sizeof(int));
+
+	for (int i = 0; i < count; i++)
+		read_region(&sampler, readers[i], &regions[i]);
+	for (int i = 0; i < sampler.ncolumns; i++)
+	{
+		qsort(sampler.hashes[i], sample->values[i], sizeof(uint32), compare_hashes);
+		sample->distinct_values[i] =
+			(int) qunique(sampler.hashes[i], sample->values[i], sizeof(uint32), compare_hashes);
+	}
+	return *sample;
+}

@@ -1,0 +1,363 @@
+/*
+ * statistics.c
+ *		How large a table is, and what its descriptor says, as far as the cluster will tell.
+ *
+ * A region's rows are its size divided by that of the sampled rows.  Sizes come in whole megabytes,
+ * so for a small region the sample or Phoenix's guideposts must do.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/memutils.h"
+#include "utils/selfuncs.h"
+#include "utils/timestamp.h"
+
+#include "src/catalog/sample.h"
+#include "src/catalog/statistics.h"
+#include "src/hbase/survey.h"
+#include "src/phoenix/summaries.h"
+
+#define MEGABYTE (1024.0 * 1024.0)
+#define SAMPLED_REGIONS 4
+#define ROWS_OF_SMALL_REGION 1000
+#define ROWS_OF_LARGE_REGION 250
+#define ASSUMED_ROW_BYTES 100
+#define MAX_GUIDEPOSTS 10000
+
+/* Guideposts that disagree with a region's size by more than this factor are out of date. */
+#define GUIDEPOST_TOLERANCE 3
+
+/* Statistics last for some seconds, or for this many times as long as they took to gather. */
+#define MIN_LIFETIME_MS 5000
+#define LIFETIME_FACTOR 200
+
+typedef struct Survey
+{
+	const Layout *layout;
+	List *regions;
+	RegionSize *sizes;		/* by region, or NULL */
+	RegionSample **sampled; /* by region; NULL for most */
+	RegionSample samples[SAMPLED_REGIONS];
+	int nsamples;
+	Sample sample;
+	List *guideposts; /* of Chunk, with only a stop */
+} Survey;
+
+static double
+megabytes_of(const Survey *survey, int region)
+{
+	return survey->sizes ? survey->sizes[region].in_files + survey->sizes[region].in_memory : 0;
+}
+
+static bool
+is_small(const Survey *survey, int region)
+{
+	return survey->sizes && survey->sizes[region].in_files <= 1 &&
+		   survey->sizes[region].in_memory <= 1;
+}
+
+/* Spreads the samples over the regions that hold anything. */
+static void
+take_sample(Survey *survey, HBaseClient *client)
+{
+	int nregions = list_length(survey->regions);
+	List *candidates = NIL;
+
+	for (int i = 0; i < nregions; i++)
+	{
+		if (megabytes_of(survey, i) > 0)
+			candidates = lappend_int(candidates, i);
+	}
+	survey->nsamples = Min(candidates ? list_length(candidates) : nregions, SAMPLED_REGIONS);
+	survey->sampled = palloc0(nregions * sizeof(RegionSample *));
+	for (int i = 0; i < survey->nsamples; i++)
+	{
+		int region = candidates
+						 ? list_nth_int(candidates, i * list_length(candidates) / survey->nsamples)
+						 : i * nregions / survey->nsamples;
+
+		survey->samples[i] = (RegionSample){
+			((const Region *) list_nth(survey->regions, region))->keys,
+			is_small(survey, region) ? ROWS_OF_SMALL_REGION + 1 : ROWS_OF_LARGE_REGION};
+		survey->sampled[region] = &survey->samples[i];
+	}
+	survey->sample = sample_take(client, survey->layout, survey->samples, survey->nsamples);
+}
+
+/* A guidepost's key is the table, a family and the last row key of the chunk that it counts. */
+static void
+read_guideposts(Survey *survey, HBaseClient *client)
+{
+	const Layout *layout = survey->layout;
+	HBaseQuery query = {.table = catalog_open(client)->statistics_table,
+						.in_order = true,
+						.cache_blocks = true,
+						.patience_ms = SURVEY_PATIENCE_MS};
+	KeyRanges ranges = {0};
+	StringInfoData prefix;
+	const Row *row;
+	Reader *reader;
+
+	initStringInfo(&prefix);
+	append_bytes(&prefix, key_successor(bytes_of_string(layout->hbase_table)));
+	append_bytes(&prefix, key_successor(layout_has_empty_cell(layout)
+											? layout->empty_family
+											: layout->columns[layout->ncolumns - 1].family));
+	key_ranges_add_prefix(&ranges, bytes_of_buffer(&prefix));
+	query_add_cell(&query, bytes_of_string(CATALOG_FAMILY),
+				   bytes_of_string("GUIDE_POSTS_ROW_COUNT"));
+
+	reader = reader_start(client, &query, &ranges, 1, NULL);
+	while (list_length(survey->guideposts) < MAX_GUIDEPOSTS && (row = reader_next(reader)) != NULL)
+	{
+		Chunk *chunk = palloc0(sizeof(Chunk));
+
+		chunk->keys.stop = key_successor(bytes_slice(row->key, prefix.len, row->key.len));
+		chunk->rows = (double) Max(catalog_integer(row, "GUIDE_POSTS_ROW_COUNT"), 0);
+		survey->guideposts = lappend(survey->guideposts, chunk);
+	}
+	reader_end(reader);
+}
+
+static double
+rows_by_size(const Survey *survey, int region)
+{
+	const Sample *sample = &survey->sample;
+
+	if (survey->sizes == NULL)
+		return ASSUMED_ROWS / list_length(survey->regions);
+	if (sample->rows == 0)
+		return megabytes_of(survey, region) * MEGABYTE / ASSUMED_ROW_BYTES;
+
+	/* Sizes are rounded down, except to zero. */
+	return MEGABYTE * sample->rows *
+		   ((survey->sizes[region].in_files + 0.5 * (survey->sizes[region].in_files > 1)) /
+				sample->bytes_in_files +
+			(survey->sizes[region].in_memory + 0.5 * (survey->sizes[region].in_memory > 1)) /
+				sample->bytes_in_memory);
+}
+
+static double
+rows_of_sampled_region(const Survey *survey, int region)
+{
+	const RegionSample *sample = survey->sampled[region];
+	double by_size = Max(rows_by_size(survey, region), sample->rows);
+
+	if (sample->is_whole)
+		return sample->rows;
+	return is_small(survey, region) ? sqrt(2 * by_size * Max(sample->rows, 1)) : by_size;
+}
+
+/* A small region that was not sampled is taken to be like those that were. */
+static double
+rows_of_small_region(const Survey *survey)
+{
+	double rows = 0;
+	int count = 0;
+
+	for (int i = 0; i < list_length(survey->regions); i++)
+	{
+		if (survey->sampled[i] && is_small(survey, i))
+		{
+			rows += rows_of_sampled_region(survey, i);
+			count++;
+		}
+	}
+	return count > 0 ? rows / count : -1;
+}
+
+/* "counted" is what the guideposts say, or 0. */
+static double
+rows_of_region(const Survey *survey, int region, double counted, double usual_small)
+{
+	const RegionSample *sample = survey->sampled[region];
+	double rows = sample ? rows_of_sampled_region(survey, region) : rows_by_size(survey, region);
+
+	if (sample && sample->is_whole)
+		return rows;
+	if (counted > 0 && (survey->sizes == NULL || is_small(survey, region) ||
+						Max(counted / rows, rows / counted) < GUIDEPOST_TOLERANCE))
+		return counted;
+	if (sample == NULL && is_small(survey, region) && usual_small >= 0 && rows > 0)
+		return usual_small;
+	return rows;
+}
+
+static void
+add_chunk(TableStatistics *statistics, Bytes stop)
+{
+	Chunk *chunk = &statistics->chunks[statistics->nchunks++];
+
+	chunk->keys.start = statistics->nchunks > 1 ? chunk[-1].keys.stop : NO_BYTES;
+	chunk->keys.stop = stop.len > 0 ? bytes_copy(stop) : NO_BYTES;
+}
+
+static void
+divide_into_chunks(const Survey *survey, TableStatistics *statistics)
+{
+	int nregions = list_length(survey->regions);
+	double usual_small = rows_of_small_region(survey);
+	int next = 0;
+
+	statistics->chunks = palloc0((nregions + list_length(survey->guideposts) + 1) * sizeof(Chunk));
+	for (int i = 0; i < nregions; i++)
+	{
+		Bytes stop = i + 1 < nregions
+						 ? ((const Region *) list_nth(survey->regions, i + 1))->keys.start
+						 : NO_BYTES;
+		int first = statistics->nchunks;
+		double counted = 0;
+		double rows;
+
+		for (; next < list_length(survey->guideposts); next++)
+		{
+			const Chunk *guidepost = list_nth(survey->guideposts, next);
+
+			if (guidepost->keys.stop.len == 0 || !key_is_before_stop(guidepost->keys.stop, stop))
+				break;
+			if (first == 0 ||
+				bytes_compare(guidepost->keys.stop, statistics->chunks[first - 1].keys.stop) > 0)
+				add_chunk(statistics, guidepost->keys.stop);
+			counted += guidepost->rows;
+		}
+
+		/* No guidepost counts the region's tail. */
+		rows = rows_of_region(survey, i, counted * (1 + 0.5 / Max(statistics->nchunks - first, 1)),
+							  usual_small);
+		add_chunk(statistics, stop);
+		for (int j = first; j < statistics->nchunks; j++)
+			statistics->chunks[j].rows = rows / (statistics->nchunks - first);
+		statistics->rows += rows;
+	}
+	if (nregions == 0)
+	{
+		add_chunk(statistics, NO_BYTES);
+		statistics->rows = statistics->chunks[0].rows = ASSUMED_ROWS;
+	}
+}
+
+/* How many rows share a value of the key's parts up to this one. */
+static double
+rows_per_prefix(const Survey *survey, double rows, int part)
+{
+	const Sample *sample = &survey->sample;
+	double run = (double) sample->rows / Max(sample->runs[part], 1);
+
+	/* The rest of each run is in the other buckets. */
+	run = 1 + (run - 1) * Max(survey->layout->salt_buckets, 1);
+	if (sample->runs[part] <= survey->nsamples && sample->rows < rows)
+		run = Max(run, rows / DEFAULT_NUM_DISTINCT); /* we have not seen one end */
+	return Min(run, rows);
+}
+
+/*
+ * A key part gets as many values as it has under one value of the parts before it.  Any other
+ * column gets a count only if its values seldom repeat: few in neighbouring rows say nothing of the
+ * rest.
+ */
+static void
+count_distinct_values(const Survey *survey, TableStatistics *statistics)
+{
+	const Layout *layout = survey->layout;
+	const Sample *sample = &survey->sample;
+	double rows = statistics->rows;
+
+	statistics->distinct_values = palloc0(layout->ncolumns * sizeof(double));
+	for (int i = 0; i < layout->ncolumns && sample->rows > 0; i++)
+	{
+		int part = layout->columns[i].key_position;
+		double seen = sample->values[i];
+		double repeats = seen - sample->distinct_values[i];
+
+		if (part != NOT_IN_KEY)
+			statistics->distinct_values[i] =
+				Max((part > 0 ? rows_per_prefix(survey, rows, part - 1) : rows) /
+						rows_per_prefix(survey, rows, part),
+					1);
+		else if (seen > DEFAULT_NUM_DISTINCT && repeats < seen / 2)
+			statistics->distinct_values[i] = Min(seen * seen / (2 * Max(repeats, 0.01)), rows);
+	}
+}
+
+static TableStatistics *
+gather(RemoteTable *table)
+{
+	HBaseClient *client = table->connection->client;
+	TimestampTz began = GetCurrentTimestamp();
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw survey", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw statistics", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	TableStatistics *statistics = MemoryContextAllocZero(context, sizeof(TableStatistics));
+	Survey survey = {table->layout, hbase_open_regions(client, table->layout->hbase_table)};
+
+	survey.sizes = hbase_measure_regions(client, table->layout->hbase_table, survey.regions);
+	take_sample(&survey, client);
+	read_guideposts(&survey, client);
+
+	MemoryContextSwitchTo(context);
+	divide_into_chunks(&survey, statistics);
+	count_distinct_values(&survey, statistics);
+	statistics->nregions = Max(list_length(survey.regions), 1);
+	statistics->row_bytes = survey.sample.rows > 0
+								? survey.sample.bytes_in_files / survey.sample.rows
+								: ASSUMED_ROW_BYTES;
+	statistics->context = context;
+	statistics->good_until = began + Max(MIN_LIFETIME_MS * INT64CONST(1000),
+										 LIFETIME_FACTOR * (GetCurrentTimestamp() - began));
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return statistics;
+}
+
+/* Asks the cluster, unless it did a moment ago.  The result lasts for the transaction. */
+const TableStatistics *
+table_statistics(RemoteTable *table)
+{
+	if (table->statistics == NULL || GetCurrentTimestamp() >= table->statistics->good_until)
+	{
+		TableStatistics *fresh = gather(table);
+
+		if (table->statistics)
+			MemoryContextSetParent(table->statistics->context, TopTransactionContext);
+		MemoryContextSetParent(fresh->context, table->context);
+		table->statistics = fresh;
+	}
+	return table->statistics;
+}
+
+void
+table_statistics_expire(RemoteTable *table)
+{
+	if (table->statistics)
+		table->statistics->good_until = 0;
+}
+
+/* What the descriptor said at most this long ago, or for as long as Phoenix trusts the layout. */
+TableTraits
+table_traits(RemoteTable *table, int64 max_age_ms)
+{
+	TableTraits *traits = &table->traits;
+	TimestampTz now = GetCurrentTimestamp();
+	MemoryContext scratch;
+	MemoryContext caller;
+	TableDescriptor descriptor;
+
+	max_age_ms = Max(max_age_ms, ((const Witness *) linitial(table->witnesses))->trusted_ms);
+	if (traits->seen_at != 0 && (now - traits->seen_at) / 1000 < max_age_ms)
+		return *traits;
+
+	scratch = AllocSetContextCreate(CurrentMemoryContext, "phx_fdw survey", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(scratch);
+	if (hbase_describe_table(table->connection->client, table->layout->hbase_table, &descriptor))
+		*traits = (TableTraits){descriptor.has_ttl, !descriptor.has_ttl,
+								!phoenix_can_summarize(descriptor.coprocessors)};
+	else
+		traits->has_no_ttl = false;
+	traits->seen_at = now;
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return *traits;
+}

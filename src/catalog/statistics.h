@@ -1,0 +1,40 @@
+/*
+ * statistics.h
+ *		How large a table is, and what its descriptor says, as far as the cluster will tell.
+ */
+#ifndef PHX_STATISTICS_H
+#define PHX_STATISTICS_H
+
+#include "src/catalog/remote_table.h"
+
+/* Where nothing is known: tables are in HBase because they are large. */
+#define ASSUMED_ROWS 1000000.0
+
+/* The keys from a region's start or a guidepost to the next. */
+typedef struct Chunk
+{
+	KeyRange keys;
+	double rows;
+} Chunk;
+
+typedef struct TableStatistics
+{
+	double rows;
+	double row_bytes;
+	int nregions;
+	Chunk *chunks; /* they hold all keys, in order */
+	int nchunks;
+	double *distinct_values; /* by the layout's columns; 0 where we cannot tell */
+
+	MemoryContext context;
+	TimestampTz good_until;
+} TableStatistics;
+
+extern const TableStatistics *table_statistics(RemoteTable *table);
+extern void table_statistics_expire(RemoteTable *table);
+extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
+
+/* For what only makes a plan better or worse. */
+#define TRAITS_FOR_PLANNING_MS 60000
+
+#endif

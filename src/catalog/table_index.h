@@ -1,0 +1,27 @@
+/*
+ * table_index.h
+ *		The Phoenix indexes through which a table can be read.
+ */
+#ifndef PHX_TABLE_INDEX_H
+#define PHX_TABLE_INDEX_H
+
+#include "src/catalog/entry.h"
+#include "src/encode/row_decoder.h"
+
+typedef struct TableIndex
+{
+	char *name;
+	Layout *layout; /* its columns name their sources in the table's */
+	bool is_uncovered;
+
+	/* A local index's keys begin with their region's start and the id, which its layout omits. */
+	bool is_local;
+	Bytes id;
+} TableIndex;
+
+extern List *table_indexes_load(Catalog *catalog, const char *tenant_id, const Layout *table,
+								Witness *witness);
+extern const LayoutColumn *index_copy_of(const TableIndex *index, const LayoutColumn *column);
+extern bool index_covers(const TableIndex *index, List *fields);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * pace.h
+ *		How much a reader asks for, and how far ahead of its caller.
+ */
+#ifndef PHX_PACE_H
+#define PHX_PACE_H
+
+#include "src/hbase/transport.h"
+
+#define MAX_RANGES_PER_REQUEST 1000
+
+typedef struct Pace
+{
+	int64 wanted; /* the rows that the caller will probably take; 0 for all */
+	int64 received;
+	int tasks;
+	int max_tasks;
+	int scan_rows;
+	int get_keys;
+} Pace;
+
+extern Pace pace_start(const HBaseQuery *query, int max_tasks);
+extern int pace_tasks(const Pace *pace);
+extern int pace_scan_rows(const Pace *pace);
+extern void pace_note_reply(Pace *pace, const Reply *reply, bool to_gets);
+extern void pace_note_demand(Pace *pace);
+
+#endif

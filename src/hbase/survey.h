@@ -1,0 +1,30 @@
+/*
+ * survey.h
+ *		Facts about a table that a cluster may keep to itself.
+ */
+#ifndef PHX_SURVEY_H
+#define PHX_SURVEY_H
+
+#include "src/hbase/client.h"
+
+/* How long to wait for what we can do without. */
+#define SURVEY_PATIENCE_MS 1000
+
+typedef struct TableDescriptor
+{
+	bool has_ttl;		/* in any family */
+	List *coprocessors; /* of char *, each as "jar|class|priority|parameters" */
+} TableDescriptor;
+
+/* In megabytes, rounded. */
+typedef struct RegionSize
+{
+	double in_files; /* before compression */
+	double in_memory;
+} RegionSize;
+
+extern bool hbase_describe_table(HBaseClient *client, const char *table,
+								 TableDescriptor *descriptor);
+extern RegionSize *hbase_measure_regions(HBaseClient *client, const char *table, List *regions);
+
+#endif

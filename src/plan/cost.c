@@ -1,0 +1,231 @@
+/*
+ * cost.c
+ *		How many rows a way of reading touches, and what that costs.
+ *
+ * The costs keep the proportions that "make bench" shows.  They are low beside PostgreSQL's own, so
+ * that a scan which mostly waits does not set off JIT compilation.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/selfuncs.h"
+
+#include "src/base/compat.h"
+#include "src/connection/settings.h"
+#include "src/plan/cost.h"
+#include "src/pushdown/key_plan.h"
+
+#define EXAMINE_COST 0.06 /* for each row */
+#define SEND_COST 0.015
+#define DECODE_COST 0.01
+#define REVERSE_COST 0.5
+#define SEEK_COST 0.8 /* for each range */
+#define NEAR_SEEK_COST 0.15
+
+/* Going backwards through a block or two costs less than a sort would take to start. */
+#define FREELY_REVERSED_ROWS 2000
+
+/* A summary takes longer to make than a row, but the servers skip what they need not send. */
+#define SUMMARY_COST_FACTOR 3
+#define SUMMARIZING_SEARCH_FACTOR 0.9
+
+/* A plan may outlive the smallness of its table, and nothing tells it when. */
+#define LEAST_ROWS_OF_FULL_SCAN 10000.0
+
+static double
+selectivity_of(PlannerInfo *root, RelOptInfo *rel, List *restrictions)
+{
+	return clauselist_selectivity(root, restrictions, (int) rel->relid, JOIN_INNER, NULL);
+}
+
+/* Each set of values finds its own rows, until they have found all. */
+static double
+selectivity_with_probes(PlannerInfo *root, const ScanChoice *choice, List *restrictions)
+{
+	List *own = list_difference_ptr(restrictions, choice->join_clauses);
+	double by_own = selectivity_of(root, choice->rel, own);
+
+	if (list_length(own) == list_length(restrictions))
+		return by_own;
+	return Min(by_own, choice->probes * selectivity_of(root, choice->rel, restrictions));
+}
+
+static double
+distinct_values_of(const ScanInfo *info, const LayoutColumn *part)
+{
+	const Layout *layout = info->table->layout;
+	double count =
+		info->statistics
+			? info->statistics
+				  ->distinct_values[(part->source ? part->source : part) - layout->columns]
+			: 0;
+
+	return count > 0 ? count : DEFAULT_NUM_DISTINCT;
+}
+
+/* The rows of a view or a tenant are among those of others. */
+static double
+share_of_table(const ScanInfo *info, const Layout *layout)
+{
+	Bitmapset *pinned = parts_pinned_by_table(info->table, layout);
+	double share = 1;
+
+	for (int i = 0; bms_is_member(i, pinned); i++)
+		share /= distinct_values_of(info, layout->key[i]);
+	return share;
+}
+
+/* The rows in constant ranges are at least those of the chunks inside, and at most of those
+ * touched. */
+static double
+clamp_to_chunks(const ScanInfo *info, Condition *condition, double share)
+{
+	const TableStatistics *statistics = info->statistics;
+	KeyAlgebra algebra = key_algebra_start();
+	KeyPlan *keys =
+		key_plan_create(info->table->layout, condition_evaluate(condition, NULL, &algebra));
+	double inside = 0;
+	double touched = 0;
+
+	for (int i = 0; i < statistics->nchunks; i++)
+	{
+		const Chunk *chunk = &statistics->chunks[i];
+		KeyRanges common = key_ranges_within(&keys->ranges, chunk->keys);
+
+		touched += common.count > 0 ? chunk->rows : 0;
+		if (common.count == 1 && bytes_equal(common.items[0].start, chunk->keys.start) &&
+			bytes_equal(common.items[0].stop, chunk->keys.stop))
+			inside += chunk->rows;
+	}
+	return Min(Max(share, inside / statistics->rows), touched / statistics->rows);
+}
+
+/* The rows in the key ranges. */
+static double
+rows_in_ranges(PlannerInfo *root, const ScanChoice *choice, const SortedClauses *sorted,
+			   double nranges)
+{
+	RelOptInfo *rel = choice->rel;
+	const ScanInfo *info = scan_info_of(rel);
+	const Layout *layout = scan_layout(rel, choice->index);
+	double share;
+
+	if (sorted->pinned_parts == layout->key_length && pushdown_enabled)
+		return Min(nranges, Max(rel->tuples, 1));
+	share = selectivity_with_probes(root, choice, sorted->by_ranges);
+	if (choice->index == NULL && sorted->pinned_parts == 0 && sorted->by_ranges != NIL &&
+		info->statistics && info->statistics->rows > 0 && condition_is_constant(sorted->all))
+		share = clamp_to_chunks(info, sorted->all, share);
+
+	/* ANALYZE counts only the table's own rows. */
+	return share * rel->tuples * (info->is_analyzed ? 1 : share_of_table(info, layout));
+}
+
+/* Ranges that are close together share the blocks that must be read for them. */
+static Cost
+search_cost(double nranges, double examined, double table_rows)
+{
+	Cost far_apart = nranges * SEEK_COST + examined * EXAMINE_COST;
+
+	return Min(far_apart, nranges * NEAR_SEEK_COST + Max(table_rows, examined) * EXAMINE_COST);
+}
+
+/* A skip scan seeks twice for each value of the open parts, and reads only what it finds. */
+static Cost
+skipping_cost(const ScanInfo *info, const SortedClauses *sorted, double examined, double fetched)
+{
+	const Layout *layout = info->table->layout;
+	int limited = bms_next_member(condition_pinned_parts(sorted->all), sorted->pinned_parts);
+	double groups = Max(layout->salt_buckets, 1);
+
+	for (int i = sorted->pinned_parts; i < limited; i++)
+		groups *= distinct_values_of(info, layout->key[i]);
+	return limited < 0 ? examined * EXAMINE_COST : 2 * groups * SEEK_COST + fetched * EXAMINE_COST;
+}
+
+ScanEstimate
+estimate_scan(PlannerInfo *root, const ScanChoice *choice)
+{
+	RelOptInfo *rel = choice->rel;
+	const ScanInfo *info = scan_info_of(rel);
+	const Layout *layout = scan_layout(rel, choice->index);
+	SortedClauses sorted = sort_clauses(
+		rel, choice->index, list_concat_copy(rel->baserestrictinfo, choice->join_clauses));
+	double nregions = info->statistics ? info->statistics->nregions : 1;
+	double table_rows = Max(rel->tuples, LEAST_ROWS_OF_FULL_SCAN);
+	ScanEstimate estimate = {.pinned_parts = sorted.pinned_parts};
+	double nranges = condition_count_values(sorted.all, sorted.pinned_parts);
+	double lanes = sorted.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
+	double examined;
+	QualCost quals;
+
+	estimate.is_narrowed = pushdown_enabled && (sorted.pinned_parts > 0 || sorted.by_ranges != NIL);
+	estimate.join_narrows =
+		list_length(list_difference_ptr(sorted.by_ranges, choice->join_clauses)) <
+		list_length(sorted.by_ranges);
+	if (estimate.join_narrows)
+		nranges *= choice->probes;
+	if (choice->index && choice->index->is_local)
+		lanes = nregions;
+	examined = clamp_row_est(rows_in_ranges(root, choice, &sorted, nranges));
+	estimate.fetched =
+		clamp_row_est(examined * selectivity_with_probes(root, choice, sorted.by_filter));
+	estimate.rows =
+		clamp_row_est(estimate.fetched * selectivity_with_probes(root, choice, sorted.local));
+	estimate.regions =
+		Max(lanes, Min(nregions, Max(nranges, ceil(nregions * examined / Max(rel->tuples, 1)))));
+
+	estimate.startup = ROUND_TRIP_COST * ceil(lanes / info->table->max_requests);
+	estimate.search = estimate.is_narrowed ? search_cost(nranges * lanes, examined, table_rows)
+										   : table_rows * EXAMINE_COST;
+	if (choice->index == NULL && !choice->reversed && sorted.by_filter != NIL)
+		estimate.search =
+			Min(estimate.search, skipping_cost(info, &sorted, table_rows, estimate.fetched));
+	if (choice->reversed)
+		estimate.search += Max(examined - FREELY_REVERSED_ROWS, 0) * REVERSE_COST;
+	estimate.transfer = estimate.fetched * SEND_COST;
+	if (choice->index && !scan_is_covered(rel, choice->index))
+	{
+		estimate.startup += ROUND_TRIP_COST;
+		estimate.transfer += examined * (SEEK_COST + EXAMINE_COST + SEND_COST);
+	}
+	if (!estimate.is_narrowed && !full_scans_allowed && !info->is_alone && choice->index == NULL)
+		estimate.startup += disable_cost;
+
+	cost_qual_eval(&quals, sorted.local, root);
+	estimate.startup += quals.startup;
+	estimate.local = estimate.fetched * (DECODE_COST + cpu_tuple_cost + quals.per_tuple) +
+					 estimate.rows * rel->reltarget->cost.per_tuple;
+	return estimate;
+}
+
+/* The same scan, if the servers send this many summaries in place of its rows. */
+ScanEstimate
+estimate_summary(ScanEstimate scan, double summaries)
+{
+	double share = Min(summaries, scan.fetched) / scan.fetched;
+	double dear =
+		Max(share * scan.fetched - LEAST_ROWS_OF_FULL_SCAN, 0) * SUMMARY_COST_FACTOR / scan.fetched;
+
+	scan.search *= SUMMARIZING_SEARCH_FACTOR;
+	scan.transfer *= share + dear;
+	scan.local *= share + dear;
+	scan.rows = scan.fetched = clamp_row_est(share * scan.fetched);
+	return scan;
+}
+
+/* The choice must last as long as the path. */
+Path *
+choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate, List *pathkeys,
+			Relids required_outer)
+{
+	Path *path =
+		compat_foreign_path(root, choice->rel, estimate->rows, estimate->startup,
+							estimate_total(estimate), pathkeys, required_outer, list_make1(choice));
+
+	path->parallel_safe = false;
+	return path;
+}

@@ -1,0 +1,38 @@
+/*
+ * cost.h
+ *		How many rows a way of reading touches, and what that costs.
+ */
+#ifndef PHX_COST_H
+#define PHX_COST_H
+
+#include "src/plan/scan_info.h"
+
+#define ROUND_TRIP_COST 25.0
+
+typedef struct ScanEstimate
+{
+	double fetched;
+	double rows;	  /* that pass every clause */
+	double regions;	  /* that are asked */
+	bool is_narrowed; /* by a key range */
+	bool join_narrows;
+	int pinned_parts;
+
+	Cost startup;
+	Cost search;   /* the servers' work in finding the rows */
+	Cost transfer; /* and in sending them */
+	Cost local;	   /* what parallel workers can share */
+} ScanEstimate;
+
+static inline Cost
+estimate_total(const ScanEstimate *estimate)
+{
+	return estimate->startup + estimate->search + estimate->transfer + estimate->local;
+}
+
+extern ScanEstimate estimate_scan(PlannerInfo *root, const ScanChoice *choice);
+extern ScanEstimate estimate_summary(ScanEstimate scan, double summaries);
+extern Path *choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate,
+						 List *pathkeys, Relids required_outer);
+
+#endif

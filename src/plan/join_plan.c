@@ -1,0 +1,304 @@
+/*
+ * join_plan.c
+ *		The planner's side of the batched key join.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "src/base/compat.h"
+#include "src/connection/settings.h"
+#include "src/plan/cost.h"
+#include "src/plan/join_plan.h"
+#include "src/plan/ordering.h"
+#include "src/scan/batch_join.h"
+
+/* The ranges of one batch must fit a scan's allowance, and its values a filter's. */
+#define MAX_BATCH_RANGES 50000
+#define MAX_FILTER_VALUES 10000
+#define OUTER_ROW_OVERHEAD 100
+
+/* The one item in a path's custom_private. */
+typedef struct JoinChoice
+{
+	JoinType type;
+	List *restrictions;
+	List *output; /* the join's own columns */
+
+	/* For each equality that the foreign scan can use. */
+	List *equalities; /* of RestrictInfo */
+	List *batch_clauses;
+	List *outer_keys;
+	List *inner_keys;
+	List *outer_hashes;
+	List *inner_hashes;
+	List *collations;
+
+	int first_batch_rows;
+	int max_batch_rows;
+} JoinChoice;
+
+static set_join_pathlist_hook_type next_join_hook = NULL;
+
+/* The expressions that a join's plan may refer to. */
+typedef struct JoinColumns
+{
+	List *output;
+	List *inputs;
+} JoinColumns;
+
+static Node *
+find_column(List *expressions, const Node *wanted)
+{
+	ListCell *lc;
+
+	foreach(lc, expressions)
+	{
+		Node *node = lfirst(lc);
+
+		if (IsA(node, Var) && IsA(wanted, Var) &&
+			((Var *) node)->varno == ((Var *) wanted)->varno &&
+			((Var *) node)->varattno == ((Var *) wanted)->varattno)
+			return node;
+		if (IsA(node, PlaceHolderVar) && IsA(wanted, PlaceHolderVar) &&
+			((PlaceHolderVar *) node)->phid == ((PlaceHolderVar *) wanted)->phid)
+			return node;
+	}
+	return NULL;
+}
+
+/*
+ * A column is marked above an outer join as one that it may set to NULL, and below not.  The scan
+ * tuple has only one entry for both, so all references must be spelled alike.
+ */
+static Node *
+spelled_as_output(Node *node, void *context)
+{
+	const JoinColumns *columns = context;
+	Node *input = node ? find_column(columns->inputs, node) : NULL;
+
+	if (input)
+		return copyObject(find_column(columns->output, node) ? find_column(columns->output, node)
+															 : input);
+	return expression_tree_mutator(node, spelled_as_output, context);
+}
+
+static Plan *
+create_join_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_list,
+				 List *clauses, List *plans)
+{
+	const JoinChoice *choice = linitial(path->custom_private);
+	CustomScan *plan = makeNode(CustomScan);
+	JoinColumns columns = {choice->output};
+	List *join_quals = extract_actual_clauses(choice->restrictions, false);
+	List *other_quals = NIL;
+	ListCell *lc;
+
+	if (IS_OUTER_JOIN(choice->type))
+		extract_actual_join_clauses(choice->restrictions, rel->relids, &join_quals, &other_quals);
+	foreach(lc, list_concat_copy(((Plan *) linitial(plans))->targetlist,
+								 ((Plan *) lsecond(plans))->targetlist))
+		columns.inputs = lappend(columns.inputs, lfirst_node(TargetEntry, lc)->expr);
+	foreach(lc, columns.inputs)
+		plan->custom_scan_tlist =
+			lappend(plan->custom_scan_tlist,
+					makeTargetEntry((Expr *) spelled_as_output(lfirst(lc), &columns),
+									(AttrNumber) (foreach_current_index(lc) + 1), NULL, false));
+
+	plan->scan.plan.targetlist = (List *) spelled_as_output((Node *) target_list, &columns);
+	plan->scan.plan.qual = (List *) spelled_as_output((Node *) other_quals, &columns);
+	plan->custom_exprs = (List *) spelled_as_output(
+		(Node *) list_make3(choice->outer_keys, choice->inner_keys, join_quals), &columns);
+	plan->custom_private =
+		list_make4(list_make3_int(choice->type, choice->first_batch_rows, choice->max_batch_rows),
+				   choice->outer_hashes, choice->inner_hashes, choice->collations);
+	plan->custom_plans = plans;
+	plan->flags = path->flags;
+	plan->methods = &batch_join_methods;
+	return &plan->scan.plan;
+}
+
+static const CustomPathMethods join_path_methods = {BATCH_JOIN_NAME, create_join_plan};
+
+static void
+try_equality(JoinChoice *choice, RestrictInfo *restriction, const RelOptInfo *outer,
+			 const RelOptInfo *inner)
+{
+	bool inner_is_left = bms_is_subset(restriction->left_relids, inner->relids);
+	OpExpr *clause = (OpExpr *) copyObject(restriction->clause);
+	ListCell *outer_side = list_nth_cell(clause->args, inner_is_left);
+	Node *outer_key = lfirst(outer_side);
+	RegProcedure hashes[2];
+
+	if (!bms_is_subset(inner_is_left ? restriction->right_relids : restriction->left_relids,
+					   outer->relids) ||
+		!bms_is_subset(inner_is_left ? restriction->left_relids : restriction->right_relids,
+					   inner->relids) ||
+		!get_op_hash_functions(clause->opno, &hashes[0], &hashes[1]))
+		return;
+	lfirst(outer_side) =
+		makeNullConst(exprType(outer_key), exprTypmod(outer_key), exprCollation(outer_key));
+	if (condition_of_batch(list_make1(clause), scan_scope(inner, NULL), NULL)->children == NIL)
+		return;
+
+	choice->equalities = lappend(choice->equalities, restriction);
+	choice->batch_clauses = lappend(choice->batch_clauses, clause);
+	choice->outer_keys = lappend(choice->outer_keys, outer_key);
+	choice->inner_keys = lappend(choice->inner_keys, list_nth(clause->args, !inner_is_left));
+	choice->outer_hashes = lappend_oid(choice->outer_hashes, hashes[inner_is_left]);
+	choice->inner_hashes = lappend_oid(choice->inner_hashes, hashes[!inner_is_left]);
+	choice->collations = lappend_oid(choice->collations, clause->inputcollid);
+}
+
+/* False if the join has no equality to batch, or a clause that would need a node of its own. */
+static bool
+find_equalities(JoinChoice *choice, const RelOptInfo *join, const RelOptInfo *outer,
+				const RelOptInfo *inner)
+{
+	ListCell *lc;
+
+	foreach(lc, choice->restrictions)
+	{
+		RestrictInfo *restriction = lfirst(lc);
+
+		if (restriction->pseudoconstant)
+			return false;
+		if (restriction->can_join && OidIsValid(restriction->hashjoinoperator) &&
+			!(IS_OUTER_JOIN(choice->type) && RINFO_IS_PUSHED_DOWN(restriction, join->relids)))
+			try_equality(choice, restriction, outer, inner);
+	}
+	return choice->equalities != NIL;
+}
+
+static void
+choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan)
+{
+	ScanEstimate one = estimate_scan(root, scan);
+	const Layout *layout = scan_layout(scan->rel, scan->index);
+	double lanes = one.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
+	double wanted = limit_estimate(root);
+
+	if (scan->index && scan->index->is_local)
+		lanes = one.regions;
+	choice->max_batch_rows =
+		one.join_narrows ? (int) clamp_row_est(MAX_BATCH_RANGES / lanes) : MAX_FILTER_VALUES;
+
+	/* With only a filter, each batch reads the whole table. */
+	choice->first_batch_rows = wanted > 0 && one.join_narrows
+								   ? (int) Min(wanted, choice->max_batch_rows)
+								   : choice->max_batch_rows;
+}
+
+static void
+add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inner,
+			  const TableIndex *index, JoinChoice template)
+{
+	JoinChoice *choice = memcpy(palloc(sizeof(JoinChoice)), &template, sizeof(JoinChoice));
+	ScanChoice *scan = palloc(sizeof(ScanChoice));
+	double distinct = estimate_num_groups(root, choice->outer_keys, outer->rows, NULL, NULL);
+	double fitting = (double) batch_join_memory() / (outer->pathtarget->width + OUTER_ROW_OVERHEAD);
+	CustomPath *path = makeNode(CustomPath);
+	ScanEstimate each;
+	double first_rows;
+	double batches;
+	QualCost quals;
+
+	*scan = (ScanChoice){inner, index, choice->equalities, 1,
+						 .spec.batch_clauses = choice->batch_clauses};
+	choose_batch_sizes(root, choice, scan);
+	batches = ceil(outer->rows / Min(choice->max_batch_rows, Max(fitting, 1)));
+	first_rows = Min(choice->first_batch_rows, outer->rows / batches);
+	scan->probes = Min(outer->rows / batches, distinct);
+	each = estimate_scan(root, scan);
+	if (!each.join_narrows && (index || batches > 1))
+		return;
+	cost_qual_eval(&quals, choice->restrictions, root);
+
+	path->path.pathtype = T_CustomScan;
+	path->path.parent = join;
+	path->path.pathtarget = join->reltarget;
+	path->path.rows = join->rows;
+	path->path.startup_cost = outer->startup_cost + each.startup + quals.startup +
+							  (outer->total_cost - outer->startup_cost) * first_rows / outer->rows;
+	path->path.total_cost =
+		outer->total_cost + batches * estimate_total(&each) + quals.startup +
+		outer->rows * (cpu_tuple_cost + list_length(choice->outer_keys) * cpu_operator_cost) +
+		join->rows * (cpu_tuple_cost + quals.per_tuple + join->reltarget->cost.per_tuple);
+	compat_inherit_disabling(&path->path, outer);
+	path->flags = root->placeholder_list == NIL ? CUSTOMPATH_SUPPORT_PROJECTION : 0;
+	path->custom_paths = list_make2(outer, choice_path(root, scan, &each, NIL, NULL));
+	path->custom_private = list_make1(choice);
+	path->methods = &join_path_methods;
+	add_path(join, &path->path);
+}
+
+/* The row identity of an inherited target has no name that a scan tuple could go by. */
+static bool
+has_row_identity(const RelOptInfo *rel)
+{
+	ListCell *lc;
+
+	foreach(lc, rel->reltarget->exprs)
+	{
+		if (IsA(lfirst(lc), Var) && lfirst_node(Var, lc)->varno == ROWID_VAR)
+			return true;
+	}
+	return false;
+}
+
+static List *
+outer_paths(PlannerInfo *root, RelOptInfo *outer, JoinType type, SpecialJoinInfo *special)
+{
+	Path *cheapest = outer->cheapest_total_path;
+
+	if (cheapest->param_info != NULL || has_row_identity(outer))
+		return NIL;
+	if (type == JOIN_UNIQUE_OUTER)
+		return list_make1(create_unique_path(root, outer, cheapest, special));
+	if (limit_estimate(root) > 0 && outer->cheapest_startup_path &&
+		outer->cheapest_startup_path != cheapest)
+		return list_make2(cheapest, outer->cheapest_startup_path);
+	return list_make1(cheapest);
+}
+
+static void
+add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+			   JoinType type, JoinPathExtraData *extra)
+{
+	const ScanInfo *info = scan_info_of(inner);
+	JoinChoice choice = {type == JOIN_UNIQUE_OUTER ? JOIN_INNER : type, extra->restrictlist,
+						 join->reltarget->exprs};
+	ListCell *path;
+	ListCell *lc;
+
+	if (next_join_hook)
+		next_join_hook(root, join, outer, inner, type, extra);
+	if (info == NULL || info->by_whole_keys || !pushdown_enabled || !batched_joins_enabled ||
+		(choice.type != JOIN_INNER && type != JOIN_LEFT && type != JOIN_SEMI &&
+		 type != JOIN_ANTI) ||
+		!bms_is_empty(join->lateral_relids) || !bms_is_empty(inner->lateral_relids) ||
+		IS_DUMMY_REL(inner) || !find_equalities(&choice, join, outer, inner))
+		return;
+	foreach(path, outer_paths(root, outer, type, extra->sjinfo))
+	{
+		foreach(lc, lcons(NULL, list_copy(info->indexes)))
+			add_join_path(root, join, lfirst(path), inner, lfirst(lc), choice);
+	}
+}
+
+void
+join_plan_init(void)
+{
+	RegisterCustomScanMethods(&batch_join_methods);
+	next_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = add_join_paths;
+}

@@ -1,0 +1,124 @@
+/*
+ * send_filter.c
+ *		A filter as an expression of Phoenix's.
+ *
+ * Every column is passed off as VARBINARY.  The server then compares nothing but bytes, and
+ * Phoenix's rules for mixed types, padding and rounding have no say.
+ */
+#include "postgres.h"
+
+#include "src/encode/row_key.h"
+#include "src/phoenix/expression.h"
+#include "src/phoenix/filters.h"
+#include "src/pushdown/server_filter.h"
+
+/* The server would take a 00 or an FF inside such a key part for its end. */
+bool
+field_is_readable_by_server(const Layout *layout, const Field *field)
+{
+	if (field == NULL)
+		return false;
+	for (int i = 0; i <= field->column->key_position; i++)
+	{
+		const StoredType *type = &layout->key[i]->type;
+
+		if (type->is_array || (type->scalar->kind == KIND_BINARY && stored_width(type) == 0))
+			return false;
+	}
+	return true;
+}
+
+/* The field's bytes in ascending form. */
+Bytes *
+expression_of_field(const Layout *layout, const Field *field)
+{
+	return expression_raw_column(layout, field->column, field->default_value);
+}
+
+static Bytes *
+join_expressions(Operation operation, List *operands)
+{
+	return list_length(operands) == 1 ? linitial(operands)
+									  : expression_operation(operation, operands);
+}
+
+static Bytes *
+compare_with(Bytes *column, Comparison comparison, Bytes value)
+{
+	return expression_comparison(comparison, column, expression_typed_literal("VARBINARY", value));
+}
+
+static Bytes *
+test_span(Bytes *column, KeyRange span)
+{
+	List *bounds = NIL;
+
+	if (!bytes_equal(span.start, ABOVE_NULL) || span.stop.len == 0)
+		bounds = list_make1(compare_with(column, COMPARISON_GREATER_OR_EQUAL, span.start));
+	if (span.stop.len > 0)
+		bounds = lappend(bounds, compare_with(column, COMPARISON_LESS, span.stop));
+	return join_expressions(OPERATION_AND, bounds);
+}
+
+static Bytes *
+test_values(const ServerFilter *filter, Bytes *column)
+{
+	List *alternatives = NIL;
+	List *listed = NIL;
+
+	for (int i = 0; i < filter->values.count; i++)
+	{
+		KeyRange *range = &filter->values.items[i];
+
+		if (key_range_is_one_key(*range))
+			listed = lappend(listed, &range->start);
+		else
+			alternatives = lappend(alternatives, test_span(column, *range));
+	}
+	if (list_length(listed) == 1)
+		alternatives = lcons(compare_with(column, COMPARISON_EQUAL, *(Bytes *) linitial(listed)),
+							 alternatives);
+	else if (listed != NIL)
+		alternatives = lcons(expression_in_list(column, listed), alternatives);
+
+	if (filter->inverted)
+		alternatives =
+			list_make1(alternatives ? expression_not(join_expressions(OPERATION_OR, alternatives))
+									: expression_null_test(column, true));
+	if (filter->passes_null)
+		alternatives = lappend(alternatives, expression_null_test(column, false));
+	return join_expressions(OPERATION_OR, alternatives);
+}
+
+static Bytes *
+test_contains(const ServerFilter *filter, Bytes *column)
+{
+	Bytes *position = expression_operation(
+		OPERATION_POSITION, list_make2(column, expression_typed_literal("VARCHAR", filter->text)));
+
+	return expression_comparison(COMPARISON_GREATER, position, expression_integer(0));
+}
+
+static Bytes *
+expression_of_filter(const ServerFilter *filter, const Layout *layout)
+{
+	List *operands = NIL;
+	ListCell *lc;
+
+	if (filter->kind == FILTER_VALUES)
+		return test_values(filter, expression_of_field(layout, filter->field));
+	if (filter->kind == FILTER_CONTAINS)
+		return test_contains(filter, expression_of_field(layout, filter->field));
+	foreach(lc, filter->children)
+		operands = lappend(operands, expression_of_filter(lfirst(lc), layout));
+	return expression_operation(filter->kind == FILTER_AND ? OPERATION_AND : OPERATION_OR,
+								operands);
+}
+
+/* The filter must pass some rows, and the query must select the cells that it reads. */
+void
+filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query)
+{
+	phoenix_filter_rows(query, expression_of_filter(filter, layout), filter_reads_cells(filter));
+	query_read_families_whole(query);
+}

@@ -1,0 +1,251 @@
+/*
+ * server_filter.c
+ *		From conditions and the values of their operands to a filter.
+ *
+ * A filter may pass more rows than its conditions do, but never fewer.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "src/pushdown/server_filter.h"
+
+/* A filter travels with every request.  Single values are looked up, but spans are tried in turn.
+ */
+#define MAX_FILTER_BYTES (512 * 1024)
+#define MAX_SPANS 100
+#define BYTES_PER_TEST 32
+
+typedef struct Builder
+{
+	const Layout *layout;
+	ExprContext *context;
+	bool exact;
+	int64 room;
+} Builder;
+
+static ServerFilter *
+make_filter(FilterKind kind, const Field *field)
+{
+	ServerFilter *filter = palloc0(sizeof(ServerFilter));
+
+	filter->kind = kind;
+	filter->field = field;
+	return filter;
+}
+
+static bool
+passes_nothing(const ServerFilter *filter)
+{
+	return filter && filter->kind == FILTER_OR && filter->children == NIL;
+}
+
+static bool
+settles(FilterKind kind, const ServerFilter *child)
+{
+	return kind == FILTER_OR ? child == NULL : passes_nothing(child);
+}
+
+static ServerFilter *
+join_filters(FilterKind kind, List *children)
+{
+	ServerFilter *joined = make_filter(kind, NULL);
+	ListCell *lc;
+
+	foreach(lc, children)
+	{
+		ServerFilter *child = lfirst(lc);
+
+		if (settles(kind, child))
+			return child;
+		if (child && child->kind == kind)
+			joined->children = list_concat(joined->children, child->children);
+		else if (child && !passes_nothing(child))
+			joined->children = lappend(joined->children, child);
+	}
+	if (list_length(joined->children) == 1)
+		return linitial(joined->children);
+	return joined->children == NIL && kind == FILTER_AND ? NULL : joined;
+}
+
+static int
+count_spans(const KeyRanges *values)
+{
+	int count = 0;
+
+	for (int i = 0; i < values->count; i++)
+		count += !key_range_is_one_key(values->items[i]);
+	return count;
+}
+
+/* Falls back on the one span that holds them all, if the values are too many. */
+static void
+choose_values(Builder *builder, ServerFilter *filter, KeyRanges values)
+{
+	KeyRanges gaps = key_ranges_complement(&values);
+	int64 size = BYTES_PER_TEST;
+	int spans;
+
+	gaps = key_ranges_within(&gaps, (KeyRange){ABOVE_NULL, NO_BYTES});
+	filter->inverted = count_spans(&gaps) == 0 && count_spans(&values) > 0;
+	filter->values = filter->inverted ? gaps : values;
+
+	spans = count_spans(&filter->values);
+	for (int i = 0; i < filter->values.count; i++)
+		size += filter->values.items[i].start.len + 1;
+	size += (int64) spans * BYTES_PER_TEST;
+	if (values.count > 1 && (spans > MAX_SPANS || size > builder->room))
+	{
+		KeyRange hull = key_ranges_hull(&values);
+		KeyRanges whole = {0};
+
+		key_ranges_add(&whole, hull.start, hull.stop);
+		builder->exact = false;
+		choose_values(builder, filter, whole);
+	}
+	else
+		builder->room -= size;
+}
+
+static ServerFilter *
+build_leaf(Builder *builder, Condition *condition)
+{
+	ServerFilter *filter = make_filter(FILTER_VALUES, condition->field);
+	LeafValues leaf = condition_leaf_values(condition, builder->context);
+	KeyRanges present = key_ranges_within(&leaf.values, (KeyRange){ABOVE_NULL, NO_BYTES});
+
+	if (leaf.values.count == 0)
+		return make_filter(FILTER_OR, NULL);
+	if (key_ranges_are_all(&leaf.values) || builder->room < 0 ||
+		!field_is_readable_by_server(builder->layout, condition->field))
+	{
+		builder->exact = builder->exact && leaf.exact && key_ranges_are_all(&leaf.values);
+		return NULL;
+	}
+	builder->exact = builder->exact && leaf.exact;
+	filter->passes_null = key_ranges_contain(&leaf.values, NO_BYTES);
+	choose_values(builder, filter, present);
+	if (leaf.contained.len > 0)
+	{
+		ServerFilter *search = make_filter(FILTER_CONTAINS, condition->field);
+
+		search->text = leaf.contained;
+		if (filter->inverted && filter->values.count == 0)
+			return search;
+		return join_filters(FILTER_AND, list_make2(filter, search));
+	}
+	return filter;
+}
+
+static ServerFilter *build(Builder *builder, Condition *condition);
+
+/* Stops at a child that settles the matter, since it may guard an operand that would fail. */
+static ServerFilter *
+build_all(Builder *builder, FilterKind kind, List *conditions)
+{
+	List *children = NIL;
+	ListCell *lc;
+
+	check_stack_depth();
+	foreach(lc, conditions)
+	{
+		Condition *condition = lfirst(lc);
+		bool exact_so_far = builder->exact;
+
+		builder->exact = true;
+		children = lappend(children, build(builder, condition));
+		condition->was_inexact = !builder->exact;
+		builder->exact = builder->exact && exact_so_far;
+		if (settles(kind, llast(children)))
+			break;
+	}
+	return join_filters(kind, children);
+}
+
+static ServerFilter *
+build(Builder *builder, Condition *condition)
+{
+	switch (condition->kind)
+	{
+		case CONDITION_OR:
+			return build_all(builder, FILTER_OR, condition->children);
+		case CONDITION_AND:
+		case CONDITION_BATCH:
+			return build_all(builder, FILTER_AND, condition->children);
+		default:
+			return build_leaf(builder, condition);
+	}
+}
+
+/* For the rows that pass all the conditions.  Sets *exact if it passes no others. */
+ServerFilter *
+filter_of_conditions(List *conditions, const Layout *layout, ExprContext *context, bool *exact)
+{
+	Builder builder = {layout, context, true, MAX_FILTER_BYTES};
+	ServerFilter *filter = build_all(&builder, FILTER_AND, conditions);
+
+	*exact = builder.exact;
+	return filter;
+}
+
+static bool
+any_leaf(const ServerFilter *filter, bool (*test)(const ServerFilter *leaf))
+{
+	ListCell *lc;
+
+	if (filter == NULL || filter->field)
+		return filter && test(filter);
+	foreach(lc, filter->children)
+	{
+		if (any_leaf(lfirst(lc), test))
+			return true;
+	}
+	return false;
+}
+
+static bool
+leaf_reads_cell(const ServerFilter *leaf)
+{
+	return !column_is_key(leaf->field->column);
+}
+
+bool
+filter_reads_cells(const ServerFilter *filter)
+{
+	return any_leaf(filter, leaf_reads_cell);
+}
+
+static bool
+leaf_passes_missing_cell(const ServerFilter *leaf)
+{
+	const Field *field = leaf->field;
+
+	if (!leaf_reads_cell(leaf))
+		return false;
+	if (field->default_value.len == 0)
+		return leaf->passes_null;
+	return leaf->kind == FILTER_CONTAINS ||
+		   key_ranges_contain(&leaf->values, column_flip(field->column, field->default_value)) !=
+			   leaf->inverted;
+}
+
+/* A filter sees a cell that has expired, so it can drop a row that would pass without the cell. */
+bool
+filter_passes_missing_cells(const ServerFilter *filter)
+{
+	return any_leaf(filter, leaf_passes_missing_cell);
+}
+
+/* Leaves out the tests that an expired cell can mislead into dropping a row. */
+ServerFilter *
+filter_despite_expiry(ServerFilter *filter)
+{
+	List *children = NIL;
+	ListCell *lc;
+
+	if (filter == NULL || filter->field)
+		return filter_passes_missing_cells(filter) ? NULL : filter;
+	foreach(lc, filter->children)
+		children = lappend(children, filter_despite_expiry(lfirst(lc)));
+	return join_filters(filter->kind, children);
+}

@@ -1,0 +1,53 @@
+/*
+ * server_filter.h
+ *		What a region server can test in each row, by the stored bytes of its columns.
+ */
+#ifndef PHX_SERVER_FILTER_H
+#define PHX_SERVER_FILTER_H
+
+#include "src/hbase/query.h"
+#include "src/pushdown/condition.h"
+#include "src/pushdown/key_plan.h"
+
+typedef enum FilterKind
+{
+	FILTER_AND,
+	FILTER_OR, /* of no children, it passes no row */
+	FILTER_VALUES,
+	FILTER_CONTAINS,
+} FilterKind;
+
+/* A NULL pointer to one passes every row. */
+typedef struct ServerFilter
+{
+	FilterKind kind;
+	List *children;
+
+	const Field *field;
+	Bytes text; /* what it must contain */
+
+	/* The values that pass: NULL, and those in the ranges of cuts or else all that are not. */
+	bool passes_null;
+	KeyRanges values;
+	bool inverted;
+} ServerFilter;
+
+/* server_filter.c */
+extern ServerFilter *filter_of_conditions(List *conditions, const Layout *layout,
+										  ExprContext *context, bool *exact);
+extern bool filter_reads_cells(const ServerFilter *filter);
+extern bool filter_passes_missing_cells(const ServerFilter *filter);
+extern ServerFilter *filter_despite_expiry(ServerFilter *filter);
+
+/* send_filter.c */
+extern Bytes *expression_of_field(const Layout *layout, const Field *field);
+extern bool field_is_readable_by_server(const Layout *layout, const Field *field);
+extern void filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query);
+
+/* skip_scan.c */
+extern bool skip_scan_attach(const KeyPlan *plan, HBaseQuery *query);
+
+/* describe_keys.c */
+extern char *filter_describe(const ServerFilter *filter);
+
+#endif

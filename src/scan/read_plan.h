@@ -1,0 +1,39 @@
+/*
+ * read_plan.h
+ *		What to ask HBase for, once a scan's parameters, settings and layout are known.
+ */
+#ifndef PHX_READ_PLAN_H
+#define PHX_READ_PLAN_H
+
+#include "src/catalog/table_index.h"
+#include "src/hbase/query.h"
+#include "src/pushdown/key_order.h"
+#include "src/pushdown/server_filter.h"
+#include "src/scan/overlay.h"
+
+typedef struct ReadPlan
+{
+	KeyPlan *keys;	  /* the index's, if there is one */
+	List *passes;	  /* of KeyPlan: the same keys, to be read one part after another */
+	HBaseQuery query; /* for the table's own rows */
+	int max_requests;
+
+	const TableIndex *index;
+	bool trusts_entries; /* a verified entry may stand in for its row */
+
+	/* The transaction's own rows, where a walk through them in key order will not do. */
+	PendingList *pending_in_order;
+	KeyRanges pending_keys; /* an index's entries for these are out of date */
+	KeyPlan *pending_pass;	/* those of them that may belong among the entries */
+
+	/* The rest is for the scan, and for EXPLAIN. */
+	const ServerFilter *filter;
+	bool skips;
+	KeyOrder order;
+	int64 limit;	   /* or 0 */
+	bool summarizes;   /* the servers can be left to aggregate, or to choose the top rows */
+	bool must_recheck; /* rows may come that fail the pushed clauses */
+	bool must_sort;
+} ReadPlan;
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * scan_spec.h
+ *		What the planner tells the executor about a scan.
+ *
+ * Nothing here depends on the remote layout.  The clauses left to HBase are the plan's
+ * fdw_recheck_quals, and are translated when it runs.
+ */
+#ifndef PHX_SCAN_SPEC_H
+#define PHX_SCAN_SPEC_H
+
+#include "nodes/plannodes.h"
+
+#include "src/pushdown/key_order.h"
+
+typedef enum ScanGoal
+{
+	GOAL_ROWS,	   /* all, in the order of the sort columns if there are any */
+	GOAL_TOP_ROWS, /* in any order, at least those that a sort and the limit would keep */
+	GOAL_GROUPS,   /* the Aggrefs in the plan's fdw_scan_tlist, after the table's own columns */
+} ScanGoal;
+
+typedef struct ScanSpec
+{
+	Oid relid;
+	Oid role; /* InvalidOid for the current one */
+	ScanGoal goal;
+	List *attributes;	   /* an integer list of those to read, with ctid if it is needed */
+	List *seen_attributes; /* those whose values the statement does more with than add to */
+	List *local_reasons;   /* a String for each of the plan's quals */
+	char *index;		   /* or NULL */
+
+	/* Of SortColumn.  For groups, the one column of any DISTINCT aggregates follows their own. */
+	List *sort;
+	int ngroup_columns;
+
+	/* The scan will probably be left after the sum of these bigint expressions. */
+	List *limit_terms;
+	bool limit_is_own; /* nothing but quals stands between it and the LIMIT */
+
+	/* Under a batched join: equalities with a NULL in the place of each column of the batch. */
+	List *batch_clauses;
+} ScanSpec;
+
+extern ForeignScan *scan_spec_make_plan(const ScanSpec *spec, Index varno, List *target_list,
+										List *local, List *pushed, List *scan_columns);
+extern ScanSpec scan_spec_of_plan(const ForeignScan *plan);
+
+#endif
