@@ -50,6 +50,7 @@ extern bool type_is_text(Oid type);
 
 /* decode.c */
 extern Datum value_decode(Conversion *conversion, Bytes bytes, bool *isnull);
+extern bool value_is_well_formed(const Conversion *conversion, Bytes bytes);
 extern Datum datum_of_ordinal(const Conversion *conversion, int64 ordinal);
 
 /* encode.c */

@@ -288,3 +288,23 @@ value_decode(Conversion *conversion, Bytes bytes, bool *isnull)
 {
 	return decode(conversion, bytes, false, isnull);
 }
+
+/* Whether a scalar's bytes are a value of the stored type.  It may still not fit the declared one.
+ */
+bool
+value_is_well_formed(const Conversion *conversion, Bytes bytes)
+{
+	const ScalarType *stored = conversion->stored.scalar;
+	Decimal decimal;
+	int64 ordinal;
+
+	if (bytes.len == 0 || conversion->stored.is_array || conversion->type == BYTEAOID)
+		return true;
+	if (kind_has_ordinal(stored->kind))
+		return ordinal_decode(stored, bytes, conversion->descending, &ordinal);
+	if (stored->kind == KIND_DECIMAL)
+		return decimal_decode(bytes, conversion->descending, &decimal);
+	if (conversion->descending)
+		bytes = bytes_inverted(bytes);
+	return pg_verify_mbstr(PG_UTF8, (const char *) bytes.data, bytes.len, true);
+}

@@ -16,6 +16,7 @@
 #include "src/encode/decimal.h"
 #include "src/phoenix/expression.h"
 #include "src/phoenix/summaries.h"
+#include "src/phoenix/writable.h"
 #include "src/pushdown/measure.h"
 #include "src/pushdown/server_filter.h"
 
@@ -89,10 +90,14 @@ server_can_measure(const Layout *layout, List *fields, const Measure *measure)
 	if (measure->kind == MEASURE_MIN || measure->kind == MEASURE_MAX)
 		return value_order(field, measure->call->inputcollid) >= ORDER_WITH_TIES;
 
-	/* In a mapped view, a cell of the wrong width would be added up with no complaint. */
-	return measure->kind == MEASURE_COUNT ||
-		   (layout_has_empty_cell(layout) &&
-			(field->column->type.scalar->kind == KIND_INTEGER || field->conversion->typmod >= 0));
+	if (measure->kind == MEASURE_COUNT)
+		return true;
+
+	/* In a mapped view other programs write the rows, so only what is checked in full is added up.
+	 */
+	if (!layout_has_empty_cell(layout))
+		return field->column->type.scalar->kind == KIND_INTEGER && !column_is_key(field->column);
+	return field->column->type.scalar->kind == KIND_INTEGER || field->conversion->typmod >= 0;
 }
 
 /* Any type will do: the server tells groups apart by their bytes, and we merge those that tie. */
@@ -157,7 +162,22 @@ sum_of_field(const Layout *layout, const Field *field)
 	return make_aggregate(OPERATION_SUM, value, 0);
 }
 
-/* The ServerAggregates for a measure that is not distinct: a value, a count, or both in turn. */
+/* The server adds up bad bytes with no complaint.  So we ask for their extremes, or their widths'.
+ */
+static List *
+sum_with_guards(const Layout *layout, const Field *field)
+{
+	bool is_integer = field->column->type.scalar->kind == KIND_INTEGER;
+	Bytes *guarded = expression_of_field(layout, field);
+
+	if (is_integer)
+		guarded = expression_operation(OPERATION_OCTET_LENGTH, list_make1(guarded));
+	return list_make3(sum_of_field(layout, field),
+					  make_aggregate(OPERATION_MIN, guarded, is_integer ? sizeof(int32) : 0),
+					  make_aggregate(OPERATION_MAX, guarded, is_integer ? sizeof(int32) : 0));
+}
+
+/* The ServerAggregates for a measure that is not distinct: a count, those of a value, or both. */
 List *
 measure_aggregates(const Layout *layout, List *fields, const Measure *measure)
 {
@@ -168,16 +188,34 @@ measure_aggregates(const Layout *layout, List *fields, const Measure *measure)
 	if (measure->kind == MEASURE_COUNT || field == NULL)
 		return list_make1(count);
 	if (measure->kind == MEASURE_SUM)
-		return list_make1(sum_of_field(layout, field));
+		return sum_with_guards(layout, field);
 	if (measure->kind == MEASURE_AVG)
-		return list_make2(sum_of_field(layout, field), count);
+		return lcons(count, sum_with_guards(layout, field));
 	return list_make1(
 		make_aggregate(measure->kind == MEASURE_MIN ? OPERATION_MIN : OPERATION_MAX, bytes, 0));
 }
 
-/* As a numeric with the field's scale.  False if the server may have rounded it. */
+static bool
+decimal_fits(Bytes bytes, int precision, int scale)
+{
+	Decimal decimal;
+
+	return decimal_decode(bytes, false, &decimal) && decimal_fraction_digits(&decimal) <= scale &&
+		   decimal_integer_digits(&decimal) <= precision - scale;
+}
+
+static bool
+guard_holds(const StoredType *type, Bytes result)
+{
+	if (type->scalar->kind == KIND_INTEGER)
+		return bytes_equal(result, phoenix_integer(stored_width(type)));
+	return decimal_fits(result, type->length, type->scale);
+}
+
+/* As a numeric with the field's scale.  False if the server may have rounded it, or met bad bytes.
+ */
 bool
-measure_read_sum(const Field *field, Bytes result, Datum *sum)
+measure_read_sum(const Field *field, const Bytes *results, Datum *sum)
 {
 	const Conversion *declared = field->conversion;
 	Conversion conversion = {.declared_type = NUMERICOID,
@@ -185,18 +223,30 @@ measure_read_sum(const Field *field, Bytes result, Datum *sum)
 							 .typmod = -1,
 							 .min_ordinal = PG_INT64_MIN,
 							 .max_ordinal = PG_INT64_MAX};
-	Decimal decimal;
 	bool isnull;
 
-	conversion.stored = stored_type_named(is_added_as_decimal(field) ? "DECIMAL" : "BIGINT");
-	if (is_added_as_decimal(field) &&
-		(!decimal_decode(result, false, &decimal) ||
-		 decimal_integer_digits(&decimal) + declared->stored.scale > DECIMAL_MAX_DIGITS))
+	if (!guard_holds(&declared->stored, results[1]) ||
+		!guard_holds(&declared->stored, results[2]) ||
+		(is_added_as_decimal(field) &&
+		 !decimal_fits(results[0], DECIMAL_MAX_DIGITS, declared->stored.scale)))
 		return false;
-	*sum = value_decode(&conversion, result, &isnull);
+	conversion.stored = stored_type_named(is_added_as_decimal(field) ? "DECIMAL" : "BIGINT");
+	*sum = value_decode(&conversion, results[0], &isnull);
 	if (declared->type == NUMERICOID && declared->typmod >= 0)
 		*sum = DirectFunctionCall2(numeric_round, *sum,
 								   Int32GetDatum((declared->typmod - VARHDRSZ) & 0xFFFF));
+	return true;
+}
+
+/* A group's key, or an extreme.  False for bad bytes: reading the rows will say where they are. */
+bool
+measure_read_value(const Field *field, Bytes result, Datum *value, bool *isnull)
+{
+	Bytes stored = column_flip(field->column, result);
+
+	if (!value_is_well_formed(field->conversion, stored))
+		return false;
+	*value = value_decode(field->conversion, stored, isnull);
 	return true;
 }
 

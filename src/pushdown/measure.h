@@ -40,7 +40,8 @@ extern bool server_can_group(const Layout *layout, List *fields, List *columns);
 extern bool server_can_sort(const Layout *layout, List *fields, List *sort);
 
 extern List *measure_aggregates(const Layout *layout, List *fields, const Measure *measure);
-extern bool measure_read_sum(const Field *field, Bytes result, Datum *sum);
+extern bool measure_read_sum(const Field *field, const Bytes *results, Datum *sum);
+extern bool measure_read_value(const Field *field, Bytes result, Datum *value, bool *isnull);
 extern void top_rows_attach(const Layout *layout, List *fields, List *sort, int count,
 							HBaseQuery *query);
 

@@ -202,11 +202,10 @@ decode_summary(Aggregator *aggregator, const Bytes *values)
 
 	for (int i = 0; i < aggregator->nkeys; i++)
 	{
-		const Field *field = field_of(aggregator, key_attribute(aggregator, i));
-
-		aggregator->input->tts_values[i] =
-			value_decode(field->conversion, column_flip(field->column, values[i]),
-						 &aggregator->input->tts_isnull[i]);
+		if (!measure_read_value(field_of(aggregator, key_attribute(aggregator, i)), values[i],
+								&aggregator->input->tts_values[i],
+								&aggregator->input->tts_isnull[i]))
+			return false;
 	}
 	foreach(lc, aggregator->tallies)
 	{

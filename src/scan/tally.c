@@ -62,19 +62,19 @@ bool
 part_of_results(const Tally *tally, const Field *field, const Bytes *results, Part *part)
 {
 	MeasureKind kind = tally->measure->kind;
-	Bytes count = results[kind == MEASURE_AVG];
 
 	*part = (Part){.isnull = true};
-	if ((kind == MEASURE_COUNT || kind == MEASURE_AVG) && count.len > 0)
-		part->count = (int64) (read_big_endian(count.data, count.len) ^ (uint64) PG_INT64_MIN);
-	if (kind == MEASURE_COUNT || results[0].len == 0)
-		return true;
-	part->isnull = false;
-	if (!is_extreme(tally->measure))
-		return measure_read_sum(field, results[0], &part->value);
-	part->value =
-		value_decode(field->conversion, column_flip(field->column, results[0]), &part->isnull);
-	return true;
+	if (kind == MEASURE_COUNT || kind == MEASURE_AVG)
+	{
+		if (results->len > 0)
+			part->count =
+				(int64) (read_big_endian(results->data, results->len) ^ (uint64) PG_INT64_MIN);
+		results++;
+	}
+	if (is_extreme(tally->measure))
+		return measure_read_value(field, results[0], &part->value, &part->isnull);
+	part->isnull = kind == MEASURE_COUNT || results[0].len == 0;
+	return part->isnull || measure_read_sum(field, results, &part->value);
 }
 
 static void
