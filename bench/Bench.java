@@ -15,6 +15,8 @@ public final class Bench {
   /** It takes minutes too, and runs only when it is asked for. */
   private static final String COPY = "copy";
 
+  private static final String SWEEP = "sweep";
+
   /** Stands for all of {@link WriteWorkload#ALL}. */
   private static final String WRITES = "writes";
 
@@ -32,7 +34,8 @@ public final class Bench {
 
   private static void run(String workloadList, String sideList) throws Exception {
     List<String> known = new ArrayList<>(Workload.ALL.stream().map(Workload::name).toList());
-    known.add(MEMORY);
+    known.addAll(QueryWorkload.ALL.stream().map(QueryWorkload::name).toList());
+    known.addAll(List.of(SWEEP, MEMORY));
     known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
     known.addAll(List.of(WRITES, COPY));
     List<String> names = choose("workload", workloadList, known);
@@ -43,6 +46,18 @@ public final class Bench {
 
     Report report = new Report();
     read(names, sides, named, report);
+    for (QueryWorkload workload : QueryWorkload.ALL) {
+      if (names.contains(workload.name()) && !sides.equals(List.of(Side.HBASE))) {
+        query(workload, sides, report);
+      }
+    }
+    if (names.contains(SWEEP) && sides.contains(Side.PHX_FDW)) {
+      Workload.TABLE.load();
+      PostgresClient.importTables();
+      try (PostgresClient client = new PostgresClient(Workload.TABLE)) {
+        JoinSweep.run(client, report);
+      }
+    }
     for (boolean indexed : List.of(false, true)) {
       write(names, sides, indexed, report);
     }
@@ -83,6 +98,29 @@ public final class Bench {
     }
     for (Client client : clients.values()) {
       client.close();
+    }
+  }
+
+  private static void query(QueryWorkload workload, List<Side> sides, Report report) throws Exception {
+    Orders table = workload.table();
+    table.load();
+    try (DelayProxy proxy = workload.isFar() ? new DelayProxy() : null) {
+      Map<Side, SqlClient> clients = new EnumMap<>(Side.class);
+      if (sides.contains(Side.PHX_FDW)) {
+        if (proxy == null) {
+          PostgresClient.importTables();
+        } else {
+          PostgresClient.importTables("masters '" + DelayProxy.address() + "'");
+        }
+        clients.put(Side.PHX_FDW, new PostgresClient(table));
+      }
+      if (sides.contains(Side.PHOENIX)) {
+        clients.put(Side.PHOENIX, proxy == null ? new PhoenixClient(table) : PhoenixClient.throughProxy(table));
+      }
+      report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
+      for (Client client : clients.values()) {
+        client.close();
+      }
     }
   }
 

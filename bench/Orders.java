@@ -6,18 +6,24 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Random;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.phoenix.jdbc.PhoenixConnection;
 
-/** A table of orders in four regions. Its name is the same in Phoenix and in PostgreSQL. */
-record Orders(String name, int rows) {
+/** A table of orders in four regions, or in salt buckets. Its name is the same on both SQL sides. */
+record Orders(String name, int rows, int saltBuckets) {
   static final int PER_CUSTOMER = 20;
   static final int REGIONS = 4;
   static final Orders MILLION = new Orders("ORDERS", 1_000_000);
   static final Orders TEN_MILLION = new Orders("ORDERS_10M", 10_000_000);
+  static final Orders SALTED = new Orders("ORDERS_SALTED", 1_000_000, 8);
+
+  Orders(String name, int rows) {
+    this(name, rows, 0);
+  }
 
   record Key(String customer, int order) {}
 
@@ -27,6 +33,19 @@ record Orders(String name, int rows) {
 
   static String customer(int number) {
     return "C" + String.valueOf(10_000_000 + number).substring(1);
+  }
+
+  List<String> randomCustomers(Random random, int count) {
+    return random.ints(0, customers()).distinct().limit(count).mapToObj(Orders::customer).toList();
+  }
+
+  List<Key> randomKeys(Random random, int count) {
+    return random
+        .ints(0, rows)
+        .distinct()
+        .limit(count)
+        .mapToObj(row -> new Key(customer(row / PER_CUSTOMER), row % PER_CUSTOMER + 1))
+        .toList();
   }
 
   String fullName() {
@@ -59,6 +78,10 @@ record Orders(String name, int rows) {
 
   void create(Connection phoenix) throws SQLException {
     int quarter = customers() / REGIONS;
+    String regions =
+        saltBuckets > 0
+            ? "SALT_BUCKETS = " + saltBuckets
+            : "SPLIT ON ('%s', '%s', '%s')".formatted(customer(quarter), customer(2 * quarter), customer(3 * quarter));
     drop(phoenix);
     try (Statement statement = phoenix.createStatement()) {
       statement.execute(
@@ -67,8 +90,8 @@ record Orders(String name, int rows) {
             customer_id VARCHAR NOT NULL, order_id INTEGER NOT NULL,
             amount DECIMAL(12, 2), status VARCHAR, quantity INTEGER, note VARCHAR,
             CONSTRAINT pk PRIMARY KEY (customer_id, order_id)
-          ) SPLIT ON ('%s', '%s', '%s')"""
-              .formatted(fullName(), customer(quarter), customer(2 * quarter), customer(3 * quarter)));
+          ) %s"""
+              .formatted(fullName(), regions));
     }
   }
 

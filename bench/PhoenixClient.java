@@ -20,8 +20,17 @@ final class PhoenixClient extends SqlClient {
   PhoenixClient(Orders table) throws SQLException {
     // The driver shares one HBase connection and catalog cache among equal URLs. A name of its
     // own makes this connection as new as the other sides' are.
-    super(connect(":/hbase:client" + ++opened + ";UpsertBatchSize=" + BATCH_ROWS), table);
+    this(connect(":/hbase:client" + ++opened + ";UpsertBatchSize=" + BATCH_ROWS), table);
+  }
+
+  private PhoenixClient(Connection connection, Orders table) throws SQLException {
+    super(connection, table);
     connection.setAutoCommit(true);
+  }
+
+  static PhoenixClient throughProxy(Orders table) throws SQLException {
+    return new PhoenixClient(
+        DriverManager.getConnection("jdbc:phoenix+rpc:" + DelayProxy.address() + "::client" + ++opened), table);
   }
 
   static Connection connect(String suffix) throws SQLException {

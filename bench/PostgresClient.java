@@ -18,6 +18,7 @@ import org.postgresql.copy.PGCopyOutputStream;
 /** phx_fdw as an application meets it: through PostgreSQL's JDBC driver, over TCP. */
 final class PostgresClient extends SqlClient {
   private static final String DATABASE = "phx_bench";
+  static final String JOIN_WANTED = "JOIN wanted USING (customer_id, order_id)";
 
   PostgresClient(Orders table) throws IOException, SQLException {
     super(connect(DATABASE), table);
@@ -32,6 +33,10 @@ final class PostgresClient extends SqlClient {
 
   /** Makes the database afresh, so that it matches the extension that is installed now. */
   static void importTables() throws IOException, SQLException {
+    importTables("zookeeper '" + System.getenv("PHX_ZOOKEEPER") + "'");
+  }
+
+  static void importTables(String serverOptions) throws IOException, SQLException {
     try (Connection admin = connect("postgres");
         Statement statement = admin.createStatement()) {
       statement.execute("DROP DATABASE IF EXISTS " + DATABASE + " WITH (FORCE)");
@@ -42,11 +47,23 @@ final class PostgresClient extends SqlClient {
       statement.execute(
           """
           CREATE EXTENSION phx_fdw;
-          CREATE SERVER hbase FOREIGN DATA WRAPPER phx_fdw OPTIONS (zookeeper '%s');
+          CREATE SERVER hbase FOREIGN DATA WRAPPER phx_fdw OPTIONS (%s);
+          CREATE TABLE wanted (customer_id text, order_id int);
           CREATE SCHEMA bench;
           IMPORT FOREIGN SCHEMA bench FROM SERVER hbase INTO bench"""
-              .formatted(System.getenv("PHX_ZOOKEEPER")));
+              .formatted(serverOptions));
     }
+  }
+
+  /** Fills the local table that joins start from. */
+  void setWanted(List<Orders.Key> keys) throws IOException, SQLException {
+    execute("TRUNCATE wanted");
+    try (OutputStream out = new PGCopyOutputStream(connection.unwrap(PGConnection.class), "COPY wanted FROM STDIN")) {
+      for (Orders.Key key : keys) {
+        out.write((key.customer() + '\t' + key.order() + '\n').getBytes(StandardCharsets.UTF_8));
+      }
+    }
+    execute("VACUUM ANALYZE wanted");
   }
 
   int backendPid() throws SQLException {

@@ -2,31 +2,31 @@ package bench;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** Times a workload on each side in turn, and checks that all received the same. */
-record Race(String name, Set<Side> sides, int warmUps, int rounds, Trial trial) {
-  interface Trial {
+record Race<S>(String name, Set<S> sides, int warmUps, int rounds, Trial<S> trial) {
+  interface Trial<S> {
     /** Within a round, every side gets the same seed. That of a warm-up is negative. */
-    Tally run(Side side, int seed) throws Exception;
+    Tally run(S side, int seed) throws Exception;
   }
 
   /** Returns each side's median in milliseconds. */
-  Map<Side, Double> run() throws Exception {
-    List<Side> order = new ArrayList<>(sides);
-    Map<Side, List<Double>> times = new EnumMap<>(Side.class);
-    for (Side side : order) {
+  Map<S, Double> run() throws Exception {
+    List<S> order = new ArrayList<>(sides);
+    Map<S, List<Double>> times = new LinkedHashMap<>();
+    for (S side : order) {
       warmUp(side);
       times.put(side, new ArrayList<>());
     }
 
     for (int round = 1; round <= rounds; round++) {
-      Map<Side, Long> checksums = new EnumMap<>(Side.class);
+      Map<S, Long> checksums = new LinkedHashMap<>();
       StringBuilder progress = new StringBuilder(name + ": round " + round);
-      for (Side side : order) {
+      for (S side : order) {
         Tally tally = trial.run(side, round);
         times.get(side).add(tally.millis());
         checksums.put(side, tally.checksum);
@@ -40,12 +40,12 @@ record Race(String name, Set<Side> sides, int warmUps, int rounds, Trial trial) 
       Collections.rotate(order, 1);
     }
 
-    Map<Side, Double> medians = new EnumMap<>(Side.class);
+    Map<S, Double> medians = new LinkedHashMap<>();
     times.forEach((side, all) -> medians.put(side, all.stream().sorted().toList().get(rounds / 2)));
     return medians;
   }
 
-  private void warmUp(Side side) throws Exception {
+  private void warmUp(S side) throws Exception {
     System.err.println(name + ": warming up " + side);
     for (int run = 1; run <= warmUps; run++) {
       trial.run(side, -run);

@@ -1,10 +1,14 @@
 package bench;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 
 /** The results, as Markdown tables. */
 final class Report {
   private final StringBuilder times = new StringBuilder();
+  private final StringBuilder sweep = new StringBuilder();
   private final StringBuilder memory = new StringBuilder();
 
   void addTimes(String title, Target target, Map<Side, Double> medians) {
@@ -20,6 +24,16 @@ final class Report {
             number("%.2f×", phoenix / ours),
             number("%.2f×", hbase / ours),
             target.judge(ours, phoenix)));
+  }
+
+  void addSweep(int rows, JoinSweep.Plan chosen, int requests, Map<JoinSweep.Plan, Double> medians) {
+    List<String> cells = new ArrayList<>(List.of(String.format("%,d", rows), chosen.node, String.valueOf(requests)));
+    for (JoinSweep.Plan plan : JoinSweep.Plan.values()) {
+      cells.add(number("%,.1f ms", medians.getOrDefault(plan, Double.NaN)));
+    }
+    double ratio = medians.get(JoinSweep.Plan.CHOSEN) / Collections.min(medians.values());
+    cells.add(number("%.2f×", ratio) + Target.verdict(ratio <= JoinSweep.TARGET_RATIO));
+    sweep.append(row(cells.toArray(new String[0])));
   }
 
   void addMemory(String verb, int rows, Memory used, int targetMegabytes) {
@@ -39,6 +53,7 @@ final class Report {
           "%nMedians on %d cores. A ratio above 1 means that phx_fdw is faster.%n",
           Runtime.getRuntime().availableProcessors());
     }
+    print(sweep, "Local rows", "Plan", "Requests", "Chosen", "Batched", "Loop", "Hash", "Merge", "vs the best, at most 1.5×");
     print(memory, "Work", "Time", "Time per row", "Peak private memory of the backend", "Target");
   }
 

@@ -54,7 +54,7 @@ record Workload(String name, String title, long rows, int warmUps, Target target
               30,
               Target.NONE,
               (side, client, random, tally) ->
-                  client.lookupMany(customers(random, 10_000), key(random).order(), tally)),
+                  client.lookupMany(TABLE.randomCustomers(random, 10_000), key(random).order(), tally)),
           new Workload(
               "connect",
               "connect and run a first query",
@@ -73,8 +73,8 @@ record Workload(String name, String title, long rows, int warmUps, Target target
     void run(Side side, Client client, Random random, Tally tally) throws Exception;
   }
 
-  Race race(Map<Side, Client> clients) {
-    return new Race(
+  Race<Side> race(Map<Side, Client> clients) {
+    return new Race<>(
         name,
         clients.keySet(),
         warmUps,
@@ -91,9 +91,5 @@ record Workload(String name, String title, long rows, int warmUps, Target target
   private static Orders.Key key(Random random) {
     return new Orders.Key(
         Orders.customer(random.nextInt(TABLE.customers())), 1 + random.nextInt(Orders.PER_CUSTOMER));
-  }
-
-  private static List<String> customers(Random random, int count) {
-    return random.ints(0, TABLE.customers()).distinct().limit(count).mapToObj(Orders::customer).toList();
   }
 }

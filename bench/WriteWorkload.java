@@ -44,8 +44,8 @@ record WriteWorkload(String name, String title, boolean indexed, Work work, Targ
     }
   }
 
-  Race race(WriteTable table, Map<Side, SqlClient> clients) {
-    return new Race(
+  Race<Side> race(WriteTable table, Map<Side, SqlClient> clients) {
+    return new Race<>(
         name,
         clients.keySet(),
         work.warmUps,
