@@ -15,12 +15,12 @@ INSERT INTO customers VALUES
 ANALYZE customers;
 SELECT c.name, count(*) AS orders, sum(o.amount) AS spent
 FROM customers c JOIN shop.orders o USING (customer_id)
-WHERE c.vip AND o.customer_id BETWEEN 'c01' AND 'c03'
+WHERE c.vip
 GROUP BY c.name ORDER BY c.name;
 
 -- The plan shows which keys HBase was asked for, and what it sent.
 EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF)
 SELECT c.name, count(*) AS orders, sum(o.amount) AS spent
 FROM customers c JOIN shop.orders o USING (customer_id)
-WHERE c.vip AND o.customer_id BETWEEN 'c01' AND 'c03'
+WHERE c.vip
 GROUP BY c.name ORDER BY c.name;

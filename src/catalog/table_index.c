@@ -37,15 +37,30 @@ find_source(const Layout *table, const CatalogColumn *column)
 	return source && column_is_key(source) == (colon == 0) ? source : NULL;
 }
 
-/* Phoenix has two spellings of a descending BOOLEAN, and garbles a NULL that overrides a DEFAULT.
+/*
+ * Phoenix has two spellings of a descending BOOLEAN.  It garbles a NULL that overrides a DEFAULT of
+ * fixed width, and a local index can miss any DEFAULT.
  */
 static bool
-has_one_form(const LayoutColumn *source, bool descending)
+is_indexed_rightly(const TableIndex *index, const LayoutColumn *source, bool descending)
 {
-	return !source->type.is_array &&
-		   !(source->type.scalar->kind == KIND_BOOLEAN && source->descending) &&
-		   !(source->type.scalar->kind == KIND_BOOLEAN && descending && source->not_null) &&
-		   !(source->default_sql && !column_is_key(source) && stored_width(&source->type) > 0);
+	if (source->default_sql && !column_is_key(source) &&
+		(index->is_local || stored_width(&source->type) > 0))
+		return false;
+	return !source->type.is_array && (source->type.scalar->kind != KIND_BOOLEAN ||
+									  !(source->descending || (descending && source->not_null)));
+}
+
+static bool
+has_several_families(const Layout *table)
+{
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		if (!column_is_key(&table->columns[i]) &&
+			!bytes_equal(table->columns[i].family, table->empty_family))
+			return true;
+	}
+	return false;
 }
 
 /* Whether each entry's key tells its row's. */
@@ -84,7 +99,12 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 
 	index->name = text_from_utf8(entry->name.table);
 	index->is_local = catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_LOCAL;
-	index->is_uncovered = catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_UNCOVERED;
+
+	/* Phoenix can leave a local entry behind when a row's families are written at different times.
+	 */
+	index->may_be_stale = index->is_local
+							  ? has_several_families(table)
+							  : catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_UNCOVERED;
 	index->id = bytes_copy(index_shared_table_id(entry));
 	known.columns = NIL;
 	for_each_from(lc, entry->columns, index->is_local ? 1 : 0)
@@ -94,7 +114,7 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 			table->multi_tenant && sources == NIL ? table->key[0] : find_source(table, column);
 
 		if (column->family.len == 0 &&
-			(source == NULL || !has_one_form(source, catalog_column_descends(column))))
+			(source == NULL || !is_indexed_rightly(index, source, catalog_column_descends(column))))
 			return NULL;
 		known.columns = lappend(known.columns, column);
 		sources = lappend(sources, (void *) source);
@@ -164,5 +184,5 @@ index_covers(const TableIndex *index, List *fields)
 			index_copy_of(index, ((const Field *) lfirst(lc))->column) == NULL)
 			return false;
 	}
-	return !index->is_uncovered;
+	return !index->may_be_stale;
 }

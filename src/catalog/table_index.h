@@ -11,8 +11,8 @@
 typedef struct TableIndex
 {
 	char *name;
-	Layout *layout; /* its columns name their sources in the table's */
-	bool is_uncovered;
+	Layout *layout;	   /* its columns name their sources in the table's */
+	bool may_be_stale; /* no entry can be trusted without its row */
 
 	/* A local index's keys begin with their region's start and the id, which its layout omits. */
 	bool is_local;
