@@ -276,6 +276,18 @@ SCALARS: list[Kind] = [
     Binary("BINARY(2)", ["bytea"], _strings(b"\x00\x01\x20\xfe\xff", [2], bytes)),
 ]
 
+# A declared scale lets the servers add these up. Each value's bytes begin those of a neighbour.
+_CLOSE = ["1", "1.0005", "1.01", "1.0101", "2", "100", "100.0001", "0.0001", "99999999.9999"]
+SCALED: list[Kind] = [
+    Numeric(
+        "DECIMAL(12,4)",
+        ["numeric(12,4)", "numeric(12,4)", "numeric(20,6)", "numeric"],
+        ["0", *_CLOSE, *(f"-{value}" for value in _CLOSE)],
+        ("1.01", "1.01"),
+    ),
+    Numeric("DECIMAL(38,0)", ["numeric(38,0)"], ["0", "1", "-1", "100", "9" * 38, "-" + "9" * 37]),
+]
+
 # A key may have these only as its last part.
 OPEN_ENDED: list[Kind] = [
     Binary("VARBINARY", ["bytea"], _strings(b"\x00\x01\xff", [1, 2, 3], bytes)),

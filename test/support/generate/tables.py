@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
@@ -53,6 +53,24 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Index:
+    name: str
+    kind: str
+    """LOCAL, UNCOVERED or nothing."""
+    key: list[Column]
+    included: list[Column]
+    properties: str
+
+    def in_phoenix(self, table: str) -> str:
+        key = ", ".join(part.family + part.name + " DESC" * part.descending for part in self.key)
+        included = ", ".join(column.family + column.name for column in self.included)
+        return (
+            f"CREATE {self.kind} INDEX {self.name} ON {table} ({key})"
+            f"{f' INCLUDE ({included})' if included else ''} {self.properties}"
+        )
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     key: list[Column]
@@ -60,10 +78,17 @@ class Table:
     properties: list[str]
     rows: list[Row]
     splits: list[tuple[int, int]]
+    indexes: list[Index] = field(default_factory=list)
+    deleted: list[Row] = field(default_factory=list)
+    overwritten: list[Row] = field(default_factory=list)
 
     @property
     def columns(self) -> list[Column]:
         return self.key + self.cells
+
+    def key_of(self, index: Index) -> list[Column]:
+        named = {part.name for part in index.key}
+        return index.key + [part for part in self.key if part.name not in named]
 
     def in_phoenix(self) -> str:
         columns = ", ".join(column.in_phoenix() for column in self.columns)
@@ -71,7 +96,7 @@ class Table:
         return (
             f"CREATE TABLE {self.name}.T ({columns}, CONSTRAINT PK PRIMARY KEY ({key}))"
             f" {', '.join(self.properties)}"
-        )
+        ) + "".join(f";\n{index.in_phoenix(f'{self.name}.T')}" for index in self.indexes)
 
     def in_postgres(self) -> str:
         """Creates the tables `remote` and `local`."""
@@ -85,11 +110,16 @@ class Table:
 
     def schema(self) -> Schema:
         splits = [("split within", f"{self.name}.T", str(n), str(cut)) for n, cut in self.splits]
-        return Schema(self.name, (("script", self.in_phoenix()), *self._upserts(), *splits))
+        steps: list[Request] = [("script", self.in_phoenix())]
+        if self.deleted:
+            # The count lets the millisecond pass in which a delete marker hides new cells.
+            emptying = f"DELETE FROM {self.name}.T; SELECT COUNT(*) FROM {self.name}.T"
+            steps += [*self._upserts(self.deleted), ("script", emptying)]
+        return Schema(self.name, (*steps, *self._upserts(self.overwritten + self.rows), *splits))
 
-    def _upserts(self) -> Iterator[Request]:
+    def _upserts(self, rows: list[Row]) -> Iterator[Request]:
         kinds = {column.name: column.kind for column in self.columns}
-        for row in self.rows:
+        for row in rows:
             expressions = [kinds[name].expression(value) for name, value in row.items()]
             parameters = [
                 None if value is None else kinds[name].parameter(value)
@@ -111,7 +141,16 @@ def random_tables(seed: int, count: int) -> list[Table]:
 
 def _table(rng: Random, name: str, leader: Kind) -> Table:
     key = _key(rng, leader)
-    cells = [_cell(rng, f"c{n}") for n in range(rng.choice([0, 1, 2, 3, 4, 4]))]
+    cells = [
+        random_cell(rng, f"c{n}", rng.choice(SCALARS + OPEN_ENDED))
+        for n in range(rng.choice([0, 1, 2, 3, 4, 4]))
+    ]
+    properties = random_properties(rng)
+    rows = random_rows(rng, key, cells)
+    return Table(name, key, cells, properties, rows, random_splits(rng, rows))
+
+
+def random_properties(rng: Random) -> list[str]:
     properties = rng.choice(
         [
             [],
@@ -125,9 +164,15 @@ def _table(rng: Random, name: str, leader: Kind) -> Table:
         properties.append(f"SALT_BUCKETS={rng.randint(1, 4)}")
     if rng.random() < 0.15:
         properties.append("TTL=1000000000")
-    rows = [row | _cell_values(rng, cells) for row in _key_values(rng, key)]
-    splits = [(rng.randrange(len(rows)), rng.randint(2, 14))] if rng.random() < 0.4 else []
-    return Table(name, key, cells, properties, rows, splits)
+    return properties
+
+
+def random_rows(rng: Random, key: list[Column], cells: list[Column]) -> list[Row]:
+    return [row | cell_values(rng, cells) for row in _key_values(rng, key)]
+
+
+def random_splits(rng: Random, rows: list[Row]) -> list[tuple[int, int]]:
+    return [(rng.randrange(len(rows)), rng.randint(2, 14))] if rng.random() < 0.4 else []
 
 
 def _column(rng: Random, name: str, kind: Kind, **traits: Any) -> Column:
@@ -146,6 +191,10 @@ def _key(rng: Random, leader: Kind) -> list[Column]:
         kinds.insert(0, rng.choice(tricky))
     if rng.random() < 0.25:
         kinds.append(rng.choice(OPEN_ENDED))
+    return key_of_kinds(rng, kinds)
+
+
+def key_of_kinds(rng: Random, kinds: list[Kind]) -> list[Column]:
     key = []
     for n, kind in enumerate(kinds):
         nullable = len(kinds) > 1 and not kind.fixed_width and rng.random() < 0.7
@@ -158,8 +207,7 @@ def _key(rng: Random, leader: Kind) -> list[Column]:
     return key
 
 
-def _cell(rng: Random, name: str) -> Column:
-    kind = rng.choice(SCALARS + OPEN_ENDED)
+def random_cell(rng: Random, name: str, kind: Kind) -> Column:
     default = kind.default if rng.random() < 0.4 else None
     return _column(rng, name, kind, family=rng.choice(["", "", "A.", "B."]), default=default)
 
@@ -178,7 +226,7 @@ def _key_values(rng: Random, key: list[Column]) -> list[Row]:
     return list({repr(row): row for row in rows if set(row.values()) != {None}}.values())
 
 
-def _cell_values(rng: Random, cells: list[Column]) -> Row:
+def cell_values(rng: Random, cells: list[Column]) -> Row:
     row = {}
     for cell in cells:
         # Phoenix pads a stored NULL of these types, after which it is no longer one.
