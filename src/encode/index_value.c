@@ -196,6 +196,10 @@ convert_float_range(const LayoutColumn *part, KeyRange range)
 		first = least;
 	if (range.stop.len == 0 || !ordinal_decode(type, value_at_cut(part, range.stop), false, &last))
 		last = greatest;
+
+	/* In an unsigned type, the bytes of -0 come after all others. */
+	if (type->is_unsigned && last == -1 && first != -1)
+		last = greatest;
 	if (first >= -1 && first <= 0 && last >= -1 && last <= 0)
 		return (KeyRange){decimal_of_text("0"), key_successor(decimal_of_text("0"))};
 
