@@ -124,7 +124,13 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 
 	index->layout = index_entry_layout(&known);
 	foreach(lc, sources)
-		index->layout->columns[foreach_current_index(lc)].source = lfirst(lc);
+	{
+		LayoutColumn *copy = &index->layout->columns[foreach_current_index(lc)];
+
+		/* Phoenix marks the copy of a cell with a DEFAULT as NOT NULL, yet it can be NULL. */
+		copy->source = lfirst(lc);
+		copy->not_null = copy->not_null && copy->source && copy->source->not_null;
+	}
 	if (index->is_local)
 	{
 		index->layout->hbase_table = table->hbase_table;
