@@ -205,6 +205,7 @@ next_entry(IndexReader *reader, Entry *entry)
 		Row stored;
 
 		CHECK_FOR_INTERRUPTS();
+		*entry = (Entry){0};
 		MemoryContextReset(reader->scratch);
 		MemoryContextSwitchTo(reader->scratch);
 		if ((found = next_stored_entry(reader)) == NULL)
@@ -219,7 +220,7 @@ next_entry(IndexReader *reader, Entry *entry)
 		if (!reader->keys->exact && !key_plan_admits(reader->keys, stored.key))
 			continue;
 
-		*entry = (Entry){stored.key};
+		entry->key = stored.key;
 		if (plan->trusts_entries && entry_is_verified(reader->codec, &stored))
 		{
 			reader->direct = entry_as_row(reader->codec, &stored);
