@@ -38,7 +38,9 @@ class Judge:
         self.query = query
         with settings(pg, []):
             self.expected = answer(pg, query.plain("local"))
-            whole = answer(pg, query.plain("local", limited=False)) if query.limit else self.expected
+            whole = (
+                answer(pg, query.plain("local", limited=False)) if query.limit else self.expected
+            )
         self.allowed = self._counted(whole.rows)
 
     def fault(self, got: Answer) -> str | None:

@@ -23,7 +23,9 @@ def dense_tables(seed: int, count: int, *, indexed: bool) -> list[Table]:
     kinds = [kind for kind in kinds if not (indexed and isinstance(kind, Binary))]
     deck = itertools.cycle(Random(f"{prefix} {seed}").sample(kinds, len(kinds)))
     names = (f"{prefix}{seed}X{n}" for n in range(count))
-    return [_table(Random(name), name, [*itertools.islice(deck, _CELLS)], indexed) for name in names]
+    return [
+        _table(Random(name), name, [*itertools.islice(deck, _CELLS)], indexed) for name in names
+    ]
 
 
 def _table(rng: Random, name: str, cell_kinds: list[Kind], indexed: bool) -> Table:

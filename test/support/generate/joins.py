@@ -35,7 +35,9 @@ def create_probes(rng: Random, table: Table) -> str:
             for v in near
         ]
         columns[f"x_{column.name} {operands[0].type}"] = [
-            literal(None if rng.random() < 0.05 else rng.choice([o.values[0], rng.choice(o.values)]))
+            literal(
+                None if rng.random() < 0.05 else rng.choice([o.values[0], rng.choice(o.values)])
+            )
             for o in operands
         ]
     values = (", ".join(row) for row in zip(*columns.values(), strict=True))
@@ -112,7 +114,9 @@ class JoinWriter(QueryWriter):
         else:
             kind = self.rng.choice(["JOIN", "LEFT JOIN"])
             join = f"probes {kind} {self.source()} ON {self.match(columns)}"
-            varying = self.rng.choice(["p_id % 3 = n", f"(p_id < 9 OR {self.condition()}) AND n > 0"])
+            varying = self.rng.choice(
+                ["p_id % 3 = n", f"(p_id < 9 OR {self.condition()}) AND n > 0"]
+            )
             inner = f"SELECT count(*) FROM (SELECT FROM {join} WHERE {varying} LIMIT 7 * n + 1) s"
             return self._query(f"SELECT n, ({inner}) FROM generate_series(0, 3) n")
         kind = self.rng.choice(["JOIN", "LEFT JOIN"])
@@ -164,11 +168,15 @@ class JoinWriter(QueryWriter):
             shown = ", ".join(f"p_{part.name}" for part in self.table.key)
             return f"(SELECT {renamed} FROM {TABLE} WHERE {self.condition(0.9)}) p", shown
         few = f"(SELECT * FROM probes WHERE p_id % 4 = {self.rng.randrange(4)}) p"
-        return self.rng.choice(["probes p", few]), self.rng.choice(["p_id", "p_id, length(ballast)"])
+        return self.rng.choice(["probes p", few]), self.rng.choice(
+            ["p_id", "p_id, length(ballast)"]
+        )
 
     def _outer_value(self, column: Column) -> str:
         same = f"p_{column.name}"
-        forms = [same] * 4 + [f"opaque({same})"] + [f"x_{column.name}"] * 3 * (not self.is_self_join)
+        forms = (
+            [same] * 4 + [f"opaque({same})"] + [f"x_{column.name}"] * 3 * (not self.is_self_join)
+        )
         if isinstance(column.kind, Integer | Numeric):
             forms.append(f"({same} / 2)")
         if isinstance(column.kind, Text) and column.collation:

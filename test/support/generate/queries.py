@@ -154,7 +154,9 @@ class QueryWriter(Writer):
         tests = [f"count(*) > {self.delivered(str(self.rng.randint(0, 4)), 'integer')}"]
         tests += [f"{self.aggregate()} IS NOT NULL"]
         tests += [self.test(self.rng.choice(groups)).sql] if groups else []
-        return self.rng.choice([" AND ", " OR "]).join(self.rng.sample(tests, self.rng.randint(1, 2)))
+        return self.rng.choice([" AND ", " OR "]).join(
+            self.rng.sample(tests, self.rng.randint(1, 2))
+        )
 
     def _ordered(self, columns: list[Column], condition: str, limited: float) -> Query:
         shown = [column.name for column in columns]

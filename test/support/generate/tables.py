@@ -64,9 +64,11 @@ class Index:
     def in_phoenix(self, table: str) -> str:
         key = ", ".join(part.family + part.name + " DESC" * part.descending for part in self.key)
         included = ", ".join(column.family + column.name for column in self.included)
+        # The table is still empty, and ASYNC spares the five seconds that a build would wait.
         return (
             f"CREATE {self.kind} INDEX {self.name} ON {table} ({key})"
-            f"{f' INCLUDE ({included})' if included else ''} {self.properties}"
+            f"{f' INCLUDE ({included})' if included else ''} ASYNC {self.properties};"
+            f" ALTER INDEX {self.name} ON {table} ACTIVE"
         )
 
 
