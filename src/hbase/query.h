@@ -55,6 +55,7 @@ typedef struct HBaseQuery
 	/* Reasons for the rows to end early, with no error. */
 	Bytes only_region; /* the keys have moved out of the region of this name */
 	int patience_ms;   /* a reply fails, or takes longer than this */
+	bool may_throw;	   /* a server keeps answering with an exception that we do not know */
 
 	bool scans_only; /* the attributes matter, and a Get would ignore them */
 	bool cache_blocks;

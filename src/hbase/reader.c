@@ -402,7 +402,9 @@ wait_for_tasks(Reader *reader, TimestampTz deadline)
 	}
 	if (retry_is_hopeless(blamed) || now >= deadline)
 	{
-		if (reader->query->patience_ms == 0)
+		bool threw = retry_is_hopeless(blamed) && blamed->last.sqlstate == ERRCODE_FDW_ERROR;
+
+		if (reader->query->patience_ms == 0 && !(threw && reader->query->may_throw))
 			hbase_report_failure(reader->client, reader->query->table, &blamed->last);
 		reader->gave_up = true;
 		return;
@@ -544,7 +546,7 @@ reader_next(Reader *reader)
 	return &reader->reply.rows[reader->next_row++];
 }
 
-/* Whether the rows ended early, as only_region or patience_ms allows. */
+/* Whether the rows ended early, as only_region, patience_ms or may_throw allows. */
 bool
 reader_gave_up(const Reader *reader)
 {

@@ -64,6 +64,7 @@ phoenix_aggregate(HBaseQuery *query, const Layout *layout, List *keys, List *agg
 		add_grouping(query, keys);
 	phoenix_name_empty_cell(query, layout);
 	query->max_summaries = MAX_SERVER_GROUPS;
+	query->may_throw = true; /* at a value that is too short for its type */
 }
 
 static bool

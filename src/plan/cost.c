@@ -11,6 +11,7 @@
 
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
 #include "src/base/compat.h"
@@ -84,6 +85,9 @@ static double
 clamp_to_chunks(const ScanInfo *info, Condition *condition, double share)
 {
 	const TableStatistics *statistics = info->statistics;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw estimate", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	KeyAlgebra algebra = key_algebra_start();
 	KeyPlan *keys =
 		key_plan_create(info->table->layout, condition_evaluate(condition, NULL, &algebra));
@@ -100,6 +104,8 @@ clamp_to_chunks(const ScanInfo *info, Condition *condition, double share)
 			bytes_equal(common.items[0].stop, chunk->keys.stop))
 			inside += chunk->rows;
 	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 	return Min(Max(share, inside / statistics->rows), touched / statistics->rows);
 }
 

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "src/pushdown/server_filter.h"
 
@@ -137,6 +138,38 @@ build_leaf(Builder *builder, Condition *condition)
 	return filter;
 }
 
+static ServerFilter *
+copy_filter(const ServerFilter *filter)
+{
+	ServerFilter *copy = memcpy(palloc(sizeof(ServerFilter)), filter, sizeof(ServerFilter));
+	ListCell *lc;
+
+	copy->text = bytes_copy(filter->text);
+	copy->values = (KeyRanges){0};
+	for (int i = 0; i < filter->values.count; i++)
+		key_ranges_add(&copy->values, bytes_copy(filter->values.items[i].start),
+					   bytes_copy(filter->values.items[i].stop));
+	copy->children = NIL;
+	foreach(lc, filter->children)
+		copy->children = lappend(copy->children, copy_filter(lfirst(lc)));
+	return copy;
+}
+
+/* Working through a long list takes many times the memory that its filter does. */
+static ServerFilter *
+build_leaf_apart(Builder *builder, Condition *condition)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw filter", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	ServerFilter *filter = build_leaf(builder, condition);
+
+	MemoryContextSwitchTo(caller);
+	filter = filter ? copy_filter(filter) : NULL;
+	MemoryContextDelete(scratch);
+	return filter;
+}
+
 static ServerFilter *build(Builder *builder, Condition *condition);
 
 /* Stops at a child that settles the matter, since it may guard an operand that would fail. */
@@ -173,7 +206,7 @@ build(Builder *builder, Condition *condition)
 		case CONDITION_BATCH:
 			return build_all(builder, FILTER_AND, condition->children);
 		default:
-			return build_leaf(builder, condition);
+			return build_leaf_apart(builder, condition);
 	}
 }
 

@@ -259,7 +259,7 @@ collect_summaries(Aggregator *aggregator)
 			finish_input(aggregator);
 	}
 	error_context_stack = context.previous;
-	return usable;
+	return usable && !table_reader_summaries_failed(state->reader);
 }
 
 static void

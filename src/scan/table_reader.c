@@ -234,6 +234,12 @@ table_reader_next_summary(TableReader *reader)
 	return merge_next(reader->rows);
 }
 
+bool
+table_reader_summaries_failed(const TableReader *reader)
+{
+	return merge_gave_up(reader->rows);
+}
+
 static bool
 advance_in_pass(TableReader *reader)
 {

@@ -36,6 +36,7 @@ extern ReadPlan *table_reader_plan_all(TableReader *reader);
 extern void table_reader_start(TableReader *reader, const ReadPlan *plan);
 extern void table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bounds);
 extern const Row *table_reader_next_summary(TableReader *reader);
+extern bool table_reader_summaries_failed(const TableReader *reader);
 extern Bytes table_reader_last_key(const TableReader *reader);
 extern bool table_reader_next_row(TableReader *reader, Row *row);
 extern bool table_reader_next(TableReader *reader, TupleTableSlot *slot);
