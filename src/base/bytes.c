@@ -106,3 +106,13 @@ bytes_to_hex(Bytes bytes)
 		appendStringInfoString(&out, "...");
 	return out.data;
 }
+
+Bytes
+bytes_joined(Bytes a, Bytes b)
+{
+	Bytes joined = bytes_padded(a, a.len + b.len, 0);
+
+	if (b.len > 0)
+		memcpy((uint8 *) joined.data + a.len, b.data, b.len);
+	return joined;
+}

@@ -158,3 +158,64 @@ key_ranges_complement(const KeyRanges *ranges)
 		key_ranges_add(&gaps, start, NO_BYTES);
 	return gaps;
 }
+
+/* Keys as numbers: their first eight bytes from where the range's bounds differ. */
+typedef struct KeyScale
+{
+	int common;
+	uint64 low;
+	uint64 high;
+} KeyScale;
+
+static uint64
+number_of_key(Bytes key, int from)
+{
+	uint64 number = 0;
+
+	for (int i = from; i < from + (int) sizeof(uint64); i++)
+		number = number << 8 | (i < key.len ? key.data[i] : 0);
+	return number;
+}
+
+static KeyScale
+scale_of_range(KeyRange range)
+{
+	int common = 0;
+
+	while (common < range.stop.len &&
+		   range.stop.data[common] == (common < range.start.len ? range.start.data[common] : 0))
+		common++;
+	return (KeyScale){common, number_of_key(range.start, common),
+					  range.stop.len > 0 ? number_of_key(range.stop, common) : PG_UINT64_MAX};
+}
+
+/* What share of a range another covers, if keys are spread evenly. */
+double
+key_range_share(KeyRange whole, KeyRange part)
+{
+	KeyScale scale = scale_of_range(whole);
+
+	part = key_range_common(whole, part);
+	if (!key_is_before_stop(part.start, part.stop))
+		return 0;
+	if (scale.high <= scale.low)
+		return 1;
+	return (double) ((part.stop.len > 0 ? number_of_key(part.stop, scale.common) : scale.high) -
+					 number_of_key(part.start, scale.common)) /
+		   (double) (scale.high - scale.low);
+}
+
+/* A key about halfway between the bounds; empty if there is none. */
+Bytes
+key_range_middle(KeyRange range)
+{
+	KeyScale scale = scale_of_range(range);
+	StringInfoData middle;
+
+	if (scale.high <= scale.low || scale.high - scale.low < 2)
+		return NO_BYTES;
+	initStringInfo(&middle);
+	append_bytes(&middle, bytes_slice(range.stop, 0, scale.common));
+	append_big_endian(&middle, scale.low + (scale.high - scale.low) / 2, sizeof(uint64));
+	return bytes_of_buffer(&middle);
+}

@@ -7,8 +7,10 @@
 
 #include "src/base/bytes.h"
 
-/* Ranges also serve for a column's values.  This lies between NULL, which has no bytes, and all
- * others. */
+/*
+ * Ranges also serve for a column's values.  This lies between NULL, which has no bytes, and all
+ * others.
+ */
 #define ABOVE_NULL bytes_make("", 1)
 
 typedef struct KeyRange
@@ -66,6 +68,8 @@ key_ranges_are_all(const KeyRanges *ranges)
 
 extern Bytes key_successor(Bytes key);
 extern bool key_range_is_one_key(KeyRange range);
+extern double key_range_share(KeyRange whole, KeyRange part);
+extern Bytes key_range_middle(KeyRange range);
 
 extern void key_ranges_add(KeyRanges *ranges, Bytes start, Bytes stop);
 extern void key_ranges_add_key(KeyRanges *ranges, Bytes key);

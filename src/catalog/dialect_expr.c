@@ -236,7 +236,8 @@ dialect_function(ParseState *pstate, const char *name, List *arguments)
 	report_unsupported_sql(psprintf("%s()", name));
 }
 
-/* A call that Phoenix's server will run.  It only names its function, and is not fit to run here.
+/*
+ * A call that Phoenix's server will run.  It only names its function, and is not fit to run here.
  */
 Node *
 dialect_server_function(ParseState *pstate, const char *name, List *arguments)

@@ -29,7 +29,6 @@ typedef enum IgnoreSupport
 /* What the table's descriptor in HBase says.  Nothing is set if the master will not tell. */
 typedef struct TableTraits
 {
-	bool has_ttl;
 	bool has_no_ttl;
 	bool lacks_coprocessors;
 	TimestampTz seen_at;

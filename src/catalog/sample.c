@@ -74,13 +74,14 @@ note_row(Sampler *sampler, const Row *row)
 }
 
 static Reader *
-start_reading(HBaseClient *client, const Layout *layout, const RegionSample *region)
+start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int wanted, bool reversed)
 {
 	HBaseQuery *query = palloc(sizeof(HBaseQuery));
 	KeyRanges *ranges = palloc0(sizeof(KeyRanges));
 
 	*query = (HBaseQuery){.table = layout->hbase_table,
-						  .wanted_rows = region->wanted,
+						  .wanted_rows = wanted,
+						  .reversed = reversed,
 						  .reply_bytes = MAX_BYTES_PER_REGION,
 						  .patience_ms = SURVEY_PATIENCE_MS};
 	if (layout_has_empty_cell(layout))
@@ -90,8 +91,14 @@ start_reading(HBaseClient *client, const Layout *layout, const RegionSample *reg
 		if (!column_is_key(&layout->columns[i]))
 			query_add_family(query, layout->columns[i].family)->whole = true;
 	}
-	key_ranges_add(ranges, region->keys.start, region->keys.stop);
+	key_ranges_add(ranges, keys.start, keys.stop);
 	return reader_start(client, query, ranges, 1, NULL);
+}
+
+static Bytes
+unsalted(const Layout *layout, Bytes key)
+{
+	return bytes_slice(key, salt_width(layout), key.len);
 }
 
 static void
@@ -109,7 +116,10 @@ read_region(Sampler *sampler, Reader *reader, RegionSample *region)
 			break;
 		}
 		note_row(sampler, row);
-		region->rows++;
+		region->last_key = bytes_copy(row->key);
+		if (region->rows++ == 0)
+			sampler->sample.extent.start = earlier_stop(unsalted(sampler->layout, region->last_key),
+														sampler->sample.extent.start);
 	}
 	reader_end(reader);
 }
@@ -127,11 +137,13 @@ sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions, in
 	Sampler sampler = {layout, .ncolumns = Min(layout->ncolumns, MAX_COLUMNS_EXAMINED)};
 	Sample *sample = &sampler.sample;
 	Reader **readers = palloc(count * sizeof(Reader *));
+	Reader *last = start_reading(client, layout, (KeyRange){NO_BYTES, NO_BYTES}, 1, true);
 	int capacity = 0;
+	const Row *row;
 
 	for (int i = 0; i < count; i++)
 	{
-		readers[i] = start_reading(client, layout, &regions[i]);
+		readers[i] = start_reading(client, layout, regions[i].keys, regions[i].wanted, false);
 		capacity += regions[i].wanted;
 	}
 	sampler.parts = palloc(layout->key_length * sizeof(Bytes));
@@ -145,6 +157,9 @@ sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions, in
 
 	for (int i = 0; i < count; i++)
 		read_region(&sampler, readers[i], &regions[i]);
+	if ((row = reader_next(last)) != NULL)
+		sample->extent.stop = key_successor(unsalted(layout, row->key));
+	reader_end(last);
 	for (int i = 0; i < sampler.ncolumns; i++)
 	{
 		qsort(sampler.hashes[i], sample->values[i], sizeof(uint32), compare_hashes);

@@ -15,6 +15,7 @@ typedef struct RegionSample
 
 	int rows;
 	bool is_whole;
+	Bytes last_key;
 } RegionSample;
 
 typedef struct Sample
@@ -23,7 +24,8 @@ typedef struct Sample
 	double bytes_in_files; /* about what the rows take there, in all */
 	double bytes_in_memory;
 
-	int *runs; /* by key part: how often it or a part before it took a new value */
+	KeyRange extent; /* about where the table's keys begin and end, without their salt */
+	int *runs;		 /* by key part: how often it or a part before it took a new value */
 
 	/* By column, for those that were looked at. */
 	int *values;

@@ -15,6 +15,7 @@
 
 #include "src/catalog/sample.h"
 #include "src/catalog/statistics.h"
+#include "src/encode/row_key.h"
 #include "src/hbase/survey.h"
 #include "src/phoenix/summaries.h"
 
@@ -138,15 +139,35 @@ rows_by_size(const Survey *survey, int region)
 				sample->bytes_in_memory);
 }
 
+/* In a salted table, that is known only for keys within one bucket. */
+static KeyRange
+occupied_keys(const Survey *survey, KeyRange keys)
+{
+	KeyRange extent = survey->sample.extent;
+	Bytes salt = bytes_slice(key_successor(keys.start), 0, salt_width(survey->layout));
+	KeyRange occupied;
+
+	if (extent.stop.len == 0)
+		return keys;
+	occupied = key_range_common(
+		keys, (KeyRange){bytes_joined(salt, extent.start), bytes_joined(salt, extent.stop)});
+	return key_is_before_stop(occupied.start, occupied.stop) ? occupied : keys;
+}
+
+/* A small region's size is only a bound, so there we go by how far through its keys we got. */
 static double
 rows_of_sampled_region(const Survey *survey, int region)
 {
 	const RegionSample *sample = survey->sampled[region];
 	double by_size = Max(rows_by_size(survey, region), sample->rows);
+	double share;
 
-	if (sample->is_whole)
-		return sample->rows;
-	return is_small(survey, region) ? sqrt(2 * by_size * Max(sample->rows, 1)) : by_size;
+	if (sample->is_whole || sample->rows == 0 || !is_small(survey, region))
+		return sample->is_whole ? sample->rows : by_size;
+	share = key_range_share(occupied_keys(survey, sample->keys),
+							(KeyRange){NO_BYTES, sample->last_key});
+	return share > sample->rows / (2 * by_size) ? sample->rows / share
+												: sqrt(2 * by_size * sample->rows);
 }
 
 /* A small region that was not sampled is taken to be like those that were. */
@@ -185,12 +206,13 @@ rows_of_region(const Survey *survey, int region, double counted, double usual_sm
 }
 
 static void
-add_chunk(TableStatistics *statistics, Bytes stop)
+add_chunk(const Survey *survey, TableStatistics *statistics, Bytes stop)
 {
 	Chunk *chunk = &statistics->chunks[statistics->nchunks++];
 
 	chunk->keys.start = statistics->nchunks > 1 ? chunk[-1].keys.stop : NO_BYTES;
 	chunk->keys.stop = stop.len > 0 ? bytes_copy(stop) : NO_BYTES;
+	chunk->occupied = occupied_keys(survey, chunk->keys);
 }
 
 static void
@@ -218,21 +240,21 @@ divide_into_chunks(const Survey *survey, TableStatistics *statistics)
 				break;
 			if (first == 0 ||
 				bytes_compare(guidepost->keys.stop, statistics->chunks[first - 1].keys.stop) > 0)
-				add_chunk(statistics, guidepost->keys.stop);
+				add_chunk(survey, statistics, guidepost->keys.stop);
 			counted += guidepost->rows;
 		}
 
 		/* No guidepost counts the region's tail. */
 		rows = rows_of_region(survey, i, counted * (1 + 0.5 / Max(statistics->nchunks - first, 1)),
 							  usual_small);
-		add_chunk(statistics, stop);
+		add_chunk(survey, statistics, stop);
 		for (int j = first; j < statistics->nchunks; j++)
 			statistics->chunks[j].rows = rows / (statistics->nchunks - first);
 		statistics->rows += rows;
 	}
 	if (nregions == 0)
 	{
-		add_chunk(statistics, NO_BYTES);
+		add_chunk(survey, statistics, NO_BYTES);
 		statistics->rows = statistics->chunks[0].rows = ASSUMED_ROWS;
 	}
 }
@@ -328,6 +350,28 @@ table_statistics(RemoteTable *table)
 	return table->statistics;
 }
 
+/*
+ * The share of the table's rows in normalized ranges.  Keys may crowd anywhere in a chunk, so it is
+ * at least "least", if the chunks that the ranges touch have that many.
+ */
+double
+statistics_share(const TableStatistics *statistics, const KeyRanges *ranges, double least)
+{
+	double inside = 0;
+	double touched = 0;
+
+	for (int i = 0; i < statistics->nchunks; i++)
+	{
+		const Chunk *chunk = &statistics->chunks[i];
+		KeyRanges common = key_ranges_within(ranges, chunk->keys);
+
+		touched += common.count > 0 ? chunk->rows : 0;
+		for (int j = 0; j < common.count; j++)
+			inside += chunk->rows * key_range_share(chunk->occupied, common.items[j]);
+	}
+	return Min(Max(inside, least * statistics->rows), touched) / Max(statistics->rows, 1);
+}
+
 void
 table_statistics_expire(RemoteTable *table)
 {
@@ -352,8 +396,8 @@ table_traits(RemoteTable *table, int64 max_age_ms)
 	scratch = AllocSetContextCreate(CurrentMemoryContext, "phx_fdw survey", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(scratch);
 	if (hbase_describe_table(table->connection->client, table->layout->hbase_table, &descriptor))
-		*traits = (TableTraits){descriptor.has_ttl, !descriptor.has_ttl,
-								!phoenix_can_summarize(descriptor.coprocessors)};
+		*traits =
+			(TableTraits){!descriptor.has_ttl, !phoenix_can_summarize(descriptor.coprocessors)};
 	else
 		traits->has_no_ttl = false;
 	traits->seen_at = now;

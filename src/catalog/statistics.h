@@ -14,6 +14,7 @@
 typedef struct Chunk
 {
 	KeyRange keys;
+	KeyRange occupied; /* without those before the table's first and after its last */
 	double rows;
 } Chunk;
 
@@ -31,10 +32,12 @@ typedef struct TableStatistics
 } TableStatistics;
 
 extern const TableStatistics *table_statistics(RemoteTable *table);
+extern double statistics_share(const TableStatistics *statistics, const KeyRanges *ranges,
+							   double least);
 extern void table_statistics_expire(RemoteTable *table);
 extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
 
-/* For what only makes a plan better or worse. */
-#define TRAITS_FOR_PLANNING_MS 60000
+/* For what is not worth asking the master in each statement. */
+#define RECENT_TRAITS_MS 60000
 
 #endif

@@ -100,7 +100,8 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 	index->name = text_from_utf8(entry->name.table);
 	index->is_local = catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_LOCAL;
 
-	/* Phoenix can leave a local entry behind when a row's families are written at different times.
+	/*
+	 * Phoenix can leave a local entry behind when a row's families are written at different times.
 	 */
 	index->may_be_stale = index->is_local
 							  ? has_several_families(table)

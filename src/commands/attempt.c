@@ -21,7 +21,8 @@ is_about_the_object(int sqlstate)
 			sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE);
 }
 
-/* Runs the step in a subtransaction.  Such an error gives a warning of the consequence, and false.
+/*
+ * Runs the step in a subtransaction.  Such an error gives a warning of the consequence, and false.
  */
 bool
 attempt(void (*step)(void *), void *argument, const char *consequence)

@@ -201,8 +201,10 @@ numeric_holds(int32 typmod, int integer_digits, int scale)
 						  ((typmod - VARHDRSZ) >> 16) - declared_scale >= integer_digits);
 }
 
-/* Whether every value that Phoenix lets into the column fits the declared type, far-off times
- * aside. */
+/*
+ * Whether every value that Phoenix lets into the column fits the declared type, far-off times
+ * aside.
+ */
 bool
 conversion_takes_all(const Conversion *conversion)
 {

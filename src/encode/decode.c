@@ -289,7 +289,8 @@ value_decode(Conversion *conversion, Bytes bytes, bool *isnull)
 	return decode(conversion, bytes, false, isnull);
 }
 
-/* Whether a scalar's bytes are a value of the stored type.  It may still not fit the declared one.
+/*
+ * Whether a scalar's bytes are a value of the stored type.  It may still not fit the declared one.
  */
 bool
 value_is_well_formed(const Conversion *conversion, Bytes bytes)

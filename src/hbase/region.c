@@ -229,7 +229,8 @@ hbase_open_regions(HBaseClient *client, const char *table)
 	return regions;
 }
 
-/* All the table's regions, in key order: as the cluster has them now, or else as they were cached.
+/*
+ * All the table's regions, in key order: as the cluster has them now, or else as they were cached.
  */
 List *
 hbase_table_regions(HBaseClient *client, const char *table, bool fresh)

@@ -127,7 +127,8 @@ scan_columns_of(const Grouping *grouping)
 	return columns;
 }
 
-/* A group by the key's first parts lies in one region of each salt bucket; any other in them all.
+/*
+ * A group by the key's first parts lies in one region of each salt bucket; any other in them all.
  */
 static double
 count_summaries(PlannerInfo *root, const Grouping *grouping, const ScanEstimate *scan)

@@ -3,7 +3,7 @@
  *		Sampling a foreign table for ANALYZE.
  *
  * A small table is read whole.  HBase cannot name a random row, so in a large one we read short
- *runs at the start of each chunk, and then in the middle of the widest gaps between runs.
+ * runs at the start of each chunk, and then in the middle of the widest gaps between runs.
  */
 #include "postgres.h"
 
@@ -85,8 +85,10 @@ choose_place(Sampler *sampler)
 	return place;
 }
 
-/* Reads at most "limit" rows, and returns the keys from the first to the last.  They are empty if
- * none. */
+/*
+ * Reads at most "limit" rows, and returns the keys from the first to the last.  They are empty if
+ * none.
+ */
 static KeyRange
 read_rows(Sampler *sampler, KeyRange bounds, double limit)
 {
@@ -118,32 +120,6 @@ read_rows(Sampler *sampler, KeyRange bounds, double limit)
 	return found;
 }
 
-/* A key about halfway between the bounds, as numbers; empty if there is none. */
-static Bytes
-middle_key(KeyRange keys)
-{
-	const int width = sizeof(uint64);
-	StringInfoData middle;
-	int common = 0;
-	uint64 low;
-	uint64 high = PG_UINT64_MAX;
-
-	while (common < keys.stop.len &&
-		   keys.stop.data[common] == (common < keys.start.len ? keys.start.data[common] : 0))
-		common++;
-	low = read_big_endian(
-		bytes_padded(keys.start, keys.start.len + common + width, 0).data + common, width);
-	if (keys.stop.len > 0)
-		high =
-			read_big_endian(bytes_padded(keys.stop, keys.stop.len + width, 0).data + common, width);
-	if (high <= low || high - low < 2)
-		return NO_BYTES;
-	initStringInfo(&middle);
-	append_bytes(&middle, bytes_slice(keys.stop, 0, common));
-	append_big_endian(&middle, low + (high - low) / 2, width);
-	return bytes_copy(bytes_of_buffer(&middle));
-}
-
 static int
 compare_gaps(const pairingheap_node *a, const pairingheap_node *b, void *unused)
 {
@@ -167,15 +143,17 @@ add_gap(pairingheap *gaps, KeyRange keys, double rows, bool is_chunk)
 static void
 probe_gap(Sampler *sampler, pairingheap *gaps, const Gap *gap)
 {
-	Bytes from = gap->is_chunk ? gap->keys.start : middle_key(gap->keys);
+	Bytes from = gap->is_chunk ? gap->keys.start : key_range_middle(gap->keys);
 	KeyRange run;
 
 	if (from.len == 0 && !gap->is_chunk)
 		return;
 	run = read_rows(sampler, (KeyRange){from, gap->keys.stop}, RUN_ROWS);
 
-	/* A half with less than a run has next to none of the rows, but a gap must not be tried
-	 * forever. */
+	/*
+	 * A half with less than a run has next to none of the rows, but a gap must not be tried
+	 * forever.
+	 */
 	if (!gap->is_chunk)
 		add_gap(gaps, (KeyRange){gap->keys.start, from},
 				gap->rows * (run.stop.len > 0 ? 0.5 : 0.95), false);

@@ -59,8 +59,10 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber attribute,
 		field ? info->statistics->distinct_values[field->column - info->table->layout->columns] : 0;
 	HeapTuple tuple;
 
+	if (next_statistics_hook && next_statistics_hook(root, entry, attribute, data))
+		return true;
 	if (count <= 0)
-		return next_statistics_hook && next_statistics_hook(root, entry, attribute, data);
+		return false;
 	tuple = SearchSysCacheCopy3(STATRELATTINH, ObjectIdGetDatum(entry->relid),
 								Int16GetDatum(attribute), BoolGetDatum(false));
 	if (tuple && (field->column->key_position != 0 || analyze_reads_whole(info->statistics)))

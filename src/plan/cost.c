@@ -9,8 +9,11 @@
 
 #include <math.h>
 
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
@@ -36,10 +39,37 @@
 /* A plan may outlive the smallness of its table, and nothing tells it when. */
 #define LEAST_ROWS_OF_FULL_SCAN 10000.0
 
+static bool
+is_inequality(const RestrictInfo *restriction)
+{
+	RegProcedure estimator = is_opclause(restriction->clause)
+								 ? get_oprrest(((OpExpr *) restriction->clause)->opno)
+								 : InvalidOid;
+
+	return estimator == F_SCALARLTSEL || estimator == F_SCALARLESEL || estimator == F_SCALARGTSEL ||
+		   estimator == F_SCALARGESEL;
+}
+
+/*
+ * Given a count of values but no histogram, PostgreSQL takes two bounds to leave nothing between.
+ */
 static double
 selectivity_of(PlannerInfo *root, RelOptInfo *rel, List *restrictions)
 {
-	return clauselist_selectivity(root, restrictions, (int) rel->relid, JOIN_INNER, NULL);
+	List *bounds = NIL;
+	List *others = NIL;
+	ListCell *lc;
+
+	foreach(lc, restrictions)
+	{
+		if (is_inequality(lfirst(lc)) && !scan_info_of(rel)->is_analyzed)
+			bounds = lappend(bounds, lfirst(lc));
+		else
+			others = lappend(others, lfirst(lc));
+	}
+	return clauselist_selectivity(root, others, (int) rel->relid, JOIN_INNER, NULL) *
+		   Max(clauselist_selectivity(root, bounds, (int) rel->relid, JOIN_INNER, NULL),
+			   DEFAULT_RANGE_INEQ_SEL);
 }
 
 /* Each set of values finds its own rows, until they have found all. */
@@ -79,34 +109,29 @@ share_of_table(const ScanInfo *info, const Layout *layout)
 	return share;
 }
 
-/* The rows in constant ranges are at least those of the chunks inside, and at most of those
- * touched. */
-static double
-clamp_to_chunks(const ScanInfo *info, Condition *condition, double share)
+/* For ScanInfo.  Histograms, where ANALYZE has made them, know better. */
+double
+estimate_share_in_ranges(RelOptInfo *rel)
 {
-	const TableStatistics *statistics = info->statistics;
+	const ScanInfo *info = scan_info_of(rel);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw estimate", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	SortedClauses sorted =
+		sort_clauses(rel, NULL, sort_clauses(rel, NULL, rel->baserestrictinfo).by_ranges);
 	KeyAlgebra algebra = key_algebra_start();
-	KeyPlan *keys =
-		key_plan_create(info->table->layout, condition_evaluate(condition, NULL, &algebra));
-	double inside = 0;
-	double touched = 0;
+	double share = -1;
 
-	for (int i = 0; i < statistics->nchunks; i++)
-	{
-		const Chunk *chunk = &statistics->chunks[i];
-		KeyRanges common = key_ranges_within(&keys->ranges, chunk->keys);
-
-		touched += common.count > 0 ? chunk->rows : 0;
-		if (common.count == 1 && bytes_equal(common.items[0].start, chunk->keys.start) &&
-			bytes_equal(common.items[0].stop, chunk->keys.stop))
-			inside += chunk->rows;
-	}
+	if (info->statistics && !info->is_analyzed && sorted.pinned_parts == 0 &&
+		sorted.by_ranges != NIL && condition_is_constant(sorted.all))
+		share = statistics_share(
+			info->statistics,
+			&key_plan_create(info->table->layout, condition_evaluate(sorted.all, NULL, &algebra))
+				 ->ranges,
+			DEFAULT_RANGE_INEQ_SEL);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-	return Min(Max(share, inside / statistics->rows), touched / statistics->rows);
+	return share;
 }
 
 /* The rows in the key ranges. */
@@ -122,9 +147,8 @@ rows_in_ranges(PlannerInfo *root, const ScanChoice *choice, const SortedClauses 
 	if (sorted->pinned_parts == layout->key_length && pushdown_enabled)
 		return Min(nranges, Max(rel->tuples, 1));
 	share = selectivity_with_probes(root, choice, sorted->by_ranges);
-	if (choice->index == NULL && sorted->pinned_parts == 0 && sorted->by_ranges != NIL &&
-		info->statistics && info->statistics->rows > 0 && condition_is_constant(sorted->all))
-		share = clamp_to_chunks(info, sorted->all, share);
+	if (choice->index == NULL && sorted->pinned_parts == 0 && info->share_in_ranges >= 0)
+		share = choice->join_clauses ? Min(share, info->share_in_ranges) : info->share_in_ranges;
 
 	/* ANALYZE counts only the table's own rows. */
 	return share * rel->tuples * (info->is_analyzed ? 1 : share_of_table(info, layout));
@@ -190,7 +214,7 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	if (choice->index == NULL && !choice->reversed && sorted.by_filter != NIL)
 		estimate.search =
 			Min(estimate.search, skipping_cost(info, &sorted, table_rows, estimate.fetched));
-	if (choice->reversed)
+	if (choice->reversed && info->statistics)
 		estimate.search += Max(examined - FREELY_REVERSED_ROWS, 0) * REVERSE_COST;
 	estimate.transfer = estimate.fetched * SEND_COST;
 	if (choice->index && !scan_is_covered(rel, choice->index))
@@ -198,8 +222,6 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 		estimate.startup += ROUND_TRIP_COST;
 		estimate.transfer += examined * (SEEK_COST + EXAMINE_COST + SEND_COST);
 	}
-	if (!estimate.is_narrowed && !full_scans_allowed && !info->is_alone && choice->index == NULL)
-		estimate.startup += disable_cost;
 
 	cost_qual_eval(&quals, sorted.local, root);
 	estimate.startup += quals.startup;
@@ -228,9 +250,12 @@ Path *
 choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate, List *pathkeys,
 			Relids required_outer)
 {
-	Path *path =
-		compat_foreign_path(root, choice->rel, estimate->rows, estimate->startup,
-							estimate_total(estimate), pathkeys, required_outer, list_make1(choice));
+	bool is_refused = !full_scans_allowed && !estimate->is_narrowed && choice->index == NULL &&
+					  !scan_spec_is_limited(&choice->spec);
+	Cost penalty = is_refused ? disable_cost : 0;
+	Path *path = compat_foreign_path(root, choice->rel, estimate->rows, penalty + estimate->startup,
+									 penalty + estimate_total(estimate), pathkeys, required_outer,
+									 list_make1(choice));
 
 	path->parallel_safe = false;
 	return path;

@@ -30,6 +30,7 @@ estimate_total(const ScanEstimate *estimate)
 	return estimate->startup + estimate->search + estimate->transfer + estimate->local;
 }
 
+extern double estimate_share_in_ranges(RelOptInfo *rel);
 extern ScanEstimate estimate_scan(PlannerInfo *root, const ScanChoice *choice);
 extern ScanEstimate estimate_summary(ScanEstimate scan, double summaries);
 extern Path *choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate,

@@ -45,6 +45,7 @@ typedef struct JoinChoice
 
 	int first_batch_rows;
 	int max_batch_rows;
+	bool keys_narrow;
 } JoinChoice;
 
 static set_join_pathlist_hook_type next_join_hook = NULL;
@@ -119,7 +120,8 @@ create_join_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tar
 	plan->custom_exprs = (List *) spelled_as_output(
 		(Node *) list_make3(choice->outer_keys, choice->inner_keys, join_quals), &columns);
 	plan->custom_private =
-		list_make4(list_make3_int(choice->type, choice->first_batch_rows, choice->max_batch_rows),
+		list_make4(list_make4_int(choice->type, choice->first_batch_rows, choice->max_batch_rows,
+								  choice->keys_narrow),
 				   choice->outer_hashes, choice->inner_hashes, choice->collations);
 	plan->custom_plans = plans;
 	plan->flags = path->flags;
@@ -189,6 +191,7 @@ choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan
 
 	if (scan->index && scan->index->is_local)
 		lanes = one.regions;
+	choice->keys_narrow = one.join_narrows;
 	choice->max_batch_rows =
 		one.join_narrows ? (int) clamp_row_est(MAX_BATCH_RANGES / lanes) : MAX_FILTER_VALUES;
 
@@ -208,6 +211,7 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inne
 	double fitting = (double) batch_join_memory() / (outer->pathtarget->width + OUTER_ROW_OVERHEAD);
 	CustomPath *path = makeNode(CustomPath);
 	ScanEstimate each;
+	Path *inner_path;
 	double first_rows;
 	double batches;
 	QualCost quals;
@@ -223,19 +227,20 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inne
 		return;
 	cost_qual_eval(&quals, choice->restrictions, root);
 
+	inner_path = choice_path(root, scan, &each, NIL, NULL);
 	path->path.pathtype = T_CustomScan;
 	path->path.parent = join;
 	path->path.pathtarget = join->reltarget;
 	path->path.rows = join->rows;
-	path->path.startup_cost = outer->startup_cost + each.startup + quals.startup +
+	path->path.startup_cost = outer->startup_cost + inner_path->startup_cost + quals.startup +
 							  (outer->total_cost - outer->startup_cost) * first_rows / outer->rows;
 	path->path.total_cost =
-		outer->total_cost + batches * estimate_total(&each) + quals.startup +
+		outer->total_cost + batches * inner_path->total_cost + quals.startup +
 		outer->rows * (cpu_tuple_cost + list_length(choice->outer_keys) * cpu_operator_cost) +
 		join->rows * (cpu_tuple_cost + quals.per_tuple + join->reltarget->cost.per_tuple);
 	compat_inherit_disabling(&path->path, outer);
 	path->flags = root->placeholder_list == NIL ? CUSTOMPATH_SUPPORT_PROJECTION : 0;
-	path->custom_paths = list_make2(outer, choice_path(root, scan, &each, NIL, NULL));
+	path->custom_paths = list_make2(outer, inner_path);
 	path->custom_private = list_make1(choice);
 	path->methods = &join_path_methods;
 	add_path(join, &path->path);

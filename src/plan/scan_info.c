@@ -132,7 +132,7 @@ servers_can_decide(RelOptInfo *rel)
 		if (!exact)
 			return false;
 	}
-	traits = table_traits(table, TRAITS_FOR_PLANNING_MS);
+	traits = table_traits(table, RECENT_TRAITS_MS);
 	return !traits.lacks_coprocessors &&
 		   (!reads_cells || traits.has_no_ttl || !layout_has_empty_cell(table->layout));
 }
@@ -151,5 +151,5 @@ scan_is_covered(const RelOptInfo *rel, const TableIndex *index)
 			return false;
 		fields = lappend(fields, list_nth(info->table->fields, lfirst_int(lc) - 1));
 	}
-	return index_covers(index, fields) && !info->table->traits.has_ttl;
+	return index_covers(index, fields) && table_traits(info->table, RECENT_TRAITS_MS).has_no_ttl;
 }

@@ -22,6 +22,7 @@ typedef struct ScanInfo
 	List *indexes;					   /* of TableIndex; likewise NIL */
 	List *columns;					   /* the Vars that the query needs above the scan */
 	List *attributes;				   /* the numbers of all that it reads, and perhaps of ctid */
+	double share_in_ranges; /* by where constant bounds lie among the keys; -1 if not known */
 	bool by_whole_keys;
 	bool is_analyzed;
 	bool is_alone; /* the query has no other relation */

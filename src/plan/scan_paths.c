@@ -20,8 +20,7 @@
 /* Regions that must wait their turn overlap less. */
 #define IN_ORDER_FACTOR 1.02
 
-/* So that a batched join wins a tie: it does not suffer if the outer rows are more than expected.
- */
+/* A batched join wins a tie, since more outer rows than expected do it no harm. */
 #define RESCAN_FACTOR 1.2
 
 /* A worker must connect and read the layout, which takes about twice as long as starting it. */
@@ -187,7 +186,7 @@ add_top_rows_path(PlannerInfo *root, RelOptInfo *rel)
 	if (!info->is_alone || query->limitCount == NULL ||
 		query->limitOption == LIMIT_OPTION_WITH_TIES || query->rowMarks != NIL ||
 		query->commandType != CMD_SELECT || root->sort_pathkeys == NIL ||
-		limit_estimate(root) > MAX_TOP_ROWS)
+		limit_estimate(root) <= 0 || limit_estimate(root) > MAX_TOP_ROWS)
 		return;
 	choice->spec = (ScanSpec){.goal = GOAL_TOP_ROWS,
 							  .sort = sort_columns_of(rel, root->sort_pathkeys),
@@ -201,6 +200,8 @@ add_top_rows_path(PlannerInfo *root, RelOptInfo *rel)
 		return;
 	estimate = estimate_scan(root, choice);
 	estimate = estimate_summary(estimate, limit_estimate(root) * estimate.regions);
+	if (root->limit_tuples < 0)
+		estimate.rows = rel->rows; /* the limit may turn out to be anything */
 	add_path(rel, choice_path(root, choice, &estimate, NIL, NULL));
 }
 

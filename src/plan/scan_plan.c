@@ -146,6 +146,7 @@ scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	info->is_alone = is_only_relation(root, rel);
 	learn_about_table(root, rel, info);
 	count_rows(rel, info);
+	info->share_in_ranges = estimate_share_in_ranges(rel);
 	rel->rows = estimate_scan(root, &(ScanChoice){rel, .probes = 1}).rows;
 }
 

@@ -27,7 +27,7 @@ typedef enum ConditionKind
 typedef struct KeyBatch
 {
 	int nrows;
-	Datum **rows;
+	Datum **rows; /* NULL stands for all values */
 } KeyBatch;
 
 /* Stands for the rows where a clause is true, so NOT has been moved down into the tests. */

@@ -211,7 +211,7 @@ evaluate_batch_keys(const Condition *condition, Evaluation *evaluation)
 	{
 		const Condition *test = lfirst(lc);
 
-		if (test->part != NOT_IN_KEY)
+		if (test->part != NOT_IN_KEY && test->batch->rows)
 			return evaluate_batch(condition->children, foreach_current_index(lc), test->batch->rows,
 								  test->batch->nrows, evaluation);
 	}
@@ -255,6 +255,8 @@ evaluate(Condition *condition, Evaluation *evaluation)
 	bool isnull;
 
 	if (condition->field && condition->part == NOT_IN_KEY && !evaluation->of_leaf)
+		return &all_keys;
+	if (condition->batch && condition->batch->rows == NULL)
 		return &all_keys;
 	if (condition->batch)
 		return evaluate_column(condition, condition->batch->rows, condition->batch->nrows,

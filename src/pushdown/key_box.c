@@ -244,7 +244,8 @@ key_set_visit_boxes(const KeySet *set, const Layout *layout, int depth, BoxVisit
 	return walk.exact;
 }
 
-/* Whether the ranges for such a visit would fit in "room" bytes.  It takes time in step with that.
+/*
+ * Whether the ranges for such a visit would fit in "room" bytes.  It takes time in step with that.
  */
 bool
 key_set_has_few_boxes(const KeySet *set, const Layout *layout, int depth, int64 room)

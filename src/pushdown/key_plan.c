@@ -135,12 +135,7 @@ add_box(const KeyBox *box, void *argument)
 static Bytes
 with_salt(int bucket, Bytes key)
 {
-	uint8 *salted = palloc(key.len + 1);
-
-	salted[0] = (uint8) bucket;
-	if (key.len > 0)
-		memcpy(salted + 1, key.data, key.len);
-	return bytes_make(salted, key.len + 1);
+	return bytes_joined(bytes_make(&(uint8){(uint8) bucket}, 1), key);
 }
 
 /* Puts the ranges into every bucket, joining neighbours if that would make too many. */

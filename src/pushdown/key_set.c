@@ -230,7 +230,8 @@ collect_values(const KeySet *set, int part, KeyRanges *values, int64 *room)
 	}
 }
 
-/* The normalized values that a part has in the set's keys, or all if finding them takes too long.
+/*
+ * The normalized values that a part has in the set's keys, or all if finding them takes too long.
  */
 KeyRanges
 key_set_values(const KeySet *set, int part)

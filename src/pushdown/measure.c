@@ -93,7 +93,8 @@ server_can_measure(const Layout *layout, List *fields, const Measure *measure)
 	if (measure->kind == MEASURE_COUNT)
 		return true;
 
-	/* In a mapped view other programs write the rows, so only what is checked in full is added up.
+	/*
+	 * In a mapped view other programs write the rows, so only what is checked in full is added up.
 	 */
 	if (!layout_has_empty_cell(layout))
 		return field->column->type.scalar->kind == KIND_INTEGER && !column_is_key(field->column);
@@ -162,7 +163,8 @@ sum_of_field(const Layout *layout, const Field *field)
 	return make_aggregate(OPERATION_SUM, value, 0);
 }
 
-/* The server adds up bad bytes with no complaint.  So we ask for their extremes, or their widths'.
+/*
+ * The server adds up bad bytes with no complaint.  So we ask for their extremes, or their widths'.
  */
 static List *
 sum_with_guards(const Layout *layout, const Field *field)
@@ -212,7 +214,8 @@ guard_holds(const StoredType *type, Bytes result)
 	return decimal_fits(result, type->length, type->scale);
 }
 
-/* As a numeric with the field's scale.  False if the server may have rounded it, or met bad bytes.
+/*
+ * As a numeric with the field's scale.  False if the server may have rounded it, or met bad bytes.
  */
 bool
 measure_read_sum(const Field *field, const Bytes *results, Datum *sum)

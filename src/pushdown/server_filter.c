@@ -11,7 +11,8 @@
 
 #include "src/pushdown/server_filter.h"
 
-/* A filter travels with every request.  Single values are looked up, but spans are tried in turn.
+/*
+ * A filter travels with every request.  Single values are looked up, but spans are tried in turn.
  */
 #define MAX_FILTER_BYTES (512 * 1024)
 #define MAX_SPANS 100

@@ -4,6 +4,9 @@
  *
  * A batch of outer rows is hashed, and the foreign scan is restarted with their keys.  Its rows
  * stream past the hash table, so memory holds one batch however many rows match.
+ *
+ * If the keys only make a filter, each batch would read the whole table.  The planner expects one
+ * batch then.  Should there be more, we read the table once with no filter, and keep its rows.
  */
 #include "postgres.h"
 
@@ -14,6 +17,7 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
+#include "utils/tuplestore.h"
 
 #include "src/scan/batch_join.h"
 #include "src/scan/foreign_scan.h"
@@ -42,6 +46,7 @@ typedef struct BatchJoin
 	JoinType type;
 	int first_batch_rows;
 	int max_batch_rows;
+	bool keys_narrow;
 	JoinSide outer;
 	JoinSide inner;
 	List *collations;
@@ -53,6 +58,8 @@ typedef struct BatchJoin
 
 	int batch_rows; /* the most in the next */
 	bool outer_ended;
+	Tuplestorestate *inner_rows; /* if they are kept */
+	TupleTableSlot *inner_slot;
 
 	/* The batch. */
 	MemoryContext context;
@@ -99,6 +106,7 @@ begin_join(CustomScanState *node, EState *estate, int eflags)
 	state->type = (JoinType) linitial_int(numbers);
 	state->batch_rows = state->first_batch_rows = lsecond_int(numbers);
 	state->max_batch_rows = lthird_int(numbers);
+	state->keys_narrow = lfourth_int(numbers);
 	begin_side(state, &state->outer, linitial(plan->custom_plans), eflags, JOIN_OUTER_KEYS,
 			   JOIN_OUTER_HASHES);
 	begin_side(state, &state->inner, lsecond(plan->custom_plans), eflags, JOIN_INNER_KEYS,
@@ -114,6 +122,8 @@ begin_join(CustomScanState *node, EState *estate, int eflags)
 	state->quals = ExecInitQual(list_nth(plan->custom_exprs, JOIN_QUALS), &node->ss.ps);
 	state->outer_slot =
 		ExecInitExtraTupleSlot(estate, ExecGetResultType(state->outer.plan), &TTSOpsMinimalTuple);
+	state->inner_slot =
+		ExecInitExtraTupleSlot(estate, ExecGetResultType(state->inner.plan), &TTSOpsMinimalTuple);
 	state->context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw batch", ALLOCSET_DEFAULT_SIZES);
 }
@@ -201,6 +211,27 @@ inner_scan(const BatchJoin *state)
 }
 
 static void
+keep_inner_rows(BatchJoin *state)
+{
+	TupleTableSlot *slot;
+
+	foreign_scan_set_batch(inner_scan(state), (KeyBatch){0});
+	ExecReScan(state->inner.plan);
+	state->inner_rows = tuplestore_begin_heap(false, false, work_mem);
+	while (slot = ExecProcNode(state->inner.plan), !TupIsNull(slot))
+		tuplestore_puttupleslot(state->inner_rows, slot);
+}
+
+static void
+drop_inner_rows(BatchJoin *state)
+{
+	ExecClearTuple(state->inner_slot);
+	if (state->inner_rows)
+		tuplestore_end(state->inner_rows);
+	state->inner_rows = NULL;
+}
+
+static void
 start_inner_scan(BatchJoin *state)
 {
 	int count = list_length(state->rows);
@@ -223,8 +254,15 @@ start_inner_scan(BatchJoin *state)
 	if (batch.nrows == 0)
 		return;
 	state->batches++;
-	foreign_scan_set_batch(inner_scan(state), batch);
-	ExecReScan(state->inner.plan);
+	if (!state->keys_narrow && !state->outer_ended && state->inner_rows == NULL)
+		keep_inner_rows(state);
+	if (state->inner_rows)
+		tuplestore_rescan(state->inner_rows);
+	else
+	{
+		foreign_scan_set_batch(inner_scan(state), batch);
+		ExecReScan(state->inner.plan);
+	}
 }
 
 static void
@@ -244,7 +282,8 @@ read_batch(BatchJoin *state)
 	Size memory = batch_join_memory();
 
 	drop_batch(state);
-	while (!state->outer_ended && list_length(state->rows) < state->batch_rows &&
+	while (!state->outer_ended &&
+		   (list_length(state->rows) < state->batch_rows || !state->keys_narrow) &&
 		   (state->rows == NIL || MemoryContextMemAllocated(state->context, false) < memory))
 	{
 		TupleTableSlot *slot = ExecProcNode(state->outer.plan);
@@ -263,8 +302,12 @@ read_batch(BatchJoin *state)
 static void
 read_inner_row(BatchJoin *state)
 {
-	TupleTableSlot *slot = ExecProcNode(state->inner.plan);
+	TupleTableSlot *slot = state->inner_slot;
 
+	if (state->inner_rows)
+		tuplestore_gettupleslot(state->inner_rows, true, false, slot);
+	else
+		slot = ExecProcNode(state->inner.plan);
 	state->link = NULL;
 	if (TupIsNull(slot))
 	{
@@ -349,6 +392,7 @@ restart_join(CustomScanState *node)
 	drop_batch(state);
 	state->batch_rows = state->first_batch_rows;
 	state->outer_ended = false;
+	drop_inner_rows(state);
 	if (node->ss.ps.chgParam != NULL)
 	{
 		UpdateChangedParamSet(state->outer.plan, node->ss.ps.chgParam);
@@ -361,6 +405,7 @@ restart_join(CustomScanState *node)
 static void
 end_join(CustomScanState *node)
 {
+	drop_inner_rows((BatchJoin *) node);
 	ExecEndNode(((BatchJoin *) node)->outer.plan);
 	ExecEndNode(((BatchJoin *) node)->inner.plan);
 }

@@ -25,7 +25,8 @@ enum
 /* The items of custom_private. */
 enum
 {
-	JOIN_NUMBERS, /* the JoinType, and the most rows in the first batch and in any */
+	JOIN_NUMBERS, /* the JoinType, the most rows in the first batch and in any, and whether keys
+					 narrow the scan */
 	JOIN_OUTER_HASHES,
 	JOIN_INNER_HASHES,
 	JOIN_COLLATIONS,

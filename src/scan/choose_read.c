@@ -18,7 +18,8 @@
 #include "src/scan/foreign_scan.h"
 #include "src/scan/index_entry.h"
 
-/* The share of operation_timeout for which a coprocessor may be silent; HBase then ends the call.
+/*
+ * The share of operation_timeout for which a coprocessor may be silent; HBase then ends the call.
  */
 #define SILENCES_PER_TIMEOUT 16
 
@@ -97,7 +98,7 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 {
 	const Layout *layout = state->table->layout;
 	bool wants_exact = state->spec.goal != GOAL_ROWS;
-	bool by_keys_too = !plan->keys->exact;
+	bool by_keys_too = !plan->keys->exact || !keys_are_exact;
 	bool is_lookup =
 		bms_num_members(condition_pinned_parts(state->conditions.pushed)) == layout->key_length;
 	List *conditions =
@@ -127,7 +128,7 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 		*plan->keys = *table_reader_keys(state->reader, NULL, &no_keys);
 	else
 		plan->filter = filter;
-	return exact && (keys_are_exact || by_keys_too);
+	return exact;
 }
 
 static const KeySet *
@@ -240,7 +241,8 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 	return plan;
 }
 
-/* A range of doubles that reaches toward zero or infinity may have entries anywhere in the index.
+/*
+ * A range of doubles that reaches toward zero or infinity may have entries anywhere in the index.
  */
 static bool
 index_cannot_narrow(const KeyPlan *keys)
@@ -259,32 +261,45 @@ index_cannot_narrow(const KeyPlan *keys)
 	return false;
 }
 
-/* The index does not have the transaction's writes, so those rows are read from the table. */
+/*
+ * The index does not have the transaction's writes, so the rows that they may have brought into its
+ * ranges are read from the table.  False if their keys take more than work_mem.
+ */
 static bool
-set_pending_rows_apart(PhxScanState *state, ReadPlan *plan)
+add_pending_pass(PhxScanState *state, ReadPlan *plan)
 {
-	KeyPlan *all = table_reader_keys(state->reader, NULL, &all_keys);
-	PendingList *pending =
-		pending_list_load(table_reader_pending(state->reader), state->command, &all->ranges);
-	ListCell *lc;
+	KeyPlan *pass = table_reader_keys(state->reader, NULL, &all_keys);
+	KeyRanges own = pass->ranges;
+	PendingCursor *cursor = pending_cursor(table_reader_pending(state->reader), state->command);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw row", ALLOCSET_DEFAULT_SIZES);
+	int64 room = work_mem * INT64CONST(1024);
 
-	if (pending == NULL)
-		return false;
-	plan->pending_pass = all;
-	plan->pending_pass->ranges = (KeyRanges){0};
-	foreach(lc, pending->rows)
+	pass->ranges = (KeyRanges){0};
+	while (room >= 0 && pending_cursor_peek(cursor))
 	{
-		const PendingRow *row = lfirst(lc);
-		Row image = pending_row_image(row, NO_ROW);
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		PendingRow row;
+		Row image;
+		bool is_wanted;
 
-		key_ranges_add_key(&plan->pending_keys, row->key);
-		if ((row->expect == EXPECT_ANYTHING && !row->cleared) ||
-			index_keys_may_hold_row(plan->keys, &image))
-			key_ranges_add_key(&plan->pending_pass->ranges, row->key);
+		pending_cursor_next(cursor, &row);
+		image = pending_row_image(&row, NO_ROW);
+		is_wanted = !row.deleted && key_ranges_contain(&own, row.key) &&
+					index_keys_may_hold_row(plan->keys, &image,
+											row.expect != EXPECT_ANYTHING || row.cleared);
+		MemoryContextSwitchTo(caller);
+		if (is_wanted)
+		{
+			key_ranges_add_key(&pass->ranges, row.key);
+			room -= RANGE_OVERHEAD_BYTES + row.key.len;
+		}
+		MemoryContextReset(scratch);
+		CHECK_FOR_INTERRUPTS();
 	}
-	key_ranges_normalize(&plan->pending_keys);
-	key_ranges_normalize(&plan->pending_pass->ranges);
-	return true;
+	key_ranges_normalize(&pass->ranges);
+	plan->pending_pass = pass;
+	return room >= 0;
 }
 
 /* NULL if the index is of no use now. */
@@ -298,12 +313,12 @@ read_from_index(PhxScanState *state, int64 limit)
 	plan->limit = limit;
 	plan->must_recheck = true;
 	if (index_cannot_narrow(plan->keys) ||
-		(table_reader_pending(state->reader) && !set_pending_rows_apart(state, plan)))
+		(table_reader_pending(state->reader) && !add_pending_pass(state, plan)))
 		return NULL;
 
 	/* Under a TTL, an entry can keep a value that has expired in its row. */
 	plan->trusts_entries = table_reader_is_covered(state->reader, state->index) &&
-						   !table_traits(state->table, TRAITS_FOR_PLANNING_MS).has_ttl;
+						   table_traits(state->table, RECENT_TRAITS_MS).has_no_ttl;
 	choose_order(state, plan);
 	phoenix_hide_expired(&plan->query, state->table->layout);
 	return plan;

@@ -135,7 +135,9 @@ explain_goal(PhxScanState *state, const ReadPlan *plan, ExplainState *es)
 	const ScanSpec *spec = &state->spec;
 	const ReadPlan *latest = state->plan;
 	bool is_remote =
-		latest == NULL || (spec->goal == GOAL_ROWS ? !latest->must_sort : latest->summarizes);
+		latest == NULL ||
+		(spec->goal == GOAL_ROWS ? !latest->must_sort
+								 : latest->summarizes || latest->keys->ranges.count == 0);
 	char *limit = spec->limit_is_own && is_remote ? limit_text(state, plan, es) : NULL;
 
 	if (spec->goal == GOAL_GROUPS)

@@ -138,7 +138,7 @@ foreign_scan_plan(PhxScanState *state)
 static void
 refuse_full_scan(const PhxScanState *state, const ReadPlan *plan)
 {
-	bool is_limited = plan->limit > 0 && state->spec.limit_is_own && state->spec.goal == GOAL_ROWS;
+	bool is_limited = plan->limit > 0 && scan_spec_is_limited(&state->spec);
 
 	if (!full_scans_allowed && key_ranges_are_all(&plan->keys->ranges) && !plan->index &&
 		!is_limited)

@@ -199,9 +199,12 @@ entry_is_of_row(EntryCodec *codec, Bytes entry_key, const Row *row)
 	return true;
 }
 
-/* False if the row's entry is surely not among an index's keys.  It goes by cells alone. */
+/*
+ * False if the row's entry is surely not among an index's keys.  The row may have more cells in
+ * HBase unless it is whole.
+ */
 bool
-index_keys_may_hold_row(const KeyPlan *keys, const Row *row)
+index_keys_may_hold_row(const KeyPlan *keys, const Row *row, bool is_whole)
 {
 	const KeySet *set = keys->set;
 
@@ -210,7 +213,8 @@ index_keys_may_hold_row(const KeyPlan *keys, const Row *row)
 		const LayoutColumn *part = keys->layout->key[set->part];
 		Field field = {part->source};
 
-		if (column_is_key(part->source) || part->source->default_sql || !index_part_is_exact(part))
+		if (column_is_key(part->source) || part->source->default_sql ||
+			!index_part_is_exact(part) || (!is_whole && field_stored_bytes(&field, row).len == 0))
 			return true;
 		set = key_set_rest(
 			set,

@@ -20,6 +20,6 @@ extern Row entry_as_row(EntryCodec *codec, const Row *entry);
 extern bool entry_is_of_row(EntryCodec *codec, Bytes entry_key, const Row *row);
 
 extern List *index_key_fields(const Layout *index, const Layout *table);
-extern bool index_keys_may_hold_row(const KeyPlan *keys, const Row *row);
+extern bool index_keys_may_hold_row(const KeyPlan *keys, const Row *row, bool is_whole);
 
 #endif

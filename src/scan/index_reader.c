@@ -36,6 +36,8 @@ struct IndexReader
 	const ReadPlan *plan;
 	const KeyPlan *keys;
 	ReadCounts *counts;
+	PendingTable *pending; /* whose rows are left out, or NULL */
+	CommandId command;
 	EntryCodec *codec;
 	HBaseQuery entry_query;
 	HBaseQuery row_query;
@@ -53,30 +55,20 @@ struct IndexReader
 	int next_entry;
 };
 
-static Bytes
-with_prefix(Bytes prefix, Bytes key)
-{
-	Bytes joined = bytes_padded(prefix, prefix.len + key.len, 0);
-
-	if (key.len > 0)
-		memcpy((uint8 *) joined.data + prefix.len, key.data, key.len);
-	return joined;
-}
-
 /* The first region has no start, so its entries begin with as many zeros as its end is long. */
 static Lane *
 lane_of_region(const Region *region, Bytes id, const KeyRanges *ranges)
 {
 	Bytes prefix =
-		with_prefix(region->keys.start.len > 0 ? region->keys.start
-											   : bytes_padded(NO_BYTES, region->keys.stop.len, 0),
-					id);
+		bytes_joined(region->keys.start.len > 0 ? region->keys.start
+												: bytes_padded(NO_BYTES, region->keys.stop.len, 0),
+					 id);
 	KeyRanges prefixed = {0};
 	Lane *lane;
 
 	for (int i = 0; i < ranges->count; i++)
-		key_ranges_add(&prefixed, with_prefix(prefix, ranges->items[i].start),
-					   ranges->items[i].stop.len > 0 ? with_prefix(prefix, ranges->items[i].stop)
+		key_ranges_add(&prefixed, bytes_joined(prefix, ranges->items[i].start),
+					   ranges->items[i].stop.len > 0 ? bytes_joined(prefix, ranges->items[i].stop)
 													 : bytes_past_prefix(prefix));
 	lane = lane_create(key_ranges_within(&prefixed, region->keys), prefix.len);
 	lane->only_region = region->name;
@@ -145,11 +137,12 @@ prepare_queries(IndexReader *reader)
  */
 IndexReader *
 index_reader_start(const RemoteTable *table, List *fields, const ReadPlan *plan,
-				   const KeyPlan *keys, ReadCounts *counts)
+				   const KeyPlan *keys, ReadCounts *counts, PendingTable *pending,
+				   CommandId command)
 {
 	IndexReader *reader = palloc(sizeof(IndexReader));
 
-	*reader = (IndexReader){table, plan, keys, counts};
+	*reader = (IndexReader){table, plan, keys, counts, pending, command};
 	reader->codec =
 		entry_codec_create(plan->index, table->layout, plan->trusts_entries ? fields : NIL);
 	reader->merge_context =
@@ -193,6 +186,20 @@ next_stored_entry(IndexReader *reader)
 	return entry;
 }
 
+static bool
+is_pending(const IndexReader *reader, Bytes row_key)
+{
+	PendingCursor *cursor;
+	const Bytes *key;
+
+	if (reader->pending == NULL)
+		return false;
+	cursor = pending_cursor(reader->pending, reader->command);
+	pending_cursor_skip_to(cursor, row_key);
+	key = pending_cursor_peek(cursor);
+	return key && bytes_equal(*key, row_key);
+}
+
 /* The entry lasts until the next call, and leaves the scratch context current. */
 static bool
 next_entry(IndexReader *reader, Entry *entry)
@@ -228,7 +235,7 @@ next_entry(IndexReader *reader, Entry *entry)
 		}
 		else
 			entry->row_key = entry_row_key(reader->codec, stored.key);
-		if (!key_ranges_contain(&plan->pending_keys, entry->row ? entry->row->key : entry->row_key))
+		if (!is_pending(reader, entry->row ? entry->row->key : entry->row_key))
 			return true;
 	}
 }

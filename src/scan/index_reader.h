@@ -12,7 +12,8 @@
 typedef struct IndexReader IndexReader;
 
 extern IndexReader *index_reader_start(const RemoteTable *table, List *fields, const ReadPlan *plan,
-									   const KeyPlan *keys, ReadCounts *counts);
+									   const KeyPlan *keys, ReadCounts *counts,
+									   PendingTable *pending, CommandId command);
 extern const Row *index_reader_next(IndexReader *reader, Bytes *entry_key);
 
 #endif

@@ -20,7 +20,8 @@ struct Overlay
 	bool stored_is_used;
 };
 
-/* The merge must give the same ranges, in the order of the list, or with none in that of the keys.
+/*
+ * The merge must give the same ranges, in the order of the list, or with none in that of the keys.
  */
 Overlay *
 overlay_create(PendingTable *table, CommandId command, const PendingList *list,

@@ -23,8 +23,7 @@ typedef struct ReadPlan
 
 	/* The transaction's own rows, where a walk through them in key order will not do. */
 	PendingList *pending_in_order;
-	KeyRanges pending_keys; /* an index's entries for these are out of date */
-	KeyPlan *pending_pass;	/* those of them that may belong among the entries */
+	KeyPlan *pending_pass; /* to follow an index's entries, which are out of date for them */
 
 	/* The rest is for the scan, and for EXPLAIN. */
 	const ServerFilter *filter;

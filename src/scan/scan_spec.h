@@ -41,6 +41,13 @@ typedef struct ScanSpec
 	List *batch_clauses;
 } ScanSpec;
 
+/* Whether phx_fdw.allow_full_scan lets it off. */
+static inline bool
+scan_spec_is_limited(const ScanSpec *spec)
+{
+	return spec->limit_is_own && spec->goal == GOAL_ROWS;
+}
+
 extern ForeignScan *scan_spec_make_plan(const ScanSpec *spec, Index varno, List *target_list,
 										List *local, List *pushed, List *scan_columns);
 extern ScanSpec scan_spec_of_plan(const ForeignScan *plan);

@@ -202,9 +202,9 @@ start_next_pass(TableReader *reader)
 	if (pass == list_length(plan->passes))
 		read_from_table(reader, plan->pending_pass);
 	else if (plan->index)
-		reader->index_reader =
-			index_reader_start(reader->table, reader->fields, plan, list_nth(plan->passes, pass),
-							   reader->purpose.counts);
+		reader->index_reader = index_reader_start(
+			reader->table, reader->fields, plan, list_nth(plan->passes, pass),
+			reader->purpose.counts, table_reader_pending(reader), reader->purpose.command);
 	else
 		read_from_table(reader, list_nth(plan->passes, pass));
 	MemoryContextSwitchTo(caller);
