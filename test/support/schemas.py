@@ -107,7 +107,8 @@ def _provide_one(cluster: Cluster, schema: Schema) -> None:
 
 
 def _split_within(agent: Agent, table: str, row: str, length: str) -> None:
-    keys = sorted({cell.row for cell in agent.dump(table)})
+    # A local index's entries are not the table's rows.
+    keys = sorted({cell.row for cell in agent.dump(table) if not cell.family.startswith("L#")})
     agent.hbase("split", table, keys[int(row)][: int(length)].hex())
 
 
