@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
+#include <math.h>
+
 #include "src/base/key_range.h"
 #include "src/base/row.h"
 
@@ -159,63 +162,85 @@ key_ranges_complement(const KeyRanges *ranges)
 	return gaps;
 }
 
-/* Keys as numbers: their first eight bytes from where the range's bounds differ. */
-typedef struct KeyScale
-{
-	int common;
-	uint64 low;
-	uint64 high;
-} KeyScale;
-
-static uint64
-number_of_key(Bytes key, int from)
-{
-	uint64 number = 0;
-
-	for (int i = from; i < from + (int) sizeof(uint64); i++)
-		number = number << 8 | (i < key.len ? key.data[i] : 0);
-	return number;
-}
-
-static KeyScale
-scale_of_range(KeyRange range)
+/* How many bytes all keys in the range share. */
+static int
+count_common_bytes(KeyRange range)
 {
 	int common = 0;
 
 	while (common < range.stop.len &&
 		   range.stop.data[common] == (common < range.start.len ? range.start.data[common] : 0))
 		common++;
-	return (KeyScale){common, number_of_key(range.start, common),
-					  range.stop.len > 0 ? number_of_key(range.stop, common) : PG_UINT64_MAX};
+	return common;
 }
 
-/* What share of a range another covers, if keys are spread evenly. */
+/* The base in which a bound goes on from there: 10 for digits, 36 with letters, else 256. */
+static int
+base_of_key(Bytes key, int from)
+{
+	int base = 10;
+	int at = from;
+
+	for (; at < key.len && key.data[at] < 0x80 && isalnum(key.data[at]); at++)
+		base = isdigit(key.data[at]) ? base : 36;
+	return at >= from + 2 ? base : 256;
+}
+
+/* A number from 0 to 1 that rises with the key's bytes from there on. */
+static double
+fraction_of_key(Bytes key, int from, int base)
+{
+	double fraction = 0;
+
+	for (int at = Min(key.len, from + (int) sizeof(uint64)) - 1; at >= from; at--)
+	{
+		int digit = key.data[at];
+
+		if (base < 256)
+			digit = digit >= 'A' ? pg_ascii_toupper(digit) - 'A' + 10 : Min(digit, '9') - '0';
+		fraction = (fraction + Max(Min(digit, base - 1), 0)) / base;
+	}
+	return fraction;
+}
+
+/* About what share of a range another covers, if keys are spread evenly. */
 double
 key_range_share(KeyRange whole, KeyRange part)
 {
-	KeyScale scale = scale_of_range(whole);
+	int from = count_common_bytes(whole);
+	int base = Max(base_of_key(whole.start, from), base_of_key(whole.stop, from));
+	double width = (whole.stop.len > 0 ? fraction_of_key(whole.stop, from, base) : 1) -
+				   fraction_of_key(whole.start, from, base);
 
 	part = key_range_common(whole, part);
 	if (!key_is_before_stop(part.start, part.stop))
 		return 0;
-	if (scale.high <= scale.low)
+	if (width <= 0)
 		return 1;
-	return (double) ((part.stop.len > 0 ? number_of_key(part.stop, scale.common) : scale.high) -
-					 number_of_key(part.start, scale.common)) /
-		   (double) (scale.high - scale.low);
+	return Min(fabs((part.stop.len > 0 ? fraction_of_key(part.stop, from, base) : 1) -
+					fraction_of_key(part.start, from, base)) /
+				   width,
+			   1);
 }
 
-/* A key about halfway between the bounds; empty if there is none. */
+/* A key about halfway between the bounds, as bytes go; empty if there is none. */
 Bytes
 key_range_middle(KeyRange range)
 {
-	KeyScale scale = scale_of_range(range);
+	const int width = sizeof(uint64);
+	int from = count_common_bytes(range);
+	uint64 low = read_big_endian(
+		bytes_padded(range.start, range.start.len + from + width, 0).data + from, width);
+	uint64 high = PG_UINT64_MAX;
 	StringInfoData middle;
 
-	if (scale.high <= scale.low || scale.high - scale.low < 2)
+	if (range.stop.len > 0)
+		high =
+			read_big_endian(bytes_padded(range.stop, range.stop.len + width, 0).data + from, width);
+	if (high <= low || high - low < 2)
 		return NO_BYTES;
 	initStringInfo(&middle);
-	append_bytes(&middle, bytes_slice(range.stop, 0, scale.common));
-	append_big_endian(&middle, scale.low + (scale.high - scale.low) / 2, sizeof(uint64));
+	append_bytes(&middle, bytes_slice(range.stop, 0, from));
+	append_big_endian(&middle, low + (high - low) / 2, width);
 	return bytes_of_buffer(&middle);
 }

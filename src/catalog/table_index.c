@@ -39,13 +39,15 @@ find_source(const Layout *table, const CatalogColumn *column)
 
 /*
  * Phoenix has two spellings of a descending BOOLEAN.  It garbles a NULL that overrides a DEFAULT of
- * fixed width, and a local index can miss any DEFAULT.
+ * fixed width.  A local index can miss any DEFAULT, and loses a float that changes from -0 to 0.
  */
 static bool
 is_indexed_rightly(const TableIndex *index, const LayoutColumn *source, bool descending)
 {
 	if (source->default_sql && !column_is_key(source) &&
 		(index->is_local || stored_width(&source->type) > 0))
+		return false;
+	if (index->is_local && source->type.scalar->kind == KIND_FLOAT && !column_is_key(source))
 		return false;
 	return !source->type.is_array && (source->type.scalar->kind != KIND_BOOLEAN ||
 									  !(source->descending || (descending && source->not_null)));
@@ -100,12 +102,9 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 	index->name = text_from_utf8(entry->name.table);
 	index->is_local = catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_LOCAL;
 
-	/*
-	 * Phoenix can leave a local entry behind when a row's families are written at different times.
-	 */
-	index->may_be_stale = index->is_local
-							  ? has_several_families(table)
-							  : catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_UNCOVERED;
+	index->may_miss_nulls = index->is_local && has_several_families(table);
+	index->may_be_stale =
+		index->may_miss_nulls || catalog_byte(entry->header, "INDEX_TYPE") == INDEX_TYPE_UNCOVERED;
 	index->id = bytes_copy(index_shared_table_id(entry));
 	known.columns = NIL;
 	for_each_from(lc, entry->columns, index->is_local ? 1 : 0)
@@ -192,4 +191,16 @@ index_covers(const TableIndex *index, List *fields)
 			return false;
 	}
 	return !index->may_be_stale;
+}
+
+/* Whether it has an entry for every row in which these parts of its key are not NULL. */
+bool
+index_has_all_rows(const TableIndex *index, const Bitmapset *not_null)
+{
+	for (int i = 0; i < index->layout->key_length && index->may_miss_nulls; i++)
+	{
+		if (!column_is_key(index->layout->key[i]->source) && !bms_is_member(i, not_null))
+			return false;
+	}
+	return true;
 }

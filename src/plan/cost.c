@@ -223,6 +223,10 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 		estimate.transfer += examined * (SEEK_COST + EXAMINE_COST + SEND_COST);
 	}
 
+	if (choice->index &&
+		!index_has_all_rows(choice->index, part_facts_of_condition(sorted.all).not_null))
+		estimate.startup += disable_cost;
+
 	cost_qual_eval(&quals, sorted.local, root);
 	estimate.startup += quals.startup;
 	estimate.local = estimate.fetched * (DECODE_COST + cpu_tuple_cost + quals.per_tuple) +

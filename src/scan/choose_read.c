@@ -313,6 +313,9 @@ read_from_index(PhxScanState *state, int64 limit)
 	plan->limit = limit;
 	plan->must_recheck = true;
 	if (index_cannot_narrow(plan->keys) ||
+		(plan->index->may_miss_nulls &&
+		 !index_has_all_rows(plan->index,
+							 part_facts_of_set(plan->keys->set, plan->keys->layout).not_null)) ||
 		(table_reader_pending(state->reader) && !add_pending_pass(state, plan)))
 		return NULL;
 
