@@ -18,10 +18,11 @@ UPSERT INTO t_shop.numbers (n)
     FROM t_shop.digits a, t_shop.digits b, t_shop.digits c;
 UPSERT INTO t_shop.numbers SELECT n, n * n FROM t_shop.numbers;
 
+-- Without LIMIT, Phoenix's threads would share the CASE and now and then take the wrong branch.
 UPSERT INTO t_shop.orders
     SELECT 'c' || LPAD(TO_CHAR(n / 20, '0'), 2, '0'), CAST(n % 20 + 1 AS INTEGER), n * 0.25,
            CASE WHEN n % 4 = 0 THEN 'open' ELSE 'paid' END
-    FROM t_shop.numbers;
+    FROM t_shop.numbers LIMIT 1000;
 
 -- Each combination of three digits.
 CREATE TABLE t_shop.cube3 (
