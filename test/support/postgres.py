@@ -80,14 +80,21 @@ class Session:
         raise AssertionError(f"no error from: {sql}")
 
     def need_icu(self) -> None:
-        if not self.value("SELECT bool_or(collprovider = 'i') FROM pg_collation"):
+        if not self.value("SELECT bool_or(collname = 'und-x-icu') FROM pg_collation"):
             pytest.skip("this PostgreSQL was built without ICU")
+
+    def nodes(self, sql: str, kind: str) -> list[dict[str, Any]]:
+        """Runs a query and returns its plan's nodes of one type."""
+        plan = self.value(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) {sql}")[0]["Plan"]
+        return list(_nodes(plan, kind))
 
     def scan(self, sql: str) -> dict[str, Any]:
         """Runs a query and returns its one Foreign Scan node, or {} if the planner needs none."""
-        plan = self.value(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) {sql}")[0]["Plan"]
-        (node,) = list(_foreign_scans(plan)) or [{}]
+        (node,) = self.nodes(sql, "Foreign Scan") or [{}]
         return node
+
+    def estimate(self, sql: str) -> float:
+        return float(self.value(f"EXPLAIN (FORMAT JSON) {sql}")[0]["Plan"]["Plan Rows"])
 
     def fetched(self, sql: str) -> int:
         node = self.scan(sql)
@@ -151,8 +158,8 @@ def _administer(sql: str) -> None:
         session.run(sql)
 
 
-def _foreign_scans(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    if node["Node Type"] == "Foreign Scan":
+def _nodes(node: dict[str, Any], kind: str) -> Iterator[dict[str, Any]]:
+    if node["Node Type"] == kind:
         yield node
     for child in node.get("Plans", []):
-        yield from _foreign_scans(child)
+        yield from _nodes(child, kind)

@@ -9,8 +9,15 @@ from typing import BinaryIO, Literal, NamedTuple, Self
 
 from support.cluster import Cluster
 
-Stage = Literal["bootstrap", "meta", "catalog", "data"]
+Stage = Literal["bootstrap", "meta", "catalog", "data", "master", "survey"]
+# A query can do without the other two: finding the master, and the planner's sizes and sample.
 STAGES: tuple[Stage, ...] = ("bootstrap", "meta", "catalog", "data")
+
+_STAGE_OF_METHOD: dict[str, Stage] = {
+    "GetMetaRegionLocations": "bootstrap",
+    "GetActiveMaster": "master",
+    "GetRegionLoad": "survey",
+}
 
 _PREAMBLE = b"HBas\x00\x50"
 
@@ -40,15 +47,20 @@ def _take_delimited(data: bytes) -> tuple[bytes, bytes]:
 
 
 def _fields(message: bytes, number: int) -> Iterator[bytes]:
-    """The values of one length-delimited field, in a message that has only those and varints."""
+    """The values of one field, in a message that has only varints and length-delimited ones."""
     while message:
         tag, message = _take_varint(message)
         if tag & 7 == 0:
-            _, message = _take_varint(message)
+            integer, message = _take_varint(message)
+            value = varint(integer)
         else:
             value, message = _take_delimited(message)
-            if tag >> 3 == number:
-                yield value
+        if tag >> 3 == number:
+            yield value
+
+
+def _field(message: bytes, number: int) -> bytes | None:
+    return next(_fields(message, number), None)
 
 
 def _mutates(request: bytes) -> bool:
@@ -95,6 +107,31 @@ class Write:
     greeting: bytes
 
 
+@dataclass(frozen=True)
+class Request:
+    stage: Stage
+    method: str
+    message: bytes
+
+    @property
+    def scan(self) -> bytes | None:
+        """The Scan that it opens."""
+        return _field(self.message, 2) if self.method == "Scan" else None
+
+    @property
+    def scanner(self) -> bytes | None:
+        """The scanner that it goes on with, or closes."""
+        return _field(self.message, 3) if self.method == "Scan" else None
+
+    @property
+    def wants_rows(self) -> bool:
+        return self.method != "Scan" or _field(self.message, 4) != varint(0)
+
+    @property
+    def caches_blocks(self) -> bool:
+        return _field(self.scan or b"", 8) == varint(1)
+
+
 class HangUp(Exception):
     """Raised by a fault to send some last bytes and close the connection."""
 
@@ -110,8 +147,12 @@ def silence(_: Reply) -> bytes:
     return b""
 
 
+def denial(reply: Reply) -> bytes:
+    return reply.as_exception("org.apache.hadoop.hbase.security.AccessDeniedException", fatal=True)
+
+
 class _Call(NamedTuple):
-    stage: Stage
+    request: Request
     write_number: int | None
 
 
@@ -127,11 +168,14 @@ class Proxy:
         self.faults: dict[Stage, Fault] = {}
         self.spoiled = threading.Event()
         self.greetings: list[bytes] = []
+        self.requests: list[Request] = []
         self.data_replies: list[Reply] = []
+        self.most_in_flight = 0
         self.writes: list[Write] = []
         self.before_write: dict[int, Callable[[], object]] = {}
         self.after_write: dict[int, Callable[[], object]] = {}
         self.reachable = True
+        self._scanners: dict[bytes | None, Stage] = {}
         self._upstream = cluster.region_server_port
         self._listener = _listen_like(self._upstream)
         self._port: int = self._listener.getsockname()[1]
@@ -186,7 +230,9 @@ class Proxy:
                         self.writes.append(Write(request, greeting))
                         number = len(self.writes) - 1
                         _run_hook(self.before_write, number)
-                    calls[_call_id(request)] = _Call(_stage_of(request), number)
+                    self.requests.append(parsed := self._parse(request))
+                    calls[_call_id(request)] = _Call(parsed, number)
+                    self.most_in_flight = max(self.most_in_flight, _reads_among(calls))
                     server.sendall(framed(request))
         except HangUp:
             pass
@@ -203,13 +249,21 @@ class Proxy:
                     call = calls[_call_id(frame)]
                     if call.write_number is not None:
                         _run_hook(self.after_write, call.write_number)
-                    client.sendall(self._answer(frame, call.stage))
+                    answer = self._answer(frame, call.request)
+                    del calls[_call_id(frame)]
+                    client.sendall(answer)
         except HangUp as end:
             client.sendall(end.last_words)
         finally:
             _shut(client, server)
 
-    def _answer(self, frame: bytes, stage: Stage) -> bytes:
+    def _parse(self, frame: bytes) -> Request:
+        header, body = _take_delimited(frame)
+        request = Request("data", next(_fields(header, 3)).decode(), _take_delimited(body)[0])
+        return replace(request, stage=self._scanners.get(request.scanner) or _stage_of(request))
+
+    def _answer(self, frame: bytes, request: Request) -> bytes:
+        stage = request.stage
         if stage == "bootstrap":
             frame = frame.replace(b"\x10" + varint(self._upstream), b"\x10" + varint(self._port))
         elif stage == "meta":
@@ -220,6 +274,12 @@ class Proxy:
         if not body:
             return framed(frame)
         reply = Reply(_call_id(frame), *_take_delimited(body))
+        if (
+            stage in ("catalog", "survey")
+            and request.scan
+            and (scanner := _field(reply.message, 2))
+        ):
+            self._scanners[scanner] = stage
         if stage == "data":
             self.data_replies.append(reply)
         if fault := self.faults.get(stage):
@@ -242,12 +302,22 @@ def _listen_like(port: int) -> socket.socket:
     raise OSError(f"no free port near {port}; choose another PHX_PORT")
 
 
-def _stage_of(request: bytes) -> Stage:
-    if b"GetMetaRegionLocations" in request:
-        return "bootstrap"
-    if b"hbase:meta,,1" in request:
+def _stage_of(request: Request) -> Stage:
+    if request.method in _STAGE_OF_METHOD:
+        return _STAGE_OF_METHOD[request.method]
+    if b"hbase:meta,,1" in request.message:
         return "meta"
-    return "catalog" if b"SYSTEM.CATALOG," in request else "data"
+    if b"SYSTEM.CATALOG," in request.message or b"SYSTEM.CHILD_LINK," in request.message:
+        return "catalog"
+    # A query's scan of a Phoenix table has attributes or a filter; a sample has neither.
+    if request.scan and not _field(request.scan, 2) and not _field(request.scan, 5):
+        return "survey"
+    return "data"
+
+
+def _reads_among(calls: dict[int, _Call]) -> int:
+    requests = [call.request for call in list(calls.values())]
+    return sum(request.stage == "data" and request.wants_rows for request in requests)
 
 
 def _read_frame(stream: BinaryIO) -> bytes:
