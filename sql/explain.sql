@@ -5,8 +5,10 @@ IMPORT FOREIGN SCHEMA t_keys FROM SERVER hbase INTO public;
 
 -- A whole table has no Key Ranges, and only VERBOSE gives reasons.
 EXPLAIN (COSTS OFF) SELECT * FROM orders;
-EXPLAIN (COSTS OFF) SELECT amount FROM orders WHERE customer_id = 'c07' AND status = 'open';
-EXPLAIN (COSTS OFF, VERBOSE) SELECT amount FROM orders WHERE customer_id = 'c07' AND status = 'open';
+EXPLAIN (COSTS OFF) SELECT amount FROM orders
+    WHERE customer_id = 'c07' AND status = 'open' AND order_id % 2 = 1;
+EXPLAIN (COSTS OFF, VERBOSE) SELECT amount FROM orders
+    WHERE customer_id = 'c07' AND status = 'open' AND order_id % 2 = 1;
 
 -- Keys are decoded, and appear as SQL would write them.
 SELECT plan($$SELECT * FROM orders WHERE customer_id = 'it''s' AND order_id > -5$$, 'VERBOSE');
@@ -20,19 +22,20 @@ SELECT plan(format('SELECT * FROM digits WHERE d = ANY (%L)', array_agg(2 * n)),
     FROM generate_series(1, 10000) n;
 SELECT plan($$SELECT * FROM cube3 WHERE x IN (1, 3, 5) AND y IN (2, 4, 6) AND z > 7$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE customer_id = repeat('x', 5000)$$, 'VERBOSE');
-SELECT length(line), right(line, 40) FROM plan(format('SELECT * FROM numbers WHERE square = ANY (%L)',
+SELECT length(line), right(line, 40) FROM plan(format('SELECT * FROM numbers WHERE square + 1 = ANY (%L)',
     ARRAY(SELECT generate_series(1, 10000))), 'VERBOSE') line;
+SELECT plan(format('SELECT * FROM numbers WHERE square = ANY (%L)', array_agg(n)), 'VERBOSE')
+    FROM generate_series(1, 10000) n;
 
 -- Without ANALYZE, a value that is not yet known shows as its clause.
 SELECT plan($$SELECT * FROM digits WHERE d = length(current_setting('timezone'))$$, 'VERBOSE');
 SELECT plan($$SELECT (SELECT square FROM numbers WHERE n = i) FROM generate_series(1, 3) i$$, 'VERBOSE');
 
 -- Why a clause is kept local
-SELECT plan($$SELECT * FROM orders WHERE order_id = 1$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE upper(customer_id) = 'C07'$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE customer_id LIKE '%7'$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM orders WHERE customer_id = status$$, 'VERBOSE');
-SELECT plan($$SELECT * FROM orders WHERE customer_id = 'c07' OR amount > 1$$, 'VERBOSE');
+SELECT plan($$SELECT * FROM orders WHERE customer_id = 'c07' OR amount > order_id$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM digits WHERE d = random()$$, 'VERBOSE');
 SELECT plan($$SELECT * FROM prices WHERE sold AND price > 0.5::float8$$, 'VERBOSE');
 
@@ -54,6 +57,6 @@ BEGIN
 END $$;
 SELECT * FROM node('VERBOSE', $$SELECT * FROM orders WHERE customer_id = 'c07'$$);
 SELECT * FROM node('ANALYZE, VERBOSE',
-    $$SELECT * FROM orders WHERE customer_id = 'c07' AND amount > 36 AND status = 'open'$$);
+    $$SELECT * FROM orders WHERE customer_id = 'c07' AND amount + 1 > 37 AND lower(status) = 'open'$$);
 -- An impossible condition asks for no data.
 SELECT * FROM node('ANALYZE', $$SELECT * FROM digits WHERE d > 5 AND d < 3$$);

@@ -34,7 +34,7 @@ SELECT probe($$SELECT * FROM o WHERE c = 'c01' AND (n < 2 OR n > 19) OR c = 'c30
 SELECT probe($$SELECT * FROM o WHERE NOT (c <> 'c01' OR n BETWEEN 2 AND 19)$$);
 SELECT probe($$SELECT * FROM o WHERE c < 'c02' OR c BETWEEN 'c01' AND 'c02'$$);
 
--- What the ranges cannot express is checked here.
+-- What the ranges cannot express is left to a filter.
 SELECT probe($$SELECT order_id FROM orders WHERE customer_id = 'c01' AND status = 'open'$$);
 SELECT probe($$SELECT * FROM o WHERE c >= 'c48' AND n = 1$$);
 SELECT probe($$SELECT order_id FROM orders WHERE customer_id = 'c01' AND amount = 5

@@ -80,7 +80,7 @@ def test_recreated_with_another_key(pg, remote, prepared, condition, keys):
             remote(f"UPSERT INTO {{t}} (k, a) VALUES ({k}, '{generation}.{k}')")
         rows = rows or prepared(query)
         assert rows() == [(k, f"{generation}.{k}") for k in keys]
-        assert pg.fetched("EXECUTE q0") == (3 if definition.startswith("(a") else len(keys))
+        assert pg.fetched("EXECUTE q0") == len(keys)
 
 
 def test_impossible_condition_becomes_possible(remote, prepared):

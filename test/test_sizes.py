@@ -163,7 +163,7 @@ def test_long_lists(shop_pg, table, condition, count, most_fetched):
     query = f"SELECT count(*) FROM {table} WHERE {condition}"
     assert shop_pg.value(query) == count
     assert shop_pg.peak_megabytes() < MEMORY_MEGABYTES
-    scan = shop_pg.scan(query)
+    scan = shop_pg.scan(query.replace("count(*)", "*"))
     assert count <= scan["Rows Fetched"] <= most_fetched
     assert len(str(scan.get("Key Ranges"))) < 2000
     assert scan["Requests"] < 1000

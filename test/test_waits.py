@@ -102,7 +102,7 @@ def test_operation_timeout_starts_again_after_progress(shop_pg, proxy):
 
     shop_pg.run("ALTER SERVER hbase OPTIONS (operation_timeout '3s')")
     proxy.faults["data"] = dawdle
-    assert shop_pg.value("SELECT count(filler) FROM bulky") == 1000
+    assert shop_pg.value("SELECT count(length(filler)) FROM bulky") == 1000
     assert len(proxy.data_replies) * 0.15 > 3
 
 
