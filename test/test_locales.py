@@ -10,12 +10,12 @@ ICU = "LOCALE_PROVIDER icu ICU_LOCALE 'en' ENCODING UTF8"
 @pytest.fixture
 def pg(cluster, request):
     with Session("postgres") as session:
-        if request.param == ICU and session.connection.info.server_version < 150000:
-            pytest.skip("ICU databases came with PostgreSQL 15")
-    schemas.provide(cluster, [schemas.script_schema("locales")])
-    with new_database(cluster, request.param) as session:
         if request.param == ICU:
             session.need_icu()
+            if session.connection.info.server_version < 150000:
+                pytest.skip("ICU databases came with PostgreSQL 15")
+    schemas.provide(cluster, [schemas.script_schema("locales")])
+    with new_database(cluster, request.param) as session:
         session.import_schema("t_locales")
         yield session
 
@@ -64,6 +64,8 @@ def test_encoding_with_another_byte_order(pg):
     assert keys_and_fetched(pg, "signs", "k < 'é'")[0] == "a €"
     assert keys_and_fetched(pg, "signs", "k > '€'")[0] == "é"
     assert keys_and_fetched(pg, "signs", "k = '€'") == ("€", 1)
+    assert pg.column("SELECT k FROM signs ORDER BY k LIMIT 2") == ["a", "€"]
+    assert pg.value("SELECT max(k) FROM signs") == "é"
 
 
 @database("ENCODING UTF8")
@@ -97,6 +99,17 @@ def test_keys_in_the_order_of_the_database(pg):
 
 
 @database("ENCODING UTF8")
+def test_order_follows_the_collation(pg):
+    pg.need_icu()
+    by_bytes, by_icu = (
+        f'SELECT k FROM words ORDER BY k COLLATE "{name}" LIMIT 3' for name in ("C", "en-x-icu")
+    )
+    assert (pg.column(by_bytes), pg.fetched(by_bytes)) == (["A", "B", "a"], 3)
+    assert (pg.column(by_icu), pg.fetched(by_icu)) == (["a", "A", "ab"], 8)
+    assert pg.rows('SELECT min(k COLLATE "en-x-icu"), count(*) FROM words') == [("a", 8)]
+
+
+@database("ENCODING UTF8")
 def test_nondeterministic_collation(pg):
     pg.need_icu()
     pg.run("""
@@ -106,6 +119,8 @@ def test_nondeterministic_collation(pg):
     assert keys_and_fetched(pg, "words", "k = 'a'") == ("A a", 8)
     assert keys_and_fetched(pg, "words", "k IN ('b', 'Z')") == ("B z", 8)
     assert keys_and_fetched(pg, "words", "k = 'a' COLLATE \"C\"") == ("a", 1)
+    assert pg.value("SELECT count(DISTINCT k) FROM words") == 6
+    assert pg.value("SELECT count(*) FROM (VALUES ('a')) l (v) JOIN words ON k = v") == 2
 
 
 @database("ENCODING UTF8")

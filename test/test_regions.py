@@ -11,6 +11,7 @@ ROWS = 400
 EVERY_ROW = list(range(ROWS))
 QUERY = "SELECT n FROM t WHERE length(filler) = 100000"
 LOOKUPS = f"{QUERY} AND n = ANY ('{{{','.join(map(str, EVERY_ROW))}}}')"
+TOTALS = "SELECT count(*), sum(n) FROM t"
 LEASE_SECONDS = 10
 
 
@@ -44,22 +45,29 @@ def requests(pg):
 
 @pytest.mark.parametrize("event", EVENTS)
 def test_resuming(pg, phoenix, table, event):
-    """Under a scan, a range, key lookups, and another session's cached locations."""
+    """Under a scan each way, a range, key lookups, and another session's cached locations."""
     expected = {"scan": EVERY_ROW, "ranges": EVERY_ROW[5:150] + EVERY_ROW[160:], "keys": EVERY_ROW}
     pg.run(f"""
         BEGIN;
         DECLARE scan CURSOR FOR {QUERY};
         DECLARE ranges CURSOR FOR {QUERY} AND (n BETWEEN 5 AND 149 OR n >= 160);
-        DECLARE keys CURSOR FOR {LOOKUPS}""")
+        DECLARE keys CURSOR FOR {LOOKUPS};
+        DECLARE reversed CURSOR FOR {QUERY} ORDER BY n DESC""")
+    backwards = pg.column("FETCH 30 reversed")
     rows = {cursor: pg.column(f"FETCH 30 {cursor}") for cursor in expected}
-    with Session(pg.database) as idle:
+    with Session(pg.database) as idle, Session(pg.database) as adding:
         idle.run(QUERY)
+        assert "Server Aggregate" in adding.scan(TOTALS)
         EVENTS[event](phoenix, table)
         assert sorted(idle.column(LOOKUPS)) == EVERY_ROW
+        assert adding.rows(TOTALS) == [(ROWS, sum(EVERY_ROW))]
     for cursor in expected:
         before = requests(pg)
         assert sorted(rows[cursor] + pg.column(f"FETCH ALL {cursor}")) == expected[cursor], cursor
         assert cursor == "keys" or requests(pg) > before, "the scan had ended before the event"
+    before = requests(pg)
+    assert backwards + pg.column("FETCH ALL reversed") == EVERY_ROW[::-1]
+    assert requests(pg) > before, "the scan had ended before the event"
     pg.run("COMMIT")
     assert pg.value("SELECT count(*) FROM phx_regions('t')") == len(phoenix.hbase("regions", table))
 
@@ -73,6 +81,8 @@ def test_scans_while_regions_keep_changing(pg, phoenix, table):
         churning = pool.submit(churn)
         for query in itertools.cycle([QUERY, LOOKUPS]):
             assert sorted(pg.column(query)) == EVERY_ROW
+            assert pg.rows(TOTALS) == [(ROWS, sum(EVERY_ROW))]
+            assert pg.column("SELECT n FROM t ORDER BY n DESC") == EVERY_ROW[::-1]
             if churning.done():
                 break
         churning.result()

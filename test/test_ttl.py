@@ -3,6 +3,8 @@
 import itertools
 
 import pytest
+from support.postgres import Session
+from support.proxy import Proxy, denial
 
 HOUR_MS = 3_600_000
 LAYOUTS = {
@@ -102,3 +104,41 @@ def test_expired_row_is_absent_for_writes(pg, phoenix, aged, layout, others):
         (3, 4, None),
     ]
     assert_as_phoenix(pg, phoenix, table, "t")
+
+
+# Row 1 is revived without its "a", and row 3 has expired. A filter would see both as they were.
+TRAPS = {
+    "SELECT k FROM t WHERE a = 1": [],
+    "SELECT k FROM t WHERE a IS NULL": [(1,)],
+    "SELECT k FROM t WHERE a IS DISTINCT FROM 1 AND k < 3 ORDER BY k": [(1,), (2,)],
+    "SELECT k FROM t WHERE a < 9 ORDER BY k LIMIT 1": [(2,)],
+    "SELECT k FROM t WHERE b > 2 ORDER BY k": [(1,), (4,)],
+    "SELECT count(*), count(a), sum(a), min(a) FROM t": [(3, 2, 6, 2)],
+    "SELECT count(*) FROM t WHERE a < 9": [(2,)],
+    "SELECT count(*) FROM t WHERE a IS NULL": [(1,)],
+    "SELECT a, count(*) FROM t GROUP BY a ORDER BY a": [(2, 1), (4, 1), (None, 1)],
+    "SELECT k FROM t ORDER BY a LIMIT 2": [(2,), (4,)],
+    "SELECT k FROM t WHERE a < 9 ORDER BY b DESC LIMIT 1": [(4,)],
+    "SELECT k FROM (VALUES (1), (2), (3)) l (v) JOIN t ON a = v": [(2,)],
+}
+
+
+def test_pushed_work_sees_no_expired_cell(cluster, pg, phoenix, aged):
+    """Under plans from before the TTL, under new ones, and when the master does not tell of it."""
+    table = aged(LAYOUTS["encoded"])
+    phoenix.sql(f"UPSERT INTO {table} (k, b) VALUES (1, 10)")
+    for number, query in enumerate(TRAPS):
+        pg.run(f"PREPARE old{number} AS {query}; EXECUTE old{number}")
+    phoenix.sql(f"ALTER TABLE {table} SET TTL=3600")
+
+    for number, (query, answer) in enumerate(TRAPS.items()):
+        assert pg.rows(f"EXECUTE old{number}") == answer, query
+    with Session(pg.database) as fresh:
+        assert {query: fresh.rows(query) for query in TRAPS} == TRAPS
+        assert "Server Aggregate" in fresh.scan("SELECT sum(a) FROM t")
+        assert fresh.fetched("SELECT k FROM t WHERE b = 2") == 1
+    with Proxy(cluster) as proxy:
+        proxy.faults["master"] = denial
+        pg.connect_through(proxy.address)
+        assert {query: pg.rows(query) for query in TRAPS} == TRAPS
+        assert proxy.spoiled.is_set()
