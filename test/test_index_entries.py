@@ -63,11 +63,13 @@ def key(v, row):
 @each_table
 @pytest.mark.parametrize("writer", ["phoenix", "phx_fdw"])
 def test_covered_read_needs_only_the_index(pg, indexed, table, writer):
-    if writer == "phx_fdw":
-        pg.run(f"DELETE FROM {table}")
-        pg.run(f"INSERT INTO {table} VALUES (1, 'a', 10, 100)")
-    assert indexed.read("v = 'a'") == [(1, 10)]
-    assert pg.fetched(f"SELECT c, d FROM {table} WHERE v = 'a'") == 1
+    """For a value of its own, since planted entries outlast a run."""
+    if writer == "phoenix":
+        indexed.upsert("VALUES (3, 'z', 30, 300)")
+    else:
+        pg.run(f"INSERT INTO {table} VALUES (3, 'z', 30, 300)")
+    assert indexed.read("v = 'z'") == [(3, 30)]
+    assert pg.fetched(f"SELECT c, d FROM {table} WHERE v = 'z'") == 1
 
 
 @each_table
