@@ -79,7 +79,7 @@ SELECT trace($$SELECT id, n FROM picks JOIN numbers ON n BETWEEN id * 100 AND id
 SELECT trace($$SELECT id, o.* FROM picks, LATERAL (
     SELECT order_id FROM orders WHERE customer_id = customer ORDER BY order_id DESC LIMIT 1) o$$);
 SET phx_fdw.enable_batched_join = off;
-SELECT trace($$SELECT id, amount FROM picks JOIN orders ON (customer_id, order_id) = (customer, item)$$);
+SELECT trace($$SELECT id, amount FROM picks LEFT JOIN orders ON (customer_id, order_id) = (customer, item)$$);
 RESET phx_fdw.enable_batched_join;
 
 -- UPDATE and DELETE, of the foreign table and of the local one; later joins see the writes.

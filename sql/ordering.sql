@@ -4,6 +4,10 @@ IMPORT FOREIGN SCHEMA t_shop FROM SERVER hbase INTO public;
 IMPORT FOREIGN SCHEMA t_keys FROM SERVER hbase INTO public;
 IMPORT FOREIGN SCHEMA t_reads FROM SERVER hbase INTO public;
 
+-- For min and max, only newer versions of PostgreSQL would drop the test for NULL.
+ALTER FOREIGN TABLE codes ALTER code DROP NOT NULL;
+ALTER FOREIGN TABLE orders ALTER order_id DROP NOT NULL;
+
 -- Forward and reversed, across regions and across salt buckets
 SELECT trace($$SELECT customer_id, order_id FROM orders ORDER BY customer_id, order_id$$);
 SELECT trace($$SELECT customer_id, order_id FROM orders ORDER BY customer_id DESC, order_id DESC$$);

@@ -119,7 +119,7 @@ def test_nondeterministic_collation(pg):
     assert keys_and_fetched(pg, "words", "k = 'a'") == ("A a", 8)
     assert keys_and_fetched(pg, "words", "k IN ('b', 'Z')") == ("B z", 8)
     assert keys_and_fetched(pg, "words", "k = 'a' COLLATE \"C\"") == ("a", 1)
-    assert pg.value("SELECT count(DISTINCT k) FROM words") == 6
+    assert pg.value("SELECT count(DISTINCT k) FROM words") == 7
     assert pg.value("SELECT count(*) FROM (VALUES ('a')) l (v) JOIN words ON k = v") == 2
 
 

@@ -302,6 +302,11 @@ def _listen_like(port: int) -> socket.socket:
     raise OSError(f"no free port near {port}; choose another PHX_PORT")
 
 
+def _is_sample(scan: bytes) -> bool:
+    """It has no attributes, and asks for the reply size that src/catalog/sample.c sets."""
+    return not _field(scan, 2) and _field(scan, 10) == varint(512 * 1024)
+
+
 def _stage_of(request: Request) -> Stage:
     if request.method in _STAGE_OF_METHOD:
         return _STAGE_OF_METHOD[request.method]
@@ -309,8 +314,7 @@ def _stage_of(request: Request) -> Stage:
         return "meta"
     if b"SYSTEM.CATALOG," in request.message or b"SYSTEM.CHILD_LINK," in request.message:
         return "catalog"
-    # A query's scan of a Phoenix table has attributes or a filter; a sample has neither.
-    if request.scan and not _field(request.scan, 2) and not _field(request.scan, 5):
+    if b"SYSTEM.STATS," in request.message or _is_sample(request.scan or b""):
         return "survey"
     return "data"
 
