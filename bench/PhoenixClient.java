@@ -30,7 +30,7 @@ final class PhoenixClient extends SqlClient {
 
   static PhoenixClient throughProxy(Orders table) throws SQLException {
     return new PhoenixClient(
-        DriverManager.getConnection("jdbc:phoenix+rpc:" + DelayProxy.address() + "::client" + ++opened), table);
+        DriverManager.getConnection("jdbc:phoenix+rpc:" + DelayProxy.address().replace(":", "\\:")), table);
   }
 
   static Connection connect(String suffix) throws SQLException {
@@ -87,8 +87,12 @@ final class PhoenixClient extends SqlClient {
 
   @Override
   public void close() throws SQLException {
+    // The driver would hand closed services out again, to a URL that has no name of its own.
+    boolean isNamed = connection.getMetaData().getURL().contains(":client");
     var services = connection.unwrap(PhoenixConnection.class).getQueryServices();
     super.close();
-    services.close();
+    if (isNamed) {
+      services.close();
+    }
   }
 }
