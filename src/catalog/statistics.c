@@ -326,6 +326,10 @@ gather(RemoteTable *table)
 	statistics->row_bytes = survey.sample.rows > 0
 								? survey.sample.bytes_in_files / survey.sample.rows
 								: ASSUMED_ROW_BYTES;
+	statistics->largest_region_bytes = survey.sizes ? 0 : INFINITY;
+	for (int i = 0; i < list_length(survey.regions); i++)
+		statistics->largest_region_bytes =
+			Max(statistics->largest_region_bytes, (megabytes_of(&survey, i) + 1) * MEGABYTE);
 	statistics->context = context;
 	statistics->good_until = began + Max(MIN_LIFETIME_MS * INT64CONST(1000),
 										 LIFETIME_FACTOR * (GetCurrentTimestamp() - began));

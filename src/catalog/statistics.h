@@ -23,7 +23,8 @@ typedef struct TableStatistics
 	double rows;
 	double row_bytes;
 	int nregions;
-	Chunk *chunks; /* they hold all keys, in order */
+	double largest_region_bytes; /* infinite if the cluster does not tell */
+	Chunk *chunks;				 /* they hold all keys, in order */
 	int nchunks;
 	double *distinct_values; /* by the layout's columns; 0 where we cannot tell */
 

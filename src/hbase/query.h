@@ -7,7 +7,7 @@
 
 #include "nodes/pg_list.h"
 
-#include "src/base/bytes.h"
+#include "src/base/key_range.h"
 
 typedef struct QueryFamily
 {
@@ -22,6 +22,19 @@ typedef struct QueryAttribute
 	Bytes value;
 } QueryAttribute;
 
+/* A test of each row by its newest cells, which needs none but HBase's own filters. */
+typedef struct CellTest
+{
+	List *children;
+	bool any_child; /* else all must pass */
+
+	/* With no children: the cell's value lies in one of these ranges. */
+	Bytes family;
+	Bytes qualifier;
+	KeyRanges values;
+	bool passes_missing;
+} CellTest;
+
 typedef struct HBaseQuery
 {
 	const char *table; /* "name" or "namespace:name" */
@@ -35,6 +48,7 @@ typedef struct HBaseQuery
 	 */
 	bool keep_every_row;
 
+	const CellTest *cell_test; /* of cells that the query selects, or NULL */
 	List *filters; /* of QueryAttribute *, each a class and its serialized form; all must pass */
 	bool filter_seeks; /* one of them does, so none for ranges may stand beside it */
 

@@ -12,6 +12,9 @@
 #include "src/encode/index_value.h"
 #include "src/pushdown/condition.h"
 
+/* The values of a longer list would fit no filter. */
+#define MAX_LEAF_LIST 50000
+
 typedef struct Evaluation
 {
 	ExprContext *context;
@@ -96,13 +99,19 @@ evaluate_list(Condition *condition, ArrayType *array, Evaluation *evaluation)
 	bool is_union = condition->kind == CONDITION_ANY;
 	bool pooled = is_union != condition->test.inverted;
 	int length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	const KeySet **sets = pooled ? NULL : palloc(length * sizeof(KeySet *));
+	const KeySet **sets;
 	ArrayIterator elements = array_create_iterator(array, 0, NULL);
 	Matches matches = {CurrentMemoryContext};
 	int count = 0;
 	Datum value;
 	bool isnull;
 
+	if (evaluation->of_leaf && length > MAX_LEAF_LIST)
+	{
+		evaluation->algebra->exact = false;
+		return &all_keys;
+	}
+	sets = pooled ? NULL : palloc(length * sizeof(KeySet *));
 	while (array_iterate(elements, &value, &isnull))
 	{
 		if (isnull && !is_union)

@@ -1,9 +1,9 @@
 /*
  * send_filter.c
- *		A filter as an expression of Phoenix's.
+ *		A filter as tests of cells, or else as an expression of Phoenix's.
  *
- * Every column is passed off as VARBINARY.  The server then compares nothing but bytes, and
- * Phoenix's rules for mixed types, padding and rounding have no say.
+ * In an expression, every column is passed off as VARBINARY.  The server then compares nothing but
+ *bytes, and Phoenix's rules for mixed types, padding and rounding have no say.
  */
 #include "postgres.h"
 
@@ -11,6 +11,9 @@
 #include "src/phoenix/expression.h"
 #include "src/phoenix/filters.h"
 #include "src/pushdown/server_filter.h"
+
+/* HBase's own filter is the faster, but each comparison is a filter that sees every cell. */
+#define MAX_STOCK_RANGES 2
 
 /* The server would take a 00 or an FF inside such a key part for its end. */
 bool
@@ -115,10 +118,43 @@ expression_of_filter(const ServerFilter *filter, const Layout *layout)
 								operands);
 }
 
+/* NULL if the filter needs more than the cells' bytes, or more than *room ranges of them. */
+static CellTest *
+cell_test_of_filter(const ServerFilter *filter, int *room)
+{
+	CellTest *test = palloc0(sizeof(CellTest));
+	const LayoutColumn *column = filter->field ? filter->field->column : NULL;
+	ListCell *lc;
+
+	test->any_child = filter->kind == FILTER_OR;
+	foreach(lc, filter->children)
+	{
+		test->children = lappend(test->children, cell_test_of_filter(lfirst(lc), room));
+		if (llast(test->children) == NULL)
+			return NULL;
+	}
+	if (column == NULL)
+		return test;
+	if (filter->kind != FILTER_VALUES || column_is_key(column) || column->descending ||
+		column->packed_slot != NOT_PACKED || (*room -= Max(filter->values.count, 1)) < 0)
+		return NULL;
+
+	test->family = column->family;
+	test->qualifier = column->qualifier;
+	test->values = filter_passing_values(filter);
+	test->passes_missing = filter_passes_missing_cells(filter);
+	return test;
+}
+
 /* The filter must pass some rows, and the query must select the cells that it reads. */
 void
 filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query)
 {
-	phoenix_filter_rows(query, expression_of_filter(filter, layout), filter_reads_cells(filter));
+	int room = MAX_STOCK_RANGES;
+
+	query->cell_test = cell_test_of_filter(filter, &room);
+	if (query->cell_test == NULL)
+		phoenix_filter_rows(query, expression_of_filter(filter, layout),
+							filter_reads_cells(filter));
 	query_read_families_whole(query);
 }

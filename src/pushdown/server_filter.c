@@ -222,6 +222,19 @@ filter_of_conditions(List *conditions, const Layout *layout, ExprContext *contex
 	return filter;
 }
 
+/* All that pass a FILTER_VALUES, with NULL as no bytes. */
+KeyRanges
+filter_passing_values(const ServerFilter *leaf)
+{
+	KeyRanges listed = leaf->inverted ? key_ranges_complement(&leaf->values) : leaf->values;
+	KeyRanges values = key_ranges_within(&listed, (KeyRange){ABOVE_NULL, NO_BYTES});
+
+	if (leaf->passes_null)
+		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
+	key_ranges_normalize(&values);
+	return values;
+}
+
 static bool
 any_leaf(const ServerFilter *filter, bool (*test)(const ServerFilter *leaf))
 {

@@ -35,6 +35,7 @@ typedef struct ServerFilter
 /* server_filter.c */
 extern ServerFilter *filter_of_conditions(List *conditions, const Layout *layout,
 										  ExprContext *context, bool *exact);
+extern KeyRanges filter_passing_values(const ServerFilter *leaf);
 extern bool filter_reads_cells(const ServerFilter *filter);
 extern bool filter_passes_missing_cells(const ServerFilter *filter);
 extern ServerFilter *filter_despite_expiry(ServerFilter *filter);

@@ -17,6 +17,7 @@
 #include "src/pushdown/condition.h"
 
 #define NOT_A_COMPARISON "it does not compare a column with a value"
+#define NOT_A_KNOWN_OPERATOR "HBase has no such operator"
 
 static Condition *translate(Node *clause, bool negated, ClauseScope scope);
 
@@ -210,7 +211,7 @@ translate_operator(const OpExpr *clause, bool negated, ClauseScope scope)
 	if (list_length(clause->args) != 2 ||
 		!read_comparison(clause->opno, linitial(clause->args), lsecond(clause->args), scope,
 						 &comparison))
-		return unknown(NOT_A_COMPARISON);
+		return unknown(NOT_A_KNOWN_OPERATOR);
 	return make_test(CONDITION_TEST, &comparison, scope);
 }
 
@@ -235,7 +236,7 @@ translate_array_operator(const ScalarArrayOpExpr *clause, bool negated, ClauseSc
 							 .collation = clause->inputcollid, .inverted = negated};
 
 	if (!classify_operator(clause->opno, &comparison))
-		return unknown(NOT_A_COMPARISON);
+		return unknown(NOT_A_KNOWN_OPERATOR);
 	return make_test(clause->useOr != negated ? CONDITION_ANY : CONDITION_ALL, &comparison, scope);
 }
 
@@ -347,6 +348,8 @@ translate(Node *clause, bool negated, ClauseScope scope)
 		case T_Var:
 		case T_RelabelType:
 			return translate_boolean_column(clause, negated, scope);
+		case T_DistinctExpr:
+			return unknown(NOT_A_KNOWN_OPERATOR);
 		default:
 			return unknown(NOT_A_COMPARISON);
 	}

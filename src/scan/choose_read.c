@@ -23,6 +23,9 @@
  */
 #define SILENCES_PER_TIMEOUT 16
 
+/* A slow pace for a server to read its files at, since they may be compressed. */
+#define SLOW_BYTES_PER_MS 20000
+
 /* 0 if there is none.  A value that LIMIT will refuse is left for it to complain of. */
 static int64
 evaluate_limit(const PhxScanState *state)
@@ -205,6 +208,17 @@ can_summarize(const PhxScanState *state, const ReadPlan *plan)
 		   server_can_sort(layout, state->table->fields, state->spec.sort);
 }
 
+/* Watching the clock costs a server a quarter of its speed, so small regions are spared that. */
+static void
+limit_silence(RemoteTable *table, ReadPlan *plan)
+{
+	int limit = table->connection->client->config.operation_timeout / SILENCES_PER_TIMEOUT;
+
+	if (!key_ranges_are_all(&plan->keys->ranges) ||
+		table_statistics(table)->largest_region_bytes > (double) limit * SLOW_BYTES_PER_MS)
+		phoenix_limit_silence(&plan->query, limit);
+}
+
 static ReadPlan *
 read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 {
@@ -236,8 +250,7 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 	else if (may_expire)
 		phoenix_hide_expired(&plan->query, layout);
 	if (plan->summarizes || (may_expire && plan->filter))
-		phoenix_limit_silence(&plan->query, table->connection->client->config.operation_timeout /
-												SILENCES_PER_TIMEOUT);
+		limit_silence(state->table, plan);
 	return plan;
 }
 

@@ -79,6 +79,51 @@ qualifier_filter(Bytes qualifier)
 	return named_bytes(FILTER_PACKAGE "QualifierFilter", wire_pack(&filter));
 }
 
+static Pb__NamedBytes *
+compare_cell(const CellTest *cell, int test, Pb__NamedBytes *comparator)
+{
+	Pb__CellValueFilter filter = PB__CELL_VALUE_FILTER__INIT;
+
+	filter.family = to_binary(cell->family);
+	filter.qualifier = to_binary(cell->qualifier);
+	filter.test = test;
+	filter.comparator = comparator;
+	filter.fail_if_missing = !cell->passes_missing;
+	filter.newest_only = true;
+	return named_bytes(FILTER_PACKAGE "SingleColumnValueFilter", wire_pack(&filter));
+}
+
+static Pb__NamedBytes *
+cell_in_range(const CellTest *cell, KeyRange range)
+{
+	List *bounds = NIL;
+
+	if (key_range_is_one_key(range))
+		return compare_cell(cell, COMPARE_EQUAL, binary_comparator(range.start));
+	if (range.start.len > 0 || range.stop.len == 0)
+		bounds = list_make1(compare_cell(cell, COMPARE_AT_LEAST, binary_comparator(range.start)));
+	if (range.stop.len > 0)
+		bounds = lappend(bounds, compare_cell(cell, COMPARE_LESS, binary_comparator(range.stop)));
+	return combine(CONNECTIVE_AND, bounds);
+}
+
+static Pb__NamedBytes *
+filter_for_test(const CellTest *test)
+{
+	List *filters = NIL;
+	ListCell *lc;
+
+	foreach(lc, test->children)
+		filters = lappend(filters, filter_for_test(lfirst(lc)));
+	if (filters != NIL)
+		return combine(test->any_child ? CONNECTIVE_OR : CONNECTIVE_AND, filters);
+
+	for (int i = 0; i < test->values.count; i++)
+		filters = lappend(filters, cell_in_range(test, test->values.items[i]));
+	return filters ? combine(CONNECTIVE_OR, filters)
+				   : compare_cell(test, COMPARE_LESS, binary_comparator(NO_BYTES));
+}
+
 /* Passes a row that has these values, and lacks the cells that are given as markers. */
 Pb__NamedBytes *
 filter_for_cells(const Row *expected)
@@ -88,18 +133,14 @@ filter_for_cells(const Row *expected)
 	for (int i = 0; i < expected->ncells; i++)
 	{
 		const Cell *cell = &expected->cells[i];
-		Pb__CellValueFilter filter = PB__CELL_VALUE_FILTER__INIT;
+		CellTest test = {.family = cell->family,
+						 .qualifier = cell->qualifier,
+						 .passes_missing = cell->kind != CELL_VALUE};
 
-		filter.family = to_binary(cell->family);
-		filter.qualifier = to_binary(cell->qualifier);
-		filter.test = COMPARE_EQUAL;
-		filter.newest_only = true;
-		filter.fail_if_missing = cell->kind == CELL_VALUE;
-		filter.comparator = filter.fail_if_missing
-								? binary_comparator(cell->value)
-								: named_bytes(FILTER_PACKAGE "NullComparator", NO_BYTES);
-		filters = lappend(
-			filters, named_bytes(FILTER_PACKAGE "SingleColumnValueFilter", wire_pack(&filter)));
+		filters = lappend(filters,
+						  test.passes_missing
+							  ? filter_for_test(&test)
+							  : compare_cell(&test, COMPARE_EQUAL, binary_comparator(cell->value)));
 	}
 	return combine(CONNECTIVE_AND, filters);
 }
@@ -136,6 +177,8 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 
 		filters = lappend(filters, named_bytes(filter->name, filter->value));
 	}
+	if (query->cell_test)
+		filters = lappend(filters, filter_for_test(query->cell_test));
 	if (query->keep_every_row)
 		filters = lappend(filters, first_or_wanted_filter(query));
 	return combine(CONNECTIVE_AND, filters);

@@ -9,7 +9,9 @@
 #include "src/hbase/query.h"
 #include "src/hbase/rpc/wire.h"
 
+#define COMPARE_LESS 0
 #define COMPARE_EQUAL 2
+#define COMPARE_AT_LEAST 4
 
 extern Pb__NamedBytes *binary_comparator(Bytes value);
 extern Pb__NamedBytes *filter_for_cells(const Row *expected);
