@@ -104,23 +104,24 @@ public final class Bench {
   private static void query(QueryWorkload workload, List<Side> sides, Report report) throws Exception {
     Orders table = workload.table();
     table.load();
-    try (DelayProxy proxy = workload.isFar() ? new DelayProxy() : null) {
-      Map<Side, SqlClient> clients = new EnumMap<>(Side.class);
-      if (sides.contains(Side.PHX_FDW)) {
-        if (proxy == null) {
-          PostgresClient.importTables();
-        } else {
-          PostgresClient.importTables("masters '" + DelayProxy.address() + "'");
-        }
-        clients.put(Side.PHX_FDW, new PostgresClient(table));
+    if (workload.isFar()) {
+      DelayProxy.start();
+    }
+    Map<Side, SqlClient> clients = new EnumMap<>(Side.class);
+    if (sides.contains(Side.PHX_FDW)) {
+      if (workload.isFar()) {
+        PostgresClient.importTables("masters '" + DelayProxy.address() + "'");
+      } else {
+        PostgresClient.importTables();
       }
-      if (sides.contains(Side.PHOENIX)) {
-        clients.put(Side.PHOENIX, proxy == null ? new PhoenixClient(table) : PhoenixClient.throughProxy(table));
-      }
-      report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
-      for (Client client : clients.values()) {
-        client.close();
-      }
+      clients.put(Side.PHX_FDW, new PostgresClient(table));
+    }
+    if (sides.contains(Side.PHOENIX)) {
+      clients.put(Side.PHOENIX, workload.isFar() ? PhoenixClient.throughProxy(table) : new PhoenixClient(table));
+    }
+    report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
+    for (Client client : clients.values()) {
+      client.close();
     }
   }
 

@@ -17,7 +17,7 @@ import java.util.concurrent.locks.LockSupport;
  * Relays the region server on loopback, a millisecond late in each direction. A client that starts
  * from {@link #address} stays with it, since the server's own is replaced in the replies.
  */
-final class DelayProxy implements AutoCloseable {
+final class DelayProxy {
   private static final long DELAY_NANOS = 1_000_000;
 
   /** A reply that names servers is shorter than this. */
@@ -26,9 +26,12 @@ final class DelayProxy implements AutoCloseable {
   private static final int SERVER_PORT = Integer.parseInt(System.getenv("PHX_HBASE_PORT")) + 2;
   private static final int PORT = SERVER_PORT + 1;
 
-  private final ServerSocket listener = new ServerSocket(PORT, 50, InetAddress.getLoopbackAddress());
+  private static ServerSocket listener;
 
   private record Parcel(byte[] bytes, long due) {}
+
+  /** Follows the last bytes, so that a hang-up does not overtake them. */
+  private static final Parcel END = new Parcel(null, 0);
 
   private interface Work {
     void run() throws IOException, InterruptedException;
@@ -38,7 +41,12 @@ final class DelayProxy implements AutoCloseable {
     byte[] next(InputStream in) throws IOException;
   }
 
-  DelayProxy() throws IOException {
+  /** It runs until the JVM ends, since Phoenix keeps its connections. */
+  static void start() throws IOException {
+    if (listener != null) {
+      return;
+    }
+    listener = new ServerSocket(PORT, 50, InetAddress.getLoopbackAddress());
     spawn(
         listener,
         () -> {
@@ -53,11 +61,6 @@ final class DelayProxy implements AutoCloseable {
 
   static String address() {
     return "localhost:" + PORT;
-  }
-
-  @Override
-  public void close() throws IOException {
-    listener.close();
   }
 
   private static void spawn(AutoCloseable resource, Work work) {
@@ -78,17 +81,16 @@ final class DelayProxy implements AutoCloseable {
     BlockingQueue<Parcel> parcels = new LinkedBlockingQueue<>();
     to.setTcpNoDelay(true);
     spawn(
-        to,
+        () -> parcels.put(END),
         () -> {
           while (true) {
             parcels.put(new Parcel(source.next(from.getInputStream()), System.nanoTime() + DELAY_NANOS));
           }
         });
     spawn(
-        from,
+        to,
         () -> {
-          while (true) {
-            Parcel parcel = parcels.take();
+          for (Parcel parcel = parcels.take(); parcel != END; parcel = parcels.take()) {
             while (System.nanoTime() < parcel.due()) {
               LockSupport.parkNanos(parcel.due() - System.nanoTime());
             }
