@@ -116,3 +116,13 @@ bytes_joined(Bytes a, Bytes b)
 		memcpy((uint8 *) joined.data + a.len, b.data, b.len);
 	return joined;
 }
+
+/* For a List.  The bytes themselves are not copied. */
+Bytes *
+bytes_boxed(Bytes bytes)
+{
+	Bytes *box = palloc(sizeof(Bytes));
+
+	*box = bytes;
+	return box;
+}

@@ -113,6 +113,7 @@ take_sized(Bytes *in)
 }
 
 extern Bytes bytes_copy(Bytes bytes);
+extern Bytes *bytes_boxed(Bytes bytes);
 extern char *bytes_to_string(Bytes bytes);
 extern Bytes bytes_joined(Bytes a, Bytes b);
 extern Bytes bytes_padded(Bytes bytes, int len, uint8 fill);

@@ -400,8 +400,8 @@ table_traits(RemoteTable *table, int64 max_age_ms)
 	scratch = AllocSetContextCreate(CurrentMemoryContext, "phx_fdw survey", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(scratch);
 	if (hbase_describe_table(table->connection->client, table->layout->hbase_table, &descriptor))
-		*traits =
-			(TableTraits){!descriptor.has_ttl, !phoenix_can_summarize(descriptor.coprocessors)};
+		*traits = (TableTraits){!descriptor_has_ttl(&descriptor),
+								!phoenix_can_summarize(descriptor_coprocessors(&descriptor))};
 	else
 		traits->has_no_ttl = false;
 	traits->seen_at = now;

@@ -38,7 +38,14 @@ typedef struct Mutation
 	Row expected;
 	Bytes refusal;
 
+	bool cells_have_times; /* which stand in for "timestamp" */
 	Outcome outcome;
 } Mutation;
+
+static inline int64
+time_of_change(const Mutation *mutation, const Cell *change)
+{
+	return mutation->cells_have_times ? change->timestamp : mutation->timestamp;
+}
 
 #endif

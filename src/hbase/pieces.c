@@ -91,6 +91,41 @@ pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent)
 	reply->nrows = count;
 }
 
+static bool
+cell_is_after(const Cell *cell, const Cell *other)
+{
+	int order = cell_compare_name(cell, other->family, other->qualifier);
+
+	return order > 0 || (order == 0 && cell->timestamp < other->timestamp);
+}
+
+/*
+ * For rows that are passed on in pieces.  After a failure a cut row comes again from its start, so
+ * "last" keeps the last of its cells that was passed on.
+ */
+void
+pieces_drop_repeats(RowPieces *last, Reply *reply, MemoryContext parent)
+{
+	Row *first = reply->rows;
+	Row final;
+
+	if (reply->nrows == 0)
+		return;
+	final = reply->rows[reply->nrows - 1];
+	while (last->context && bytes_equal(first->key, last->row.key) && first->ncells > 0 &&
+		   !cell_is_after(first->cells, last->row.cells))
+		*first = (Row){first->key, first->cells + 1, first->ncells - 1};
+	if (first->ncells == 0)
+	{
+		reply->rows++;
+		if (--reply->nrows == 0)
+			return;
+	}
+	pieces_discard(last);
+	if (reply->last_row_cut)
+		add_piece(last, &(Row){final.key, &final.cells[final.ncells - 1], 1}, parent);
+}
+
 void
 pieces_discard(RowPieces *pieces)
 {

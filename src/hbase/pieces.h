@@ -17,6 +17,7 @@ typedef struct RowPieces
 } RowPieces;
 
 extern void pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent);
+extern void pieces_drop_repeats(RowPieces *last, Reply *reply, MemoryContext parent);
 extern void pieces_discard(RowPieces *pieces);
 
 #endif

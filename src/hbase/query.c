@@ -29,7 +29,6 @@ void
 query_add_cell(HBaseQuery *query, Bytes family_name, Bytes qualifier)
 {
 	QueryFamily *family = query_add_family(query, family_name);
-	Bytes *entry;
 	ListCell *lc;
 
 	foreach(lc, family->qualifiers)
@@ -37,9 +36,29 @@ query_add_cell(HBaseQuery *query, Bytes family_name, Bytes qualifier)
 		if (bytes_equal(*(Bytes *) lfirst(lc), qualifier))
 			return;
 	}
-	entry = palloc(sizeof(Bytes));
-	*entry = qualifier;
-	family->qualifiers = lappend(family->qualifiers, entry);
+	family->qualifiers = lappend(family->qualifiers, bytes_boxed(qualifier));
+}
+
+void
+query_add_prefix(HBaseQuery *query, Bytes family_name, Bytes prefix)
+{
+	QueryFamily *family = query_add_family(query, family_name);
+
+	family->prefixes = lappend(family->prefixes, bytes_boxed(prefix));
+}
+
+/* Those that a request names; NIL stands for all. */
+List *
+query_scanned_families(const HBaseQuery *query)
+{
+	return query->in_any_family ? NIL : query->families;
+}
+
+/* Whether a request names none of the family's qualifiers. */
+bool
+query_reads_whole(const HBaseQuery *query, const QueryFamily *family)
+{
+	return family->whole || family->prefixes != NIL || query->keep_every_row;
 }
 
 /* Keeps every row without the filter for that, which would hide cells from others. */

@@ -14,6 +14,7 @@ typedef struct QueryFamily
 	Bytes name;
 	bool whole;		  /* every cell, whatever "qualifiers" holds */
 	List *qualifiers; /* of Bytes * */
+	List *prefixes;	  /* of more qualifiers; only keep_every_row leaves out the family's others */
 } QueryFamily;
 
 typedef struct QueryAttribute
@@ -33,6 +34,7 @@ typedef struct CellTest
 	Bytes qualifier;
 	KeyRanges values;
 	bool passes_missing;
+	const char *usual_form; /* a regular expression, or NULL; a value that fails it passes */
 } CellTest;
 
 typedef struct HBaseQuery
@@ -47,6 +49,16 @@ typedef struct HBaseQuery
 	 * first cell besides those requested.
 	 */
 	bool keep_every_row;
+	bool in_any_family; /* and so does a cell in a family that is not listed */
+
+	/* Which of the families' cells to send.  These need scans_only. */
+	KeyRange qualifiers;
+	int64 start_time; /* in milliseconds, inclusive */
+	int64 stop_time;  /* exclusive; 0 means no end */
+	int max_versions; /* 0 for the newest alone */
+
+	/* A wide row is not put together, but comes as several, each with the next of its cells. */
+	bool in_pieces;
 
 	const CellTest *cell_test; /* of cells that the query selects, or NULL */
 	List *filters; /* of QueryAttribute *, each a class and its serialized form; all must pass */
@@ -77,6 +89,9 @@ typedef struct HBaseQuery
 
 extern QueryFamily *query_add_family(HBaseQuery *query, Bytes name);
 extern void query_add_cell(HBaseQuery *query, Bytes family, Bytes qualifier);
+extern void query_add_prefix(HBaseQuery *query, Bytes family, Bytes prefix);
+extern List *query_scanned_families(const HBaseQuery *query);
+extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family);
 extern void query_read_families_whole(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);

@@ -34,6 +34,7 @@ typedef struct Task
 	Span asked;		   /* what is left of the keys of the call */
 	int nkeys;		   /* of Gets; 0 for a scan */
 	RowPieces pieces;
+	RowPieces last_cell; /* of a row that is being passed on in pieces */
 	HeldRows held;
 	bool summarizes;
 	Retry retry;
@@ -99,6 +100,7 @@ static void
 remove_task(Reader *reader, Task *task)
 {
 	reader->tasks = list_delete_ptr(reader->tasks, task);
+	pieces_discard(&task->last_cell);
 	span_free(&task->left);
 	span_free(&task->asked);
 	pfree(task);
@@ -279,12 +281,14 @@ pass_rows(Reader *reader, Task *task, const Reply *reply)
 	if (reply->more)
 	{
 		Bytes last = reply->nrows > 0 ? reply->rows[reply->nrows - 1].key : NO_BYTES;
+		bool is_cut = reader->query->in_pieces && reply->last_row_cut;
+		bool (*pass)(Span *, Bytes) = is_cut ? span_pass_to_key : span_pass_key;
 
 		/* After a row that is the last possible, the scanner has nothing left to say. */
-		if (reply->nrows == 0 || span_pass_key(&task->asked, last))
+		if (reply->nrows == 0 || pass(&task->asked, last))
 		{
 			task->to_continue = reader->reply_call;
-			return reply->nrows == 0 || span_pass_key(&task->left, last);
+			return reply->nrows == 0 || pass(&task->left, last);
 		}
 		pieces_discard(&task->pieces);
 	}
@@ -340,14 +344,19 @@ take_reply(Reader *reader, Task *task)
 	task->answered = true;
 
 	drop_fillers(&reply);
-	pieces_complete_rows(&task->pieces, &reply, reader->context);
+	if (!reader->query->in_pieces)
+		pieces_complete_rows(&task->pieces, &reply, reader->context);
 	reader->counts->rows_fetched += reply.nrows;
+	if (reply.nrows > 0 && bytes_equal(reply.rows[0].key, task->last_cell.row.key))
+		reader->counts->rows_fetched--;
 	reader->counts->rows_examined += reply.rows_examined;
 	reader->counts->bytes_fetched += reply.bytes;
 	pace_note_reply(&reader->pace, &reply, task->nkeys > 0);
 
 	goes_on =
 		task->summarizes ? pass_summaries(reader, task, &reply) : pass_rows(reader, task, &reply);
+	if (reader->query->in_pieces)
+		pieces_drop_repeats(&task->last_cell, &reply, reader->context);
 	if (reply.nrows > 0 || !reply.more)
 	{
 		retry_reset(&task->retry);

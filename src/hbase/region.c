@@ -180,6 +180,12 @@ region_forget(HBaseClient *client, const char *table, Bytes key)
 	cache_evict(cache_for_table(client, table), (KeyRange){key, key_successor(key)});
 }
 
+void
+region_forget_table(HBaseClient *client, const char *table)
+{
+	cache_evict(cache_for_table(client, table), (KeyRange){NO_BYTES, NO_BYTES});
+}
+
 /* Like region_locate, but tries until it succeeds or raises an error. */
 static const Region *
 locate_patiently(HBaseClient *client, const char *table, Bytes key, bool missing_ok)
@@ -219,7 +225,7 @@ hbase_open_regions(HBaseClient *client, const char *table)
 	List *regions = NIL;
 	ListCell *lc;
 
-	cache_evict(cache, (KeyRange){NO_BYTES, NO_BYTES});
+	region_forget_table(client, table);
 	for (int i = list_length(listed) - 1; i >= 0; i--)
 		cache_insert(client, table, list_nth(listed, i));
 	MemoryContextSwitchTo(caller);

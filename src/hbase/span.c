@@ -83,6 +83,13 @@ span_pass_key(Span *span, Bytes key)
 	return span_pass(span, (KeyRange){key, key_successor(key)});
 }
 
+/* Keeps the key itself. */
+bool
+span_pass_to_key(Span *span, Bytes key)
+{
+	return span_pass(span, (KeyRange){key_successor(key), key});
+}
+
 /*
  * At most "limit" ranges, the first to be read, cut to a region's keys and in ascending order.
  * They may point into the span.

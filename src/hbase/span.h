@@ -29,6 +29,7 @@ extern void span_free(Span *span);
 extern bool span_set(Span *span, KeyRange bounds);
 extern bool span_pass(Span *span, KeyRange done);
 extern bool span_pass_key(Span *span, Bytes key);
+extern bool span_pass_to_key(Span *span, Bytes key);
 
 extern KeyRanges span_first_ranges(const Span *span, KeyRange within, int limit);
 extern const Row *span_find_stray(const Span *span, const Row *rows, int count);

@@ -25,10 +25,11 @@ bool
 hbase_describe_table(HBaseClient *client, const char *table, TableDescriptor *descriptor)
 {
 	TimestampTz began = GetCurrentTimestamp();
+	Failure failure;
 
 	if (began < client->spare_master_until)
 		return false;
-	if (client->transport->describe_table(client, table, patience(client), descriptor))
+	if (client->transport->describe_table(client, table, patience(client), descriptor, &failure))
 		return true;
 	client->spare_master_until = began + PAUSE_FACTOR * (GetCurrentTimestamp() - began);
 	return false;

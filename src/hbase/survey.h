@@ -6,15 +6,10 @@
 #define PHX_SURVEY_H
 
 #include "src/hbase/client.h"
+#include "src/hbase/descriptor.h"
 
 /* How long to wait for what we can do without. */
 #define SURVEY_PATIENCE_MS 1000
-
-typedef struct TableDescriptor
-{
-	bool has_ttl;		/* in any family */
-	List *coprocessors; /* of char *, each as "jar|class|priority|parameters" */
-} TableDescriptor;
 
 /* In megabytes, rounded. */
 typedef struct RegionSize

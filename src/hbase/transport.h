@@ -13,6 +13,7 @@
 #include "src/hbase/mutation.h"
 #include "src/hbase/query.h"
 #include "src/hbase/region.h"
+#include "src/hbase/schema.h"
 #include "src/hbase/survey.h"
 
 /* The size that replies aim at, as the server counts it. */
@@ -48,10 +49,15 @@ typedef struct Transport
 
 	/* These block too, and may fail without a word.  The list of regions may have gaps. */
 	List *(*list_regions)(HBaseClient *client, const char *table);
-	bool (*describe_table)(HBaseClient *client, const char *table, int timeout,
-						   TableDescriptor *descriptor);
 	bool (*measure_regions)(HBaseClient *client, const char *table, List *regions, int timeout,
 							RegionSize *sizes);
+
+	/* So do these, which ask the master.  A change is complete when the call returns. */
+	bool (*describe_table)(HBaseClient *client, const char *table, int timeout,
+						   TableDescriptor *descriptor, Failure *failure);
+	bool (*list_tables)(HBaseClient *client, const char *namespace, List **tables,
+						Failure *failure);
+	bool (*change_schema)(HBaseClient *client, const SchemaChange *change, Failure *failure);
 
 	/* These only queue a request.  The ranges ascend, and lie within the region. */
 	Call *(*get_rows)(HBaseClient *client, const Region *region, const HBaseQuery *query,

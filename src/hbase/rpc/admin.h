@@ -1,15 +1,13 @@
 /*
  * admin.h
- *		What the master and the region servers say about a table.
+ *		What the region servers say about the sizes of a table's regions.
  */
 #ifndef PHX_ADMIN_H
 #define PHX_ADMIN_H
 
 #include "src/hbase/rpc/channel.h"
 
-/* Parts of the Transport. */
-extern bool rpc_describe_table(HBaseClient *base, const char *table, int timeout,
-							   TableDescriptor *descriptor);
+/* Part of the Transport. */
 extern bool rpc_measure_regions(HBaseClient *base, const char *table, List *regions, int timeout,
 								RegionSize *sizes);
 

@@ -56,27 +56,66 @@ ranges_filter(const KeyRanges *ranges)
 	return named_bytes(FILTER_PACKAGE "MultiRowRangeFilter", wire_pack(&filter));
 }
 
-Pb__NamedBytes *
-binary_comparator(Bytes value)
+static Pb__NamedBytes *
+comparator_of_bytes(const char *class_name, Bytes value)
 {
 	Pb__Operand operand = PB__OPERAND__INIT;
 	Pb__BinaryComparator comparator = PB__BINARY_COMPARATOR__INIT;
 
 	operand.value = to_binary(value);
 	comparator.operand = &operand;
-	return named_bytes(FILTER_PACKAGE "BinaryComparator", wire_pack(&comparator));
+	return named_bytes(class_name, wire_pack(&comparator));
+}
+
+Pb__NamedBytes *
+binary_comparator(Bytes value)
+{
+	return comparator_of_bytes(FILTER_PACKAGE "BinaryComparator", value);
 }
 
 static Pb__NamedBytes *
-qualifier_filter(Bytes qualifier)
+pattern_comparator(const char *pattern)
+{
+	Pb__PatternComparator comparator = PB__PATTERN_COMPARATOR__INIT;
+
+	comparator.pattern = (char *) pattern;
+	comparator.charset = "ISO-8859-1";
+	return named_bytes(FILTER_PACKAGE "RegexStringComparator", wire_pack(&comparator));
+}
+
+/* The filters for families and for qualifiers take the same message. */
+static Pb__NamedBytes *
+name_filter(const char *class_name, Pb__NamedBytes *comparator)
 {
 	Pb__Comparison comparison = PB__COMPARISON__INIT;
 	Pb__QualifierFilter filter = PB__QUALIFIER_FILTER__INIT;
 
 	comparison.test = COMPARE_EQUAL;
-	comparison.comparator = binary_comparator(qualifier);
+	comparison.comparator = comparator;
 	filter.comparison = &comparison;
-	return named_bytes(FILTER_PACKAGE "QualifierFilter", wire_pack(&filter));
+	return named_bytes(class_name, wire_pack(&filter));
+}
+
+static Pb__NamedBytes *
+prefix_filter(Bytes family, Bytes prefix)
+{
+	return combine(CONNECTIVE_AND,
+				   list_make2(name_filter(FILTER_PACKAGE "FamilyFilter", binary_comparator(family)),
+							  name_filter(FILTER_PACKAGE "QualifierFilter",
+										  comparator_of_bytes(
+											  FILTER_PACKAGE "BinaryPrefixComparator", prefix))));
+}
+
+static Pb__NamedBytes *
+qualifier_range_filter(KeyRange range)
+{
+	Pb__QualifierRangeFilter filter = PB__QUALIFIER_RANGE_FILTER__INIT;
+
+	filter.start = to_binary(range.start);
+	filter.start_inclusive = true;
+	filter.has_stop = range.stop.len > 0;
+	filter.stop = to_binary(range.stop);
+	return named_bytes(FILTER_PACKAGE "ColumnRangeFilter", wire_pack(&filter));
 }
 
 static Pb__NamedBytes *
@@ -120,6 +159,9 @@ filter_for_test(const CellTest *test)
 
 	for (int i = 0; i < test->values.count; i++)
 		filters = lappend(filters, cell_in_range(test, test->values.items[i]));
+	if (test->usual_form)
+		filters = lappend(
+			filters, compare_cell(test, COMPARE_UNEQUAL, pattern_comparator(test->usual_form)));
 	return filters ? combine(CONNECTIVE_OR, filters)
 				   : compare_cell(test, COMPARE_LESS, binary_comparator(NO_BYTES));
 }
@@ -150,13 +192,20 @@ static Pb__NamedBytes *
 first_or_wanted_filter(const HBaseQuery *query)
 {
 	List *alternatives = list_make1(named_bytes(FILTER_PACKAGE "FirstKeyOnlyFilter", NO_BYTES));
-	ListCell *family;
-	ListCell *qualifier;
+	ListCell *lc;
+	ListCell *name;
 
-	foreach(family, query->families)
+	foreach(lc, query->families)
 	{
-		foreach(qualifier, ((QueryFamily *) lfirst(family))->qualifiers)
-			alternatives = lappend(alternatives, qualifier_filter(*(Bytes *) lfirst(qualifier)));
+		const QueryFamily *family = lfirst(lc);
+
+		foreach(name, family->qualifiers)
+			alternatives =
+				lappend(alternatives, name_filter(FILTER_PACKAGE "QualifierFilter",
+												  binary_comparator(*(Bytes *) lfirst(name))));
+		foreach(name, family->prefixes)
+			alternatives =
+				lappend(alternatives, prefix_filter(family->name, *(Bytes *) lfirst(name)));
 	}
 	return combine(CONNECTIVE_OR, alternatives);
 }
@@ -171,6 +220,8 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 	/* A filter that seeks must come first. */
 	if (ranges && ranges->count > 1)
 		filters = lappend(filters, ranges_filter(ranges));
+	if (query->qualifiers.start.len > 0 || query->qualifiers.stop.len > 0)
+		filters = lappend(filters, qualifier_range_filter(query->qualifiers));
 	foreach(lc, query->filters)
 	{
 		const QueryAttribute *filter = lfirst(lc);

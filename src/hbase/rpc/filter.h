@@ -11,6 +11,7 @@
 
 #define COMPARE_LESS 0
 #define COMPARE_EQUAL 2
+#define COMPARE_UNEQUAL 3
 #define COMPARE_AT_LEAST 4
 
 extern Pb__NamedBytes *binary_comparator(Bytes value);

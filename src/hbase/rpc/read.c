@@ -44,7 +44,7 @@ column_messages(const HBaseQuery *query, size_t *count)
 	Pb__Column **columns = palloc(list_length(query->families) * sizeof(Pb__Column *));
 	ListCell *lc;
 
-	foreach(lc, query->families)
+	foreach(lc, query_scanned_families(query))
 	{
 		const QueryFamily *family = lfirst(lc);
 		Pb__Column *column = palloc(sizeof(Pb__Column));
@@ -53,7 +53,7 @@ column_messages(const HBaseQuery *query, size_t *count)
 		pb__column__init(column);
 		column->family = to_binary(family->name);
 		columns[(*count)++] = column;
-		if (family->whole || query->keep_every_row)
+		if (query_reads_whole(query, family))
 			continue;
 		column->qualifiers = palloc(list_length(family->qualifiers) * sizeof(ProtobufCBinaryData));
 		foreach(qualifier, family->qualifiers)
@@ -147,6 +147,15 @@ rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges)
 	scan->filter = filter_for_query(query, ranges);
 	scan->cache_blocks = query->cache_blocks;
 	scan->max_reply_bytes = query->reply_bytes > 0 ? query->reply_bytes : REPLY_TARGET_BYTES;
+	scan->has_max_versions = query->max_versions > 0;
+	scan->max_versions = query->max_versions;
+	if (query->start_time > 0 || query->stop_time > 0)
+	{
+		scan->times = palloc(sizeof(Pb__TimeRange));
+		pb__time_range__init(scan->times);
+		scan->times->start = query->start_time;
+		scan->times->stop = query->stop_time > 0 ? query->stop_time : PG_INT64_MAX;
+	}
 
 	/* In this form the server knows that one row is meant, and consults its Bloom filters. */
 	scan->stop_inclusive = key_range_is_one_key(whole);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "src/hbase/rpc/admin.h"
+#include "src/hbase/rpc/master.h"
 #include "src/hbase/rpc/meta.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
@@ -23,6 +24,8 @@ const Transport rpc_transport = {
 	.list_regions = rpc_list_regions,
 	.describe_table = rpc_describe_table,
 	.measure_regions = rpc_measure_regions,
+	.list_tables = rpc_list_tables,
+	.change_schema = rpc_change_schema,
 	.get_rows = rpc_get_rows,
 	.open_scan = rpc_open_scan,
 	.continue_scan = rpc_continue_scan,

@@ -72,7 +72,8 @@ add_action(Request *request, Pb__RegionAction *batch, const Mutation *mutation, 
 	{
 		if ((changes->cells[i].kind == CELL_VALUE) != is_put)
 			continue;
-		wire_append_cell(&request->cells, changes->key, &changes->cells[i], mutation->timestamp);
+		wire_append_cell(&request->cells, changes->key, &changes->cells[i],
+						 time_of_change(mutation, &changes->cells[i]));
 		message.cell_count++;
 	}
 	if (message.cell_count == 0 && !whole_row)

@@ -1,0 +1,97 @@
+/*
+ * descriptor.c
+ *		Looking into a table's descriptor, and changing it.  Names and values are not copied.
+ */
+#include "postgres.h"
+
+#include "src/hbase/descriptor.h"
+
+#define COPROCESSOR_PREFIX "coprocessor$"
+#define TTL_FOREVER "2147483647"
+
+Property *
+make_property(Bytes name, Bytes value)
+{
+	Property *property = palloc(sizeof(Property));
+
+	*property = (Property){name, value};
+	return property;
+}
+
+/* Empty if it is not set. */
+Bytes
+property_value(List *properties, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, properties)
+	{
+		const Property *property = lfirst(lc);
+
+		if (bytes_equal(property->name, bytes_of_string(name)))
+			return property->value;
+	}
+	return NO_BYTES;
+}
+
+/* A NULL value removes it. */
+List *
+property_set(List *properties, const char *name, const char *value)
+{
+	ListCell *lc;
+
+	foreach(lc, properties)
+	{
+		if (bytes_equal(((const Property *) lfirst(lc))->name, bytes_of_string(name)))
+			properties = foreach_delete_current(properties, lc);
+	}
+	return value ? lappend(properties, make_property(bytes_of_string(name), bytes_of_string(value)))
+				 : properties;
+}
+
+/* NULL if there is none. */
+FamilyDescriptor *
+descriptor_family(const TableDescriptor *descriptor, Bytes name)
+{
+	ListCell *lc;
+
+	foreach(lc, descriptor->families)
+	{
+		if (bytes_equal(((const FamilyDescriptor *) lfirst(lc))->name, name))
+			return lfirst(lc);
+	}
+	return NULL;
+}
+
+/* In any family. */
+bool
+descriptor_has_ttl(const TableDescriptor *descriptor)
+{
+	ListCell *lc;
+
+	foreach(lc, descriptor->families)
+	{
+		Bytes ttl = property_value(((const FamilyDescriptor *) lfirst(lc))->properties, "TTL");
+
+		if (ttl.len > 0 && !bytes_equal(ttl, bytes_of_string(TTL_FOREVER)))
+			return true;
+	}
+	return false;
+}
+
+/* A list of strings, each as "jar|class|priority|parameters". */
+List *
+descriptor_coprocessors(const TableDescriptor *descriptor)
+{
+	List *coprocessors = NIL;
+	ListCell *lc;
+
+	foreach(lc, descriptor->properties)
+	{
+		const Property *property = lfirst(lc);
+
+		if (bytes_has_prefix(property->name, bytes_of_string(COPROCESSOR_PREFIX)))
+			coprocessors = lappend(coprocessors, bytes_to_string(property->value));
+	}
+	return coprocessors;
+}

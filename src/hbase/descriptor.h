@@ -1,0 +1,41 @@
+/*
+ * descriptor.h
+ *		A table's families and properties, as the master keeps them.
+ */
+#ifndef PHX_DESCRIPTOR_H
+#define PHX_DESCRIPTOR_H
+
+#include "nodes/pg_list.h"
+
+#include "src/base/bytes.h"
+
+/* Such as TTL and "86400". */
+typedef struct Property
+{
+	Bytes name;
+	Bytes value;
+} Property;
+
+typedef struct FamilyDescriptor
+{
+	Bytes name;
+	List *properties;
+	List *settings; /* of Property too: those that override the servers' configuration */
+} FamilyDescriptor;
+
+typedef struct TableDescriptor
+{
+	List *families;
+	List *properties;
+	List *settings;
+} TableDescriptor;
+
+extern Property *make_property(Bytes name, Bytes value);
+extern Bytes property_value(List *properties, const char *name);
+extern List *property_set(List *properties, const char *name, const char *value);
+
+extern FamilyDescriptor *descriptor_family(const TableDescriptor *descriptor, Bytes name);
+extern bool descriptor_has_ttl(const TableDescriptor *descriptor);
+extern List *descriptor_coprocessors(const TableDescriptor *descriptor);
+
+#endif
