@@ -3,7 +3,9 @@ package bench;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,8 @@ final class JoinSweep {
 
   /** A request for each row would take minutes beyond this. */
   private static final int MAX_LOOPED_ROWS = 10_000;
+
+  private static final double LEAST_MILLIS = 400;
 
   private static final Pattern REQUESTS = Pattern.compile("Requests: (\\d+)");
 
@@ -49,7 +53,7 @@ final class JoinSweep {
       }
       client.setWanted(table.randomKeys(new Random(size), size));
       Map<Plan, Double> medians =
-          new Race<>("sweep of " + size, plans, 1, size <= 10_000 ? 5 : 3, (plan, seed) -> time(client, plan, query)).run();
+          new Race<>("sweep of " + size, plans, 1, 3, (plan, seed) -> time(client, plan, query)).run();
 
       force(client, Plan.CHOSEN);
       String explained = explain(client, query);
@@ -68,9 +72,19 @@ final class JoinSweep {
     }
   }
 
-  /** It is planned each time, as a statement that is not prepared would be. */
+  /** A short run would mostly show how cold the plan before it left the caches, so it is repeated. */
   private static Tally time(PostgresClient client, Plan plan, String query) throws SQLException {
     force(client, plan);
+    List<Tally> runs = new ArrayList<>();
+    for (double spent = 0; spent < LEAST_MILLIS; spent += runs.get(runs.size() - 1).millis()) {
+      runs.add(runOnce(client, query));
+    }
+    runs.sort(Comparator.comparingDouble(Tally::millis));
+    return runs.get(runs.size() / 2);
+  }
+
+  /** It is planned each time, as a statement that is not prepared would be. */
+  private static Tally runOnce(PostgresClient client, String query) throws SQLException {
     Tally tally = new Tally();
     try (Statement statement = client.connection.createStatement();
         ResultSet row = statement.executeQuery(query)) {
