@@ -8,6 +8,19 @@ CREATE FUNCTION phx_fdw_validator(text[], oid) RETURNS void
 
 CREATE FOREIGN DATA WRAPPER phx_fdw HANDLER phx_fdw_handler VALIDATOR phx_fdw_validator;
 
+CREATE FUNCTION phx_create_table(regclass, split_on text[] DEFAULT NULL,
+                                 properties jsonb DEFAULT NULL)
+    RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION phx_alter_table(regclass, drop_columns text[] DEFAULT NULL,
+                                properties jsonb DEFAULT NULL)
+    RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION phx_drop_table(regclass) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
 CREATE FUNCTION phx_regions(regclass)
     RETURNS TABLE (region text, start_key text, end_key text, server text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;

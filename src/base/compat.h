@@ -212,4 +212,10 @@ compat_inherit_disabling(Path *path, const Path *below)
 #define compat_pathkey_descends(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define compat_parse_type(text, type, typmod) parseTypeString(text, type, typmod, NULL)
+#else
+#define compat_parse_type(text, type, typmod) parseTypeString(text, type, typmod, false)
+#endif
+
 #endif

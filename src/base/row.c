@@ -19,6 +19,26 @@ row_find_cell(const Row *row, Bytes family, Bytes qualifier)
 }
 
 static int
+compare_cells(const void *a, const void *b)
+{
+	return cell_compare_name(a, ((const Cell *) b)->family, ((const Cell *) b)->qualifier);
+}
+
+/* The same, for a row that may be wide. */
+const Cell *
+row_search_cell(const Row *row, const Cell *name)
+{
+	return row->ncells > 0 ? bsearch(name, row->cells, row->ncells, sizeof(Cell), compare_cells)
+						   : NULL;
+}
+
+void
+row_sort_cells(Row *row)
+{
+	qsort(row->cells, row->ncells, sizeof(Cell), compare_cells);
+}
+
+static int
 compare_key_with_row(const void *key, const void *row)
 {
 	return bytes_compare(*(const Bytes *) key, ((const Row *) row)->key);
@@ -122,7 +142,7 @@ static bool
 change_between(const Cell *left, bool in_right, Cell *cell)
 {
 	if (!in_right)
-		*cell = (Cell){cell->family, cell->qualifier, .kind = CELL_DELETED};
+		*cell = (Cell){cell->family, cell->qualifier, NO_BYTES, SERVER_TIME, CELL_DELETED};
 	return left == NULL || !in_right || !bytes_equal(left->value, cell->value);
 }
 
@@ -146,6 +166,13 @@ row_without(Row row, Row names)
 	return names.ncells > 0 ? merge_rows(row, names, left_alone) : row;
 }
 
+/* Those of the row's cells that have one of these names. */
+Row
+row_within(Row row, Row names)
+{
+	return row_without(row, row_without(row, names));
+}
+
 /* The changes that turn one row's values into another's. */
 Row
 row_difference(Row from, Row to)
@@ -153,7 +180,7 @@ row_difference(Row from, Row to)
 	return merge_rows(from, to, change_between);
 }
 
-/* For this backend's own temporary files.  Timestamps are left out. */
+/* For this backend's own temporary files. */
 void
 row_serialize(StringInfo out, Row row)
 {
@@ -162,6 +189,8 @@ row_serialize(StringInfo out, Row row)
 	for (int i = 0; i < row.ncells; i++)
 	{
 		append_size(out, row.cells[i].kind);
+		append_size(
+			out, row.cells[i].timestamp == SERVER_TIME ? 0 : (uint64) row.cells[i].timestamp + 1);
 		append_sized(out, row.cells[i].family);
 		append_sized(out, row.cells[i].qualifier);
 		append_sized(out, row.cells[i].value);
@@ -180,8 +209,8 @@ row_deserialize(Bytes *in)
 	{
 		Cell *cell = &row.cells[i];
 
-		cell->timestamp = 0;
 		cell->kind = (CellKind) take_size(in);
+		cell->timestamp = (int64) ((take_size(in) - 1) & PG_INT64_MAX);
 		cell->family = take_sized(in);
 		cell->qualifier = take_sized(in);
 		cell->value = take_sized(in);

@@ -58,6 +58,8 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 }
 
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
+extern const Cell *row_search_cell(const Row *row, const Cell *name);
+extern void row_sort_cells(Row *row);
 extern Row *rows_find(Row *rows, int count, Bytes key);
 extern Cell cell_copy(const Cell *cell);
 extern Row *row_copy(const Row *row);
@@ -68,6 +70,7 @@ extern int row_count_markers(const Row *row);
 extern Row row_overlay(Row row, Row changes);
 extern Row row_apply(Row row, Row changes);
 extern Row row_without(Row row, Row names);
+extern Row row_within(Row row, Row names);
 extern Row row_difference(Row from, Row to);
 
 extern void row_serialize(StringInfo out, Row row);

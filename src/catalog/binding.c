@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "catalog/pg_type.h"
 #include "foreign/foreign.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -41,6 +42,14 @@ report_missing_column(const RemoteTable *table, const char *local_name, List *op
 	const char *name = option_text(options, "column_name");
 	const char *family = option_text(options, "family");
 
+	if (table->layout->is_plain)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("column \"%s\" of foreign table \"%s\" is not in the layout that is stored in "
+				   "HBase",
+				   local_name, table->name),
+			errhint(
+				"Add it with phx_alter_table, or set the option column_name to its stored name."));
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("column \"%s\" of foreign table \"%s\" does not exist in Phoenix", local_name,
 				   table->name),
@@ -54,15 +63,45 @@ report_missing_column(const RemoteTable *table, const char *local_name, List *op
 static void
 report_unfit_type(const RemoteTable *table, Form_pg_attribute attribute, const LayoutColumn *column)
 {
-	int32 typmod;
-	Oid natural = natural_type(&column->type, &typmod);
+	int32 typmod = -1;
+	Oid natural = column->role == ROLE_OBJECT ? JSONBOID : natural_type(&column->type, &typmod);
 
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("column \"%s\" of foreign table \"%s\" has type %s, but is %s in Phoenix",
+			errmsg("column \"%s\" of foreign table \"%s\" has type %s, but is %s in %s",
 				   NameStr(attribute->attname), table->name,
 				   format_type_with_typemod(attribute->atttypid, attribute->atttypmod),
-				   stored_type_name(&column->type)),
+				   stored_type_name(&column->type), layout_system_name(table->layout)),
 			errhint("Declare the column as %s.", format_type_with_typemod(natural, typmod)));
+}
+
+/* NULL if the attribute's type cannot stand for the column's. */
+static Conversion *
+conversion_for(const LayoutColumn *column, Form_pg_attribute attribute)
+{
+	if (column->role != ROLE_OBJECT)
+		return conversion_create(&column->type, column->descending, attribute->atttypid,
+								 attribute->atttypmod);
+	return attribute->atttypid == JSONBOID
+			   ? conversion_create(&column->type, false, column->value_type, -1)
+			   : NULL;
+}
+
+static void
+refuse_plain_options(const RemoteTable *table, const char *column, List *options)
+{
+	ListCell *lc;
+
+	foreach(lc, options)
+	{
+		const char *name = lfirst_node(DefElem, lc)->defname;
+
+		if (option_is_plain(name))
+			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+					errmsg("option \"%s\" of column \"%s\" needs the option \"hbase_table\" on "
+						   "foreign table \"%s\"",
+						   name, column, table->name),
+					errdetail("A Phoenix table's layout comes from Phoenix's catalog."));
+	}
 }
 
 /* If the attribute fits no remote column, raises the error or returns NULL. */
@@ -72,13 +111,16 @@ make_field(const RemoteTable *table, Form_pg_attribute attribute, bool complain)
 	const char *name = NameStr(attribute->attname);
 	List *options = GetForeignColumnOptions(table->relid, attribute->attnum);
 	bool ambiguous = false;
-	const LayoutColumn *column = find_column(table->layout, name, options, &ambiguous);
+	const LayoutColumn *column = table->layout->is_plain
+									 ? list_nth(table->plain_columns, attribute->attnum - 1)
+									 : find_column(table->layout, name, options, &ambiguous);
 	Conversion *conversion = NULL;
 	Field *field;
 
+	if (!table->layout->is_plain)
+		refuse_plain_options(table, name, options);
 	if (column && !ambiguous)
-		conversion = conversion_create(&column->type, column->descending, attribute->atttypid,
-									   attribute->atttypmod);
+		conversion = conversion_for(column, attribute);
 	if (conversion == NULL && !complain)
 		return NULL;
 	if (column == NULL)
@@ -218,7 +260,7 @@ bind_tenant(RemoteTable *table)
 }
 
 static void
-load_layout(RemoteTable *table, List *options)
+bind_to_phoenix(RemoteTable *table, List *options)
 {
 	Catalog *catalog = catalog_open(table->connection->client);
 	char *schema_name = option_text(options, "schema_name");
@@ -228,6 +270,9 @@ load_layout(RemoteTable *table, List *options)
 		catalog, table->connection->tenant_id, schema_name && schema_name[0] ? schema_name : NULL,
 		exact_name ? list_make1(exact_name) : default_spellings(table->name), &table->witnesses);
 	catalog_close(catalog);
+	if (table->connection->tenant_id)
+		bind_tenant(table);
+	check_key_options(table, options);
 }
 
 /* Fills in a table that has its relation and its connection, in the current memory context. */
@@ -243,10 +288,10 @@ table_bind(RemoteTable *table)
 		table->block_caching =
 			option_bool(options, "cache_blocks", true) ? CACHE_ALWAYS : CACHE_NEVER;
 
-	load_layout(table, options);
-	if (table->connection->tenant_id)
-		bind_tenant(table);
-	check_key_options(table, options);
+	if (option_text(options, "hbase_table"))
+		plain_table_bind(table, relation);
+	else
+		bind_to_phoenix(table, options);
 	bind_fields(table, RelationGetDescr(relation));
 	table->view_filter = dialect_view_filter(table->layout);
 	relation_close(relation, NoLock);

@@ -89,23 +89,38 @@ catalog_column_descends(const CatalogColumn *column)
 	return catalog_integer(column->row, "SORT_ORDER") == SORT_ORDER_DESC;
 }
 
+/* NULL if the cluster has no Phoenix. */
 Catalog *
-catalog_open(HBaseClient *client)
+catalog_try_open(HBaseClient *client)
 {
-	Catalog *catalog = palloc(sizeof(Catalog));
-	bool in_namespace = !hbase_table_exists(client, "SYSTEM.CATALOG");
+	bool in_namespace = !hbase_table_exists(client, CATALOG_TABLE);
+	Catalog *catalog;
 
-	if (in_namespace && !hbase_table_exists(client, "SYSTEM:CATALOG"))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("server \"%s\" has no Phoenix catalog", client->config.name),
-				errdetail("HBase has neither of the tables SYSTEM.CATALOG and SYSTEM:CATALOG."),
-				errhint("Phoenix creates its catalog when its own driver first connects."));
+	if (in_namespace && !hbase_table_exists(client, CATALOG_TABLE_IN_NAMESPACE))
+		return NULL;
+	catalog = palloc(sizeof(Catalog));
 	catalog->client = client;
-	catalog->entries_table = in_namespace ? "SYSTEM:CATALOG" : "SYSTEM.CATALOG";
+	catalog->entries_table = in_namespace ? CATALOG_TABLE_IN_NAMESPACE : CATALOG_TABLE;
 	catalog->children_table = in_namespace ? "SYSTEM:CHILD_LINK" : "SYSTEM.CHILD_LINK";
 	catalog->statistics_table = in_namespace ? "SYSTEM:STATS" : "SYSTEM.STATS";
 	catalog->context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw catalog", ALLOCSET_DEFAULT_SIZES);
+	return catalog;
+}
+
+Catalog *
+catalog_open(HBaseClient *client)
+{
+	Catalog *catalog = catalog_try_open(client);
+
+	if (catalog == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("server \"%s\" has no Phoenix catalog", client->config.name),
+			errdetail("HBase has neither of the tables SYSTEM.CATALOG and SYSTEM:CATALOG."),
+			errhint("Phoenix creates its catalog when its own driver first connects. For a table "
+					"that is not Phoenix's, use the option hbase_table, or import with source "
+					"'hbase'."));
 	return catalog;
 }
 

@@ -9,6 +9,8 @@
 
 #include "src/catalog/witness.h"
 
+#define CATALOG_TABLE "SYSTEM.CATALOG"
+#define CATALOG_TABLE_IN_NAMESPACE "SYSTEM:CATALOG"
 #define CATALOG_FAMILY "0"
 
 typedef struct Catalog
@@ -51,6 +53,7 @@ typedef struct CatalogEntry
 } CatalogEntry;
 
 extern Catalog *catalog_open(HBaseClient *client);
+extern Catalog *catalog_try_open(HBaseClient *client);
 extern void catalog_close(Catalog *catalog);
 
 extern Witness *catalog_entry_witness(const Catalog *catalog);

@@ -21,6 +21,7 @@ typedef struct IndexUpkeep
 	List *attributes;  /* of QueryAttribute *, for every mutation; NIL if there is no index */
 	List *index_names; /* of those that are maintained */
 	List *null_bans;
+	Cell marker;	 /* what its owner expects of every row that is written; no family if nothing */
 	List *witnesses; /* who will tell when any of this changes */
 } IndexUpkeep;
 

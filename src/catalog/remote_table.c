@@ -2,7 +2,7 @@
  * remote_table.c
  *		The cache of remote tables.
  *
- * An entry never changes its layout.  When the foreign table, the connection or Phoenix's catalog
+ * An entry never changes its layout.  When the foreign table, the connection or the remote layout
  * changes, the cache lets go of it and makes another, while scans that pin the old one finish.
  */
 #include "postgres.h"
@@ -57,6 +57,13 @@ invalidate_tables(Datum unused, Oid relid)
 		if (!OidIsValid(relid) || entry->key.relid == relid)
 			evict(entry);
 	}
+}
+
+/* For this backend's own changes to a remote table, of which no witness may tell at once. */
+void
+remote_table_forget_all(void)
+{
+	invalidate_tables((Datum) 0, InvalidOid);
 }
 
 void
@@ -166,7 +173,7 @@ remote_table_refresh_with_indexes(RemoteTable *table)
 List *
 remote_table_indexes(RemoteTable *table)
 {
-	if (table->index_witness == NULL)
+	if (table->index_witness == NULL && !table->layout->is_plain)
 	{
 		Catalog *catalog = catalog_open(table->connection->client);
 		MemoryContext context =

@@ -6,6 +6,7 @@
 #define PHX_REMOTE_TABLE_H
 
 #include "nodes/bitmapset.h"
+#include "utils/relcache.h"
 
 #include "src/catalog/dialect.h"
 #include "src/catalog/index_upkeep.h"
@@ -31,6 +32,7 @@ typedef struct TableTraits
 {
 	bool has_no_ttl;
 	bool lacks_coprocessors;
+	List *families; /* of Bytes */
 	TimestampTz seen_at;
 } TableTraits;
 
@@ -43,7 +45,8 @@ typedef struct RemoteTable
 
 	/* One Field for each attribute; NULL where it is dropped or fits no remote column. */
 	List *fields;
-	Bitmapset *ready; /* the attributes that have been checked for use */
+	List *plain_columns; /* of a plain table, likewise the LayoutColumns */
+	Bitmapset *ready;	 /* the attributes that have been checked for use */
 
 	/* Which rows of the HBase table belong to this table. */
 	RowFilter *view_filter; /* or NULL */
@@ -70,11 +73,15 @@ typedef struct RemoteTable
 
 extern void remote_table_cache_init(void);
 extern RemoteTable *remote_table_get(Oid relid, Oid role);
+extern void remote_table_forget_all(void);
 extern void remote_table_hold(RemoteTable *table);
 extern RemoteTable *remote_table_refresh(RemoteTable *table);
 extern RemoteTable *remote_table_refresh_with_indexes(RemoteTable *table);
 extern List *remote_table_indexes(RemoteTable *table);
 extern RemoteTable *remote_table_require(RemoteTable *table, List *attributes);
+
+/* plain_binding.c */
+extern void plain_table_bind(RemoteTable *table, Relation relation);
 
 /* binding.c */
 extern void table_bind(RemoteTable *table);

@@ -17,7 +17,8 @@
 #define MAX_BYTES_PER_REGION (512 * 1024)
 #define MAX_COLUMNS_EXAMINED 100
 
-/* Beside its value and qualifier; in a file, with the FAST_DIFF encoding that Phoenix sets. */
+/* Beside its value and qualifier; in a file, with the FAST_DIFF encoding that Phoenix and we set.
+ */
 #define CELL_BYTES_IN_FILE 4
 #define CELL_BYTES_IN_MEMORY 24
 
@@ -50,6 +51,7 @@ static void
 note_row(Sampler *sampler, const Row *row)
 {
 	Sample *sample = &sampler->sample;
+	bool is_encoded = !sampler->layout->is_plain || layout_has_empty_cell(sampler->layout);
 
 	sample->rows++;
 	note_key(sampler, row->key);
@@ -58,13 +60,14 @@ note_row(Sampler *sampler, const Row *row)
 	{
 		int own_bytes = row->cells[i].qualifier.len + row->cells[i].value.len;
 
-		sample->bytes_in_files += CELL_BYTES_IN_FILE + own_bytes;
+		sample->bytes_in_files +=
+			own_bytes + (is_encoded ? CELL_BYTES_IN_FILE : CELL_BYTES_IN_MEMORY + row->key.len);
 		sample->bytes_in_memory += CELL_BYTES_IN_MEMORY + row->key.len + own_bytes;
 	}
 	for (int i = 0; i < sampler->ncolumns; i++)
 	{
 		const LayoutColumn *column = &sampler->layout->columns[i];
-		const Cell *cell = column_is_key(column) || column->packed_slot != NOT_PACKED
+		const Cell *cell = !column_is_cell(column) || column->packed_slot != NOT_PACKED
 							   ? NULL
 							   : row_find_cell(row, column->family, column->qualifier);
 
@@ -82,11 +85,13 @@ start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int want
 	*query = (HBaseQuery){.table = layout->hbase_table,
 						  .wanted_rows = wanted,
 						  .reversed = reversed,
+						  .in_pieces = layout->is_plain,
+						  .max_versions = layout->versions,
 						  .reply_bytes = MAX_BYTES_PER_REGION,
 						  .patience_ms = SURVEY_PATIENCE_MS};
-	if (layout_has_empty_cell(layout))
+	if (layout_is_native(layout))
 		query_add_family(query, layout->empty_family)->whole = true;
-	for (int i = 0; i < layout->ncolumns; i++)
+	for (int i = 0; i < layout->ncolumns && !layout->is_plain; i++)
 	{
 		if (!column_is_key(&layout->columns[i]))
 			query_add_family(query, layout->columns[i].family)->whole = true;
@@ -105,17 +110,21 @@ static void
 read_region(Sampler *sampler, Reader *reader, RegionSample *region)
 {
 	double limit = sampler->sample.bytes_in_memory + MAX_BYTES_PER_REGION / 2.0;
+	Row left = NO_ROW;
 
 	while (region->rows < region->wanted && sampler->sample.bytes_in_memory < limit)
 	{
-		const Row *row = reader_next(reader);
+		const Row *row = left.ncells > 0 ? &left : reader_next(reader);
+		int taken;
 
 		if (row == NULL)
 		{
 			region->is_whole = !reader_gave_up(reader);
 			break;
 		}
-		note_row(sampler, row);
+		taken = sampler->layout->by_cell ? 1 : row->ncells;
+		note_row(sampler, &(Row){row->key, row->cells, taken});
+		left = (Row){row->key, row->cells + taken, row->ncells - taken};
 		region->last_key = bytes_copy(row->key);
 		if (region->rows++ == 0)
 			sampler->sample.extent.start = earlier_stop(unsalted(sampler->layout, region->last_key),

@@ -317,7 +317,8 @@ gather(RemoteTable *table)
 
 	survey.sizes = hbase_measure_regions(client, table->layout->hbase_table, survey.regions);
 	take_sample(&survey, client);
-	read_guideposts(&survey, client);
+	if (!table->layout->is_plain)
+		read_guideposts(&survey, client);
 
 	MemoryContextSwitchTo(context);
 	divide_into_chunks(&survey, statistics);
@@ -383,7 +384,38 @@ table_statistics_expire(RemoteTable *table)
 		table->statistics->good_until = 0;
 }
 
-/* What the descriptor said at most this long ago, or for as long as Phoenix trusts the layout. */
+static void
+note_families(RemoteTable *table, List *families)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->context);
+	ListCell *lc;
+
+	foreach(lc, table->traits.families)
+		pfree((uint8 *) ((Bytes *) lfirst(lc))->data);
+	list_free_deep(table->traits.families);
+	table->traits.families = NIL;
+	foreach(lc, families)
+		table->traits.families =
+			lappend(table->traits.families,
+					bytes_boxed(bytes_copy(((FamilyDescriptor *) lfirst(lc))->name)));
+	MemoryContextSwitchTo(caller);
+}
+
+bool
+traits_have_family(TableTraits traits, Bytes family)
+{
+	ListCell *lc;
+
+	foreach(lc, traits.families)
+	{
+		if (bytes_equal(*(Bytes *) lfirst(lc), family))
+			return true;
+	}
+	return false;
+}
+
+/* What the descriptor said at most this long ago, or for as long as Phoenix trusts the layout.  It
+ * lasts until the next call. */
 TableTraits
 table_traits(RemoteTable *table, int64 max_age_ms)
 {
@@ -392,6 +424,7 @@ table_traits(RemoteTable *table, int64 max_age_ms)
 	MemoryContext scratch;
 	MemoryContext caller;
 	TableDescriptor descriptor;
+	bool is_known;
 
 	max_age_ms = Max(max_age_ms, ((const Witness *) linitial(table->witnesses))->trusted_ms);
 	if (traits->seen_at != 0 && (now - traits->seen_at) / 1000 < max_age_ms)
@@ -399,11 +432,12 @@ table_traits(RemoteTable *table, int64 max_age_ms)
 
 	scratch = AllocSetContextCreate(CurrentMemoryContext, "phx_fdw survey", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(scratch);
-	if (hbase_describe_table(table->connection->client, table->layout->hbase_table, &descriptor))
-		*traits = (TableTraits){!descriptor_has_ttl(&descriptor),
-								!phoenix_can_summarize(descriptor_coprocessors(&descriptor))};
-	else
-		traits->has_no_ttl = false;
+	is_known =
+		hbase_describe_table(table->connection->client, table->layout->hbase_table, &descriptor);
+	traits->has_no_ttl = is_known && !descriptor_has_ttl(&descriptor);
+	if (is_known)
+		traits->lacks_coprocessors = !phoenix_can_summarize(descriptor_coprocessors(&descriptor));
+	note_families(table, is_known ? descriptor.families : NIL);
 	traits->seen_at = now;
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);

@@ -37,6 +37,7 @@ extern double statistics_share(const TableStatistics *statistics, const KeyRange
 							   double least);
 extern void table_statistics_expire(RemoteTable *table);
 extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
+extern bool traits_have_family(TableTraits traits, Bytes family);
 
 /* For what is not worth asking the master in each statement. */
 #define RECENT_TRAITS_MS 60000

@@ -10,8 +10,12 @@
 
 #include "src/catalog/entry.h"
 #include "src/catalog/witness.h"
+#include "src/hbase/region.h"
 
 #define MAX_WITNESS_REQUESTS 4
+
+/* Looking for a table takes a request to hbase:meta, which all clients share. */
+#define MISSING_TABLE_TRUST_MS 2000
 
 /* The caller adds the keys that it reads, and notes each row that it finds under them. */
 Witness *
@@ -65,7 +69,9 @@ witness_note_row(Witness *witness, const Row *row)
 static bool
 witness_is_due(const Witness *witness, TimestampTz now)
 {
-	return now < witness->seen_at || (now - witness->seen_at) / 1000 >= witness->trusted_ms;
+	int64 trusted_ms = witness->table_is_missing ? MISSING_TABLE_TRUST_MS : witness->trusted_ms;
+
+	return now < witness->seen_at || (now - witness->seen_at) / 1000 >= trusted_ms;
 }
 
 /*
@@ -86,8 +92,16 @@ witnesses_agree(List *witnesses, HBaseClient *client, bool distrust)
 	{
 		Witness *witness = lfirst(lc);
 
-		if (!distrust && !witness_is_due(witness, now))
+		if (!witness_is_due(witness, now) && (!distrust || witness->table_is_missing))
 			continue;
+		if (witness->table_is_missing)
+		{
+			if (hbase_table_exists(client, witness->query.table))
+				agree = false;
+			else
+				witness->seen_at = now;
+			continue;
+		}
 		key_ranges_normalize(&witness->keys);
 		asked = lappend(asked, witness);
 		readers = lappend(readers, reader_start(client, &witness->query, &witness->keys,

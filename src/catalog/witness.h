@@ -12,7 +12,8 @@ typedef struct Witness
 {
 	HBaseQuery query;
 	KeyRanges keys;
-	bool sees_links; /* of a catalog entry, besides its header */
+	bool sees_links;	   /* of a catalog entry, besides its header */
+	bool table_is_missing; /* then it watches only for the table to come */
 	uint64 digest;
 	TimestampTz seen_at;
 	int64 trusted_ms; /* how long after that there is no need to look again */

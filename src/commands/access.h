@@ -8,5 +8,6 @@
 #include "src/catalog/remote_table.h"
 
 extern RemoteTable *table_for_reading(Oid relid);
+extern Relation table_for_changing(Oid relid, const char *function, Connection **connection);
 
 #endif

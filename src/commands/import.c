@@ -1,6 +1,6 @@
 /*
  * import.c
- *		IMPORT FOREIGN SCHEMA: choosing the tables.
+ *		IMPORT FOREIGN SCHEMA: choosing Phoenix's tables.
  */
 #include "postgres.h"
 
@@ -116,9 +116,11 @@ import_table(void *argument)
 	import->commands = lappend(import->commands, table_definition(layout, &import->target));
 }
 
-static void
-warn_of_unknown_names(const ImportForeignSchemaStmt *statement, List *local_names)
+/* All tables take part in the naming, so that LIMIT TO and EXCEPT change no name. */
+List *
+import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names)
 {
+	List *local_names = distinct_local_names(remote_names, false);
 	ListCell *listed;
 	ListCell *lc;
 
@@ -134,6 +136,7 @@ warn_of_unknown_names(const ImportForeignSchemaStmt *statement, List *local_name
 					errmsg("no table of schema \"%s\" has the local name \"%s\"",
 						   statement->remote_schema, name));
 	}
+	return local_names;
 }
 
 List *
@@ -151,12 +154,12 @@ import_schema(ImportForeignSchemaStmt *statement, Oid server)
 	import.target.hide_tenant = connection->tenant_id != NULL;
 	import.target.collate_keys = option_bool(statement->options, "import_collate", true) &&
 								 !collation_sorts_by_bytes(DEFAULT_COLLATION_OID);
-	import.catalog = catalog_open(connection->client);
+	if (option_choice(statement->options, "source", SOURCE_PHOENIX) == SOURCE_HBASE)
+		return import_namespace(statement, connection, import.target);
 
-	/* All tables take part in the naming, so that LIMIT TO and EXCEPT change no name. */
+	import.catalog = catalog_open(connection->client);
 	remote_names = find_schema(&import, statement->remote_schema);
-	local_names = distinct_local_names(remote_names, false);
-	warn_of_unknown_names(statement, local_names);
+	local_names = import_local_names(statement, remote_names);
 	forboth(remote, remote_names, local, local_names)
 	{
 		import.table_name = lfirst(remote);

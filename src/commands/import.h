@@ -7,6 +7,15 @@
 
 #include "nodes/parsenodes.h"
 
+#include "src/commands/definition.h"
+#include "src/connection/connection.h"
+
+/* import.c */
 extern List *import_schema(ImportForeignSchemaStmt *statement, Oid server);
+extern List *import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names);
+
+/* import_hbase.c */
+extern List *import_namespace(ImportForeignSchemaStmt *statement, Connection *connection,
+							  ImportTarget target);
 
 #endif

@@ -18,6 +18,9 @@
 #include "utils/varlena.h"
 
 #include "src/connection/options.h"
+#include "src/encode/cell_object.h"
+#include "src/encode/plain_type.h"
+#include "src/hbase/schema.h"
 
 #define DEFAULT_MASTER_PORT 16000
 #define SPACES " \t\r\n"
@@ -29,6 +32,7 @@ enum
 	ON_TABLE = 1 << 2,
 	ON_COLUMN = 1 << 3,
 	ON_IMPORT = 1 << 4,
+	IF_PLAIN = 1 << 5, /* only with hbase_table */
 };
 
 typedef enum OptionType
@@ -40,7 +44,12 @@ typedef enum OptionType
 	OPTION_DURATION,
 	OPTION_ORDERED_NAMES,
 	OPTION_SEEDS,
-	OPTION_CONFLICT,
+	OPTION_CHOICE,
+	OPTION_BYTES,
+	OPTION_PAD,
+	OPTION_VERSIONS,
+	OPTION_VALUE_TYPE,
+	OPTION_HBASE_TABLE,
 } OptionType;
 
 typedef struct OptionSpec
@@ -50,7 +59,12 @@ typedef struct OptionSpec
 	OptionType type;
 	int min;
 	int max;
+	const char *const *choices;
 } OptionSpec;
+
+static const char *const conflict_names[] = {"error", "update", NULL};
+static const char *const layout_names[] = {"rows", "cells", NULL};
+static const char *const source_names[] = {"phoenix", "hbase", NULL};
 
 static const OptionSpec option_specs[] = {
 	{"zookeeper", ON_SERVER, OPTION_SEEDS},
@@ -61,7 +75,7 @@ static const OptionSpec option_specs[] = {
 	{"cache_blocks", ON_SERVER | ON_TABLE, OPTION_BOOL},
 	{"updatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
 	{"truncatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
-	{"on_conflict", ON_TABLE, OPTION_CONFLICT},
+	{"on_conflict", ON_TABLE, OPTION_CHOICE, .choices = conflict_names},
 	{"user", ON_MAPPING, OPTION_NAME},
 	{"tenant_id", ON_MAPPING, OPTION_NAME},
 	{"schema_name", ON_TABLE, OPTION_TEXT},
@@ -69,8 +83,20 @@ static const OptionSpec option_specs[] = {
 	{"primary_key", ON_TABLE, OPTION_ORDERED_NAMES},
 	{"salt_buckets", ON_TABLE, OPTION_COUNT, 0, 256},
 	{"column_name", ON_COLUMN, OPTION_NAME},
-	{"family", ON_COLUMN, OPTION_NAME},
+	{"family", ON_TABLE | ON_COLUMN, OPTION_NAME},
+	{"hbase_table", ON_TABLE, OPTION_HBASE_TABLE},
+	{"encoding", ON_TABLE | ON_COLUMN | IF_PLAIN, OPTION_CHOICE, .choices = encoding_names},
+	{"key_separator", ON_TABLE | IF_PLAIN, OPTION_BYTES},
+	{"layout", ON_TABLE | IF_PLAIN, OPTION_CHOICE, .choices = layout_names},
+	{"versions", ON_TABLE | IF_PLAIN, OPTION_VERSIONS, 1, PG_INT32_MAX},
+	{"qualifier", ON_COLUMN | IF_PLAIN, OPTION_BYTES},
+	{"qualifier_prefix", ON_COLUMN | IF_PLAIN, OPTION_BYTES},
+	{"value_type", ON_COLUMN | IF_PLAIN, OPTION_VALUE_TYPE},
+	{"width", ON_COLUMN | IF_PLAIN, OPTION_COUNT, 1, MAX_ROW_KEY_LENGTH},
+	{"pad", ON_COLUMN | IF_PLAIN, OPTION_PAD},
+	{"timestamp_of", ON_COLUMN | IF_PLAIN, OPTION_NAME},
 	{"import_collate", ON_IMPORT, OPTION_BOOL},
+	{"source", ON_IMPORT, OPTION_CHOICE, .choices = source_names},
 };
 
 static const struct
@@ -137,16 +163,114 @@ option_bool(List *options, const char *name, bool otherwise)
 	return value;
 }
 
+/* The value's place among those that the option may have. */
+int
+option_choice(List *options, const char *name, int otherwise)
+{
+	const char *const *choices = find_spec(name)->choices;
+	const char *text = option_text(options, name);
+	StringInfoData advice;
+
+	if (text == NULL)
+		return otherwise;
+	initStringInfo(&advice);
+	for (int i = 0; choices[i]; i++)
+	{
+		if (pg_strcasecmp(trimmed(text), choices[i]) == 0)
+			return i;
+		appendStringInfo(&advice, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+	}
+	report_bad_value(name, text, psprintf("Write %s.", advice.data));
+	return otherwise;
+}
+
 ConflictRule
 option_on_conflict(List *options)
 {
-	const char *text = option_text(options, "on_conflict");
+	return option_choice(options, "on_conflict", 0) == 0 ? CONFLICT_ERROR : CONFLICT_UPDATE;
+}
 
-	if (text == NULL || pg_strcasecmp(trimmed(text), "error") == 0)
-		return CONFLICT_ERROR;
-	if (pg_strcasecmp(trimmed(text), "update") != 0)
-		report_bad_value("on_conflict", text, "Write error or update.");
-	return CONFLICT_UPDATE;
+/* Text, or hex after \x.  False if the option is not set. */
+bool
+option_bytes(List *options, const char *name, Bytes *value)
+{
+	const char *text = option_text(options, name);
+
+	if (text && !bytes_from_user_text(text, value))
+		report_bad_value(name, text, "After \\x, write two hexadecimal digits for each byte.");
+	return text != NULL;
+}
+
+int
+option_pad(List *options)
+{
+	Bytes pad = NO_BYTES;
+
+	if (option_bytes(options, "pad", &pad) && pad.len != 1)
+		report_bad_value("pad", option_text(options, "pad"),
+						 "Write one byte, such as ' ' or '\\x00'.");
+	return pad.len == 1 ? pad.data[0] : DEFAULT_PAD;
+}
+
+int
+option_versions(List *options)
+{
+	const char *text = option_text(options, "versions");
+
+	if (text && pg_strcasecmp(trimmed(text), "all") == 0)
+		return PG_INT32_MAX;
+	if (text && text[strspn(text, "0123456789" SPACES)] != '\0')
+		report_bad_value("versions", text, "Write a count, or all.");
+	return option_number(options, "versions", 1);
+}
+
+/* InvalidOid if it is not set. */
+Oid
+option_value_type(List *options)
+{
+	const char *text = option_text(options, "value_type");
+	Oid type =
+		text ? DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(trimmed(text))))
+			 : InvalidOid;
+
+	if (text && !object_value_type_is_valid(type))
+		report_bad_value("value_type", text,
+						 "Write text, bytea, boolean, jsonb or a numeric type.");
+	return type;
+}
+
+/* As HBase spells it, which leaves out the default namespace; NULL if it is not set. */
+char *
+option_hbase_table(List *options)
+{
+	const char *text = option_text(options, "hbase_table");
+	char *table = text ? bytes_to_string(name_to_utf8(trimmed(text))) : NULL;
+	const char *name = table ? table_qualifier(table) : NULL;
+	bool is_valid =
+		name && name[0] != '\0' && name[0] != '.' && name[0] != '-' && name != table + 1;
+
+	for (const char *c = table; is_valid && *c; c++)
+		is_valid = IS_HIGHBIT_SET(*c) || isalnum((unsigned char) *c) || *c == '_' ||
+				   c + 1 == name || (c >= name && strchr(".-", *c));
+	if (text && !is_valid)
+		report_bad_value("hbase_table", text,
+						 "Write a name or namespace:name, of letters, digits, '_', '-' and '.'.");
+	return table && strcmp(table_namespace(table), DEFAULT_NAMESPACE) == 0 ? pstrdup(name) : table;
+}
+
+/* Whether the option means nothing without hbase_table. */
+bool
+option_is_plain(const char *name)
+{
+	return find_spec(name) && (find_spec(name)->places & IF_PLAIN);
+}
+
+/* Whether it says how a plain table's rows are stored. */
+bool
+option_shapes_layout(const char *name)
+{
+	return option_is_plain(name) || strcmp(name, "family") == 0 ||
+		   strcmp(name, "primary_key") == 0 || strcmp(name, "salt_buckets") == 0;
 }
 
 /* A foreign table's options, followed by its server's. */
@@ -303,8 +427,33 @@ check_value(const OptionSpec *spec, List *options)
 		option_number(options, spec->name, 0);
 	else if (spec->type == OPTION_ORDERED_NAMES)
 		option_ordered_names(options, spec->name);
-	else if (spec->type == OPTION_CONFLICT)
-		option_on_conflict(options);
+	else if (spec->type == OPTION_CHOICE)
+		option_choice(options, spec->name, 0);
+	else if (spec->type == OPTION_BYTES)
+		option_bytes(options, spec->name, &(Bytes){0});
+	else if (spec->type == OPTION_PAD)
+		option_pad(options);
+	else if (spec->type == OPTION_VERSIONS)
+		option_versions(options);
+	else if (spec->type == OPTION_VALUE_TYPE)
+		option_value_type(options);
+	else if (spec->type == OPTION_HBASE_TABLE)
+		option_hbase_table(options);
+}
+
+static void
+check_kind_of_table(List *options, const char *name)
+{
+	bool is_plain = option_text(options, "hbase_table") != NULL;
+
+	if (!is_plain && (option_is_plain(name) || strcmp(name, "family") == 0))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" of a table needs the option \"hbase_table\"", name),
+				errdetail("A Phoenix table's layout comes from Phoenix's catalog."));
+	if (is_plain && (strcmp(name, "schema_name") == 0 || strcmp(name, "table_name") == 0))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" cannot be combined with \"hbase_table\"", name),
+				errhint("Give a namespace as in hbase_table 'namespace:name'."));
 }
 
 /* Checks all the options of one object, which is in "catalog". */
@@ -334,6 +483,8 @@ options_validate(List *options, Oid catalog)
 					errmsg("only a superuser may set option \"%s\" of a user mapping", name),
 					errdetail("HBase believes whatever name it is given."));
 		check_value(spec, options);
+		if (place == ON_TABLE)
+			check_kind_of_table(options, name);
 	}
 	if (place == ON_SERVER)
 		option_seeds(options, &config);

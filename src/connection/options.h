@@ -13,6 +13,19 @@
 /* Stands for IMPORT FOREIGN SCHEMA where the catalog of an object is expected. */
 #define IMPORT_OPTIONS InvalidOid
 
+/* What option_choice gives for "layout" and "source".  For "encoding" it is an Encoding. */
+enum
+{
+	LAYOUT_ROWS,
+	LAYOUT_CELLS,
+};
+
+enum
+{
+	SOURCE_PHOENIX,
+	SOURCE_HBASE,
+};
+
 /* One entry of a list such as 'customer_id, order_id DESC'. */
 typedef struct OrderedName
 {
@@ -28,6 +41,14 @@ extern char *option_text(List *options, const char *name);
 extern bool option_bool(List *options, const char *name, bool otherwise);
 extern int option_number(List *options, const char *name, int otherwise);
 extern List *option_ordered_names(List *options, const char *name);
+extern int option_choice(List *options, const char *name, int otherwise);
+extern bool option_bytes(List *options, const char *name, Bytes *value);
+extern int option_pad(List *options);
+extern int option_versions(List *options);
+extern Oid option_value_type(List *options);
+extern char *option_hbase_table(List *options);
+extern bool option_is_plain(const char *name);
+extern bool option_shapes_layout(const char *name);
 extern ConflictRule option_on_conflict(List *options);
 extern void option_seeds(List *options, HBaseConfig *config);
 

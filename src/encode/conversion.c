@@ -1,6 +1,6 @@
 /*
  * conversion.c
- *		Which PostgreSQL types may stand for which Phoenix types.
+ *		Which PostgreSQL types may stand for which stored types.
  *
  * A conversion never alters a value, except that time is rounded to the declared precision.  So
  * a comparison of declared values is also one of stored values, which pushdown relies on.
@@ -8,11 +8,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
 #include "src/encode/conversion.h"
 #include "src/encode/ordinal.h"
+#include "src/encode/written.h"
 
 /* PostgreSQL's first instant, and about the last that Phoenix's microseconds can count to. */
 #define MIN_MICROS (MIN_TIMESTAMP + EPOCH_GAP_MICROS)
@@ -41,12 +43,16 @@ natural_scalar_type(const StoredType *stored, int32 *typmod)
 				*typmod = (stored->length << 16 | stored->scale) + VARHDRSZ;
 			return NUMERICOID;
 		case KIND_TEXT:
-			if (stored->length == 0 || stored->length > MaxAttrSize)
+			if (stored->length == 0 || stored->length > MaxAttrSize || stored->scalar->is_plain)
 				return TEXTOID;
 			*typmod = stored->length + VARHDRSZ;
 			return stored->scalar->is_padded ? BPCHAROID : VARCHAROID;
 		case KIND_BINARY:
 			return BYTEAOID;
+		case KIND_WRITTEN:
+			return stored->written_type;
+		case KIND_BIG_DECIMAL:
+			return NUMERICOID;
 	}
 	pg_unreachable();
 }
@@ -64,6 +70,12 @@ bool
 type_is_integer(Oid type)
 {
 	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+bool
+type_is_number(Oid type)
+{
+	return type_is_integer(type) || type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID;
 }
 
 bool
@@ -85,15 +97,16 @@ type_has_text_syntax(Oid type)
 }
 
 static bool
-scalar_type_fits(const ScalarType *stored, Oid type)
+scalar_type_fits(const StoredType *stored_type, Oid type)
 {
+	const ScalarType *stored = stored_type->scalar;
+
 	switch (stored->kind)
 	{
 		case KIND_BOOLEAN:
 			return type == BOOLOID;
 		case KIND_INTEGER:
-			return type_is_integer(type) || type == NUMERICOID || type == FLOAT4OID ||
-				   type == FLOAT8OID;
+			return type_is_number(type);
 		case KIND_FLOAT:
 			return type == FLOAT8OID || (type == FLOAT4OID && stored->width == 4);
 		case KIND_MILLIS:
@@ -103,9 +116,14 @@ scalar_type_fits(const ScalarType *stored, Oid type)
 		case KIND_DECIMAL:
 			return type == NUMERICOID || type_is_integer(type);
 		case KIND_TEXT:
-			return type_is_text(type) || type == BYTEAOID || type_has_text_syntax(type);
+			return type_is_text(type) || type == BYTEAOID || type_has_text_syntax(type) ||
+				   (stored->is_plain && type >= FirstNormalObjectId);
 		case KIND_BINARY:
 			return type == BYTEAOID;
+		case KIND_WRITTEN:
+			return type == stored_type->written_type;
+		case KIND_BIG_DECIMAL:
+			return type == NUMERICOID;
 	}
 	pg_unreachable();
 }
@@ -158,6 +176,7 @@ Conversion *
 conversion_create(const StoredType *stored, bool descending, Oid type, int32 typmod)
 {
 	Conversion *conversion = palloc0(sizeof(Conversion));
+	bool is_string;
 
 	conversion->stored = *stored;
 	conversion->descending = descending;
@@ -168,12 +187,15 @@ conversion_create(const StoredType *stored, bool descending, Oid type, int32 typ
 
 	if (stored->is_array)
 		return prepare_array(conversion) ? conversion : NULL;
-	if (!scalar_type_fits(stored->scalar, conversion->type))
+	if (!scalar_type_fits(stored, conversion->type))
 		return NULL;
 
 	set_ordinal_limits(conversion);
-	if (stored->scalar->kind == KIND_TEXT && !type_is_text(conversion->type) &&
-		conversion->type != BYTEAOID)
+	is_string = type_is_text(conversion->type) || conversion->type == BYTEAOID;
+	conversion->holds_empty = stored->holds_empty && is_string;
+	if (stored->scalar->kind == KIND_WRITTEN)
+		written_prepare(conversion);
+	if (stored->scalar->kind == KIND_WRITTEN || (stored->scalar->kind == KIND_TEXT && !is_string))
 	{
 		Oid input;
 
@@ -190,6 +212,16 @@ conversion_natural(const StoredType *stored, bool descending)
 	Oid type = natural_type(stored, &typmod);
 
 	return conversion_create(stored, descending, type, typmod);
+}
+
+/* For the same bytes, which must be exact numbers. */
+Conversion *
+conversion_to_numeric(const Conversion *conversion)
+{
+	StoredType stored = conversion->stored;
+
+	stored.written_type = NUMERICOID;
+	return conversion_create(&stored, conversion->descending, NUMERICOID, -1);
 }
 
 static bool

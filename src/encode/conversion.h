@@ -1,6 +1,6 @@
 /*
  * conversion.h
- *		Between a Phoenix type's bytes and a PostgreSQL type's values.
+ *		Between a stored type's bytes and a PostgreSQL type's values.
  */
 #ifndef PHX_CONVERSION_H
 #define PHX_CONVERSION_H
@@ -33,23 +33,39 @@ typedef struct Conversion
 	FmgrInfo input;
 	Oid input_parameter;
 
+	bool holds_empty; /* the stored type does, and the declared one has such a value */
+
+	/* For KIND_WRITTEN.  The twin numbers the declared type's values, if they have ordinals. */
+	FmgrInfo output;
+	struct Conversion *twin;
+
 	struct Conversion *element;
 	int16 element_length;
 	bool element_by_value;
 	char element_align;
 } Conversion;
 
+/* Since PostgreSQL 15 it may be negative. */
+static inline int
+numeric_scale_of(int32 typmod)
+{
+	return (((typmod - VARHDRSZ) & 0x7FF) ^ 0x400) - 0x400;
+}
+
 extern Oid natural_type(const StoredType *stored, int32 *typmod);
 extern Conversion *conversion_create(const StoredType *stored, bool descending, Oid type,
 									 int32 typmod);
 extern Conversion *conversion_natural(const StoredType *stored, bool descending);
+extern Conversion *conversion_to_numeric(const Conversion *conversion);
 extern bool conversion_takes_all(const Conversion *conversion);
 
 extern bool type_is_integer(Oid type);
+extern bool type_is_number(Oid type);
 extern bool type_is_text(Oid type);
 
 /* decode.c */
 extern Datum value_decode(Conversion *conversion, Bytes bytes, bool *isnull);
+extern Datum value_decode_present(Conversion *conversion, Bytes bytes, bool *isnull);
 extern bool value_is_well_formed(const Conversion *conversion, Bytes bytes);
 extern Datum datum_of_ordinal(const Conversion *conversion, int64 ordinal);
 
@@ -60,6 +76,7 @@ extern char *number_to_text(Oid type, Datum value);
 extern Bytes bytes_of_varlena(Datum value);
 extern Bytes text_to_utf8(Bytes text);
 extern Bytes name_to_utf8(const char *name);
+extern bool bytes_from_user_text(const char *text, Bytes *bytes);
 extern char *text_from_utf8(Bytes utf8);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * decode.c
- *		From Phoenix's bytes to PostgreSQL's values.
+ *		From stored bytes to PostgreSQL's values.
  */
 #include "postgres.h"
 
@@ -13,11 +13,13 @@
 #include "utils/timestamp.h"
 
 #include "src/base/compat.h"
+#include "src/encode/big_decimal.h"
 #include "src/encode/compound.h"
 #include "src/encode/conversion.h"
 #include "src/encode/decimal.h"
 #include "src/encode/describe.h"
 #include "src/encode/ordinal.h"
+#include "src/encode/written.h"
 
 static void
 report_bad_bytes(const Conversion *conversion, Bytes bytes)
@@ -178,6 +180,16 @@ decode_decimal(const Conversion *conversion, Bytes bytes)
 }
 
 static Datum
+decode_big_decimal(const Conversion *conversion, Bytes bytes)
+{
+	Datum value = (Datum) 0;
+
+	if (!big_decimal_decode(bytes, &value))
+		report_bad_bytes(conversion, bytes);
+	return fit_numeric(conversion, value, bytes);
+}
+
+static Datum
 make_varlena(Bytes content, int spaces)
 {
 	struct varlena *value = palloc(VARHDRSZ + content.len + spaces);
@@ -210,8 +222,16 @@ decode_text(Conversion *conversion, Bytes bytes, bool is_element)
 	int room = conversion->typmod - VARHDRSZ;
 
 	/* Phoenix strips a CHAR's padding, except in an array. */
-	if ((conversion->stored.scalar->is_padded && !is_element) ||
-		(conversion->type == BPCHAROID && room >= 0))
+	if (conversion->stored.scalar->is_padded && !is_element)
+		text = bytes_trim_end(text, stored_pad(&conversion->stored));
+	if (conversion->type == BPCHAROID && conversion->stored.scalar->is_padded && !is_element &&
+		text.len > 0 && text.data[text.len - 1] == ' ')
+		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+				errmsg("stored text %s ends in a space, which type %s would drop",
+					   describe_text(text),
+					   format_type_with_typemod(conversion->type, conversion->typmod)),
+				errdetail("If spaces fill the values, the column needs the option pad ' '."));
+	if (conversion->type == BPCHAROID && room >= 0)
 		text = bytes_trim_end(text, ' ');
 	if (conversion->type == BYTEAOID)
 		return make_varlena(text, 0);
@@ -229,7 +249,7 @@ decode_text(Conversion *conversion, Bytes bytes, bool is_element)
 	return make_varlena(text, conversion->type == BPCHAROID ? room : 0);
 }
 
-static Datum decode(Conversion *conversion, Bytes bytes, bool is_element, bool *isnull);
+static Datum decode(Conversion *conversion, Bytes bytes, bool is_element, bool isnull);
 
 static Datum
 decode_array(Conversion *conversion, Bytes bytes)
@@ -249,7 +269,8 @@ decode_array(Conversion *conversion, Bytes bytes)
 
 		if (!array_element(&array, i, &element))
 			report_bad_bytes(conversion, bytes);
-		values[i] = decode(conversion->element, element, true, &nulls[i]);
+		nulls[i] = element.len == 0;
+		values[i] = decode(conversion->element, element, true, nulls[i]);
 	}
 	return PointerGetDatum(construct_md_array(
 		values, nulls, 1, &array.count, &lower_bound, conversion->element->declared_type,
@@ -257,13 +278,12 @@ decode_array(Conversion *conversion, Bytes bytes)
 }
 
 static Datum
-decode(Conversion *conversion, Bytes bytes, bool is_element, bool *isnull)
+decode(Conversion *conversion, Bytes bytes, bool is_element, bool isnull)
 {
 	TypeKind kind = conversion->stored.scalar->kind;
 	Datum value;
 
-	*isnull = bytes.len == 0;
-	if (*isnull)
+	if (isnull)
 		value = (Datum) 0;
 	else if (conversion->stored.is_array)
 		value = decode_array(conversion, bytes);
@@ -273,11 +293,15 @@ decode(Conversion *conversion, Bytes bytes, bool is_element, bool *isnull)
 		value = decode_decimal(conversion, bytes);
 	else if (kind == KIND_TEXT)
 		value = decode_text(conversion, bytes, is_element);
+	else if (kind == KIND_WRITTEN)
+		value = written_decode(conversion, bytes);
+	else if (kind == KIND_BIG_DECIMAL)
+		value = decode_big_decimal(conversion, bytes);
 	else
 		value = make_varlena(conversion->descending ? bytes_inverted(bytes) : bytes, 0);
 
 	if (conversion->declared_type != conversion->type)
-		domain_check(value, *isnull, conversion->declared_type, &conversion->domain_state,
+		domain_check(value, isnull, conversion->declared_type, &conversion->domain_state,
 					 conversion->context);
 	return value;
 }
@@ -286,7 +310,16 @@ decode(Conversion *conversion, Bytes bytes, bool is_element, bool *isnull)
 Datum
 value_decode(Conversion *conversion, Bytes bytes, bool *isnull)
 {
-	return decode(conversion, bytes, false, isnull);
+	*isnull = bytes.len == 0;
+	return decode(conversion, bytes, false, *isnull);
+}
+
+/* For a cell or a key part that is there, and so may be an empty string. */
+Datum
+value_decode_present(Conversion *conversion, Bytes bytes, bool *isnull)
+{
+	*isnull = bytes.len == 0 && !conversion->holds_empty;
+	return decode(conversion, bytes.len > 0 ? bytes : bytes_of_string(""), false, *isnull);
 }
 
 /*

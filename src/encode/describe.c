@@ -82,7 +82,7 @@ append_printable(StringInfo out, Bytes utf8)
 	return length;
 }
 
-static char *
+char *
 describe_text(Bytes text)
 {
 	StringInfoData out;
@@ -104,9 +104,18 @@ describe_text(Bytes text)
 	return out.data;
 }
 
-static char *
-describe_scalar(const ScalarType *type, Bytes bytes, bool descending)
+/* Its name, as HBase's shell has it. */
+char *
+describe_cell(const Cell *cell)
 {
+	return describe_text(
+		bytes_joined(bytes_joined(cell->family, bytes_of_string(":")), cell->qualifier));
+}
+
+static char *
+describe_scalar(const StoredType *stored, Bytes bytes, bool descending)
+{
+	const ScalarType *type = stored->scalar;
 	Decimal decimal;
 	int64 ordinal;
 
@@ -118,11 +127,15 @@ describe_scalar(const ScalarType *type, Bytes bytes, bool descending)
 
 	if (descending)
 		bytes = bytes_inverted(bytes);
-	if (type->kind == KIND_BINARY)
+	if (type->kind == KIND_BINARY || type->kind == KIND_BIG_DECIMAL)
 		return psprintf("'%s'", bytes_to_hex(bytes));
 
 	/* The bounds of a range are filled with zeros. */
-	return describe_text(type->is_padded ? bytes_trim_end(bytes_trim_end(bytes, 0), ' ') : bytes);
+	if (type->is_padded)
+		bytes = bytes_trim_end(bytes, 0);
+	return describe_text(type->is_padded && type->kind == KIND_TEXT
+							 ? bytes_trim_end(bytes, stored_pad(stored))
+							 : bytes);
 }
 
 char *
@@ -131,9 +144,9 @@ describe_value(const StoredType *type, Bytes bytes, bool descending)
 	char *text = NULL;
 
 	if (bytes.len == 0)
-		return "NULL";
+		return type->holds_empty ? "''" : "NULL";
 	if (!type->is_array)
-		text = describe_scalar(type->scalar, bytes, descending);
+		text = describe_scalar(type, bytes, descending);
 	return text ? text : bytes_to_hex(bytes);
 }
 
@@ -146,7 +159,7 @@ describe_row_key(const Layout *layout, Bytes key)
 	Bytes rest;
 	int count = row_key_split(layout, key, parts, &rest);
 
-	while (count > 0 && parts[count - 1].len == 0 && rest.len == 0)
+	while (count > 0 && parts[count - 1].len == 0 && rest.len == 0 && !layout->is_delimited)
 		count--;
 	initStringInfo(&out);
 	if (layout->salt_buckets > 0 && key.len > 0)

@@ -1,6 +1,6 @@
 /*
  * encode.c
- *		From PostgreSQL's values to Phoenix's bytes.
+ *		From PostgreSQL's values to stored bytes.
  *
  * A value that would not read back the same is refused, where Phoenix would alter it.
  */
@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -18,10 +19,12 @@
 #include "utils/timestamp.h"
 
 #include "src/base/compat.h"
+#include "src/encode/big_decimal.h"
 #include "src/encode/compound.h"
 #include "src/encode/conversion.h"
 #include "src/encode/decimal.h"
 #include "src/encode/ordinal.h"
+#include "src/encode/written.h"
 
 static void
 refuse(const Conversion *conversion, int sqlstate, const char *reason)
@@ -39,12 +42,16 @@ integer_of_datum(Oid type, Datum value)
 							 : DatumGetInt64(value);
 }
 
-/* For numeric and the integer types. */
+/* With just the digits that tell the value from its neighbours, whatever the settings. */
 char *
 number_to_text(Oid type, Datum value)
 {
 	if (type == NUMERICOID)
 		return DatumGetCString(DirectFunctionCall1(numeric_out, value));
+	if (type == FLOAT4OID)
+		return float_to_shortest_decimal(DatumGetFloat4(value));
+	if (type == FLOAT8OID)
+		return double_to_shortest_decimal(DatumGetFloat8(value));
 	return psprintf(INT64_FORMAT, integer_of_datum(type, value));
 }
 
@@ -69,6 +76,33 @@ Bytes
 name_to_utf8(const char *name)
 {
 	return name ? text_to_utf8(bytes_of_string(name)) : NO_BYTES;
+}
+
+/* Text stands for its UTF-8, and after \x for bytes in hex.  False if that is malformed. */
+bool
+bytes_from_user_text(const char *text, Bytes *bytes)
+{
+	StringInfoData digits;
+
+	*bytes = name_to_utf8(text);
+	if (pg_strncasecmp(text, "\\x", 2) != 0)
+		return true;
+
+	/* HBase's shell has \x before each byte. */
+	initStringInfo(&digits);
+	for (const char *c = text; *c; c++)
+	{
+		if (pg_strncasecmp(c, "\\x", 2) == 0 && digits.len % 2 == 0)
+			c++;
+		else if (isxdigit((unsigned char) *c))
+			appendStringInfoChar(&digits, *c);
+		else if (*c != ' ')
+			return false;
+	}
+	if (digits.len % 2 != 0)
+		return false;
+	*bytes = bytes_make(digits.data, hex_decode(digits.data, digits.len, digits.data));
+	return true;
 }
 
 static float8
@@ -206,21 +240,23 @@ static void
 encode_string(const Conversion *conversion, Datum value, StringInfo out)
 {
 	const StoredType *stored = &conversion->stored;
-	bool is_text = stored->scalar->kind == KIND_TEXT;
+	bool is_phoenix_text = stored->scalar->kind == KIND_TEXT && !stored->scalar->is_plain;
 	Bytes content = text_of_datum(conversion, value);
-	int length = is_text ? utf16_length(content) : content.len;
+	int length = is_phoenix_text ? utf16_length(content) : content.len;
 
 	/* In char(n), '' is a blank, and Phoenix keeps a blank CHAR apart from NULL. */
-	if (content.len == 0 && !(conversion->type == BPCHAROID && stored->scalar->is_padded))
+	if (content.len == 0 && !conversion->holds_empty &&
+		!(stored->scalar->is_padded && (conversion->type == BPCHAROID || stored->scalar->is_plain)))
 		refuse(conversion, ERRCODE_ZERO_LENGTH_CHARACTER_STRING,
-			   "Phoenix reads an empty value as NULL.");
+			   stored->encoding == ENCODING_PHOENIX ? "Phoenix reads an empty value as NULL."
+													: "An empty value would read as NULL.");
 	if (stored->length > 0 && length > stored->length)
 		refuse(conversion, ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "It is too long.");
 	if (stored->scalar->is_padded && length != content.len)
 		refuse(conversion, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "CHAR holds only ASCII.");
 
 	if (stored->scalar->is_padded)
-		content = bytes_padded(content, stored->length, is_text ? ' ' : 0);
+		content = bytes_padded(content, stored->length, stored_pad(stored));
 	append_bytes(out, content);
 }
 
@@ -275,8 +311,13 @@ value_encode(const Conversion *conversion, Datum value, StringInfo out)
 		encode_ordinal(conversion, value, out);
 	else if (kind == KIND_DECIMAL)
 		encode_decimal(conversion, value, out);
-	else
+	else if (kind == KIND_WRITTEN)
+		written_encode(conversion, value, out);
+	else if (kind != KIND_BIG_DECIMAL)
 		encode_string(conversion, value, out);
+	else if (!big_decimal_encode(value, out))
+		refuse(conversion, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+			   psprintf("It must be finite, and have at most %d digits.", BIG_DECIMAL_MAX_DIGITS));
 	if (conversion->descending)
 		invert_from(out, start);
 }

@@ -6,6 +6,8 @@
 
 #include "src/encode/layout.h"
 
+#define LOCAL_INDEX_FAMILY_PREFIX "L#"
+
 /*
  * The column with exactly this name, or NULL.  With no family given, any will do, and *ambiguous
  * says whether several have the name.
@@ -35,6 +37,25 @@ layout_find_column(const Layout *layout, const char *family_name, const char *na
 		found = column;
 	}
 	return found;
+}
+
+/* The first, or NULL. */
+const LayoutColumn *
+layout_column_of_role(const Layout *layout, ColumnRole role)
+{
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (layout->columns[i].role == role)
+			return &layout->columns[i];
+	}
+	return NULL;
+}
+
+/* Whether this is the empty cell. */
+bool
+layout_is_marker(const Layout *layout, const Cell *cell)
+{
+	return cell_compare_name(cell, layout->empty_family, layout->empty_qualifier) == 0;
 }
 
 /* Where a table's column is in the table's own key, or in an index's; or NOT_IN_KEY. */
@@ -69,7 +90,8 @@ layout_sees_row(const Layout *layout, const Row *row)
 	{
 		Bytes family = row->cells[i].family;
 
-		if (bytes_equal(family, layout->empty_family))
+		if (layout->is_plain ? !bytes_has_prefix(family, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX))
+							 : bytes_equal(family, layout->empty_family))
 			return true;
 		for (int j = 0; j < layout->ncolumns; j++)
 		{
@@ -80,8 +102,8 @@ layout_sees_row(const Layout *layout, const Row *row)
 	return false;
 }
 
-static bool
-stored_alike(const LayoutColumn *a, const LayoutColumn *b)
+bool
+columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b)
 {
 	return a->type.scalar == b->type.scalar && a->type.is_array == b->type.is_array &&
 		   a->type.length == b->type.length && a->type.scale == b->type.scale &&
@@ -100,7 +122,7 @@ layout_extends(const Layout *layout, const Layout *older)
 		const LayoutColumn *column =
 			layout_find_column(layout, old->family_name, old->name, &ambiguous);
 
-		if (column == NULL || !stored_alike(column, old))
+		if (column == NULL || !columns_stored_alike(column, old))
 			return false;
 	}
 	return strcmp(layout->hbase_table, older->hbase_table) == 0 &&

@@ -13,6 +13,21 @@
 #define NOT_IN_KEY (-1)
 #define NOT_PACKED (-1)
 
+/* What a column outside the key shows. */
+typedef enum ColumnRole
+{
+	ROLE_VALUE,
+	ROLE_OBJECT, /* the cells whose qualifiers start with its own; its type is their values' */
+	ROLE_TIME,	 /* of its cell */
+
+	/* Where each cell is a row. */
+	ROLE_ROW_KEY, /* as a whole, if the key's parts are columns too */
+	ROLE_FAMILY,
+	ROLE_QUALIFIER,
+	ROLE_CELL_TIME,
+	ROLE_CELL_VALUE,
+} ColumnRole;
+
 typedef struct LayoutColumn
 {
 	char *name;
@@ -28,6 +43,8 @@ typedef struct LayoutColumn
 	Bytes family;
 	Bytes qualifier;
 	int packed_slot;
+	ColumnRole role;
+	Oid value_type; /* of ROLE_OBJECT */
 
 	const struct LayoutColumn *source; /* in an index, the table's column that it copies */
 } LayoutColumn;
@@ -55,7 +72,11 @@ typedef struct Layout
 	/* Row keys may go on after the last part, so a whole key is still only a prefix. */
 	bool keys_may_go_on;
 
-	/* The cell that every row has.  The family is empty if Phoenix did not write the rows. */
+	/* In place of Phoenix's rules, the separator, which may be empty, stands between all parts. */
+	bool is_delimited;
+	Bytes key_separator;
+
+	/* The cell that every row has.  The family is empty unless Phoenix or we created the table. */
 	Bytes empty_family;
 	Bytes empty_qualifier;
 	char *default_family_name;
@@ -67,6 +88,12 @@ typedef struct Layout
 	bool store_nulls;
 	bool skip_wal;
 	LayoutColumn *row_timestamp; /* the key part that is also each cell's time, or NULL */
+
+	/* For a table that options describe, and not Phoenix's catalog. */
+	bool is_plain;
+	bool has_all_families; /* when we looked, its columns left out none */
+	bool by_cell;		   /* each cell is a row */
+	int versions;		   /* how many of each cell */
 
 	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
 } Layout;
@@ -90,10 +117,35 @@ layout_has_empty_cell(const Layout *layout)
 	return layout->empty_family.len > 0;
 }
 
+/* Phoenix wrote the rows, so that they keep its constraints and only its coprocessor expires them.
+ */
+static inline bool
+layout_is_native(const Layout *layout)
+{
+	return layout_has_empty_cell(layout) && !layout->is_plain;
+}
+
+/* For messages, before "table". */
+static inline const char *
+layout_system_name(const Layout *layout)
+{
+	return layout->is_plain ? "HBase" : "Phoenix";
+}
+
+/* Whether it names one cell, and shows its value. */
+static inline bool
+column_is_cell(const LayoutColumn *column)
+{
+	return !column_is_key(column) && column->role == ROLE_VALUE;
+}
+
+extern const LayoutColumn *layout_column_of_role(const Layout *layout, ColumnRole role);
+extern bool layout_is_marker(const Layout *layout, const Cell *cell);
 extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
 											  const char *name, bool *ambiguous);
 extern int layout_key_position(const Layout *layout, const LayoutColumn *column);
 extern bool layout_sees_row(const Layout *layout, const Row *row);
+extern bool columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b);
 extern bool layout_extends(const Layout *layout, const Layout *older);
 extern char *layout_local_name(const char *name);
 

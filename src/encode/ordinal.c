@@ -1,6 +1,6 @@
 /*
  * ordinal.c
- *		The bytes of Phoenix's fixed-width types.  Builds without the server.
+ *		The bytes of Phoenix's and Java's fixed-width types.  Builds without the server.
  */
 #include "postgres.h"
 
@@ -105,6 +105,31 @@ decode_timestamp(const ScalarType *type, Bytes bytes, bool descending, int64 *or
 	return true;
 }
 
+/* Java writes an integer in two's complement, and a float as a sign and a magnitude. */
+static int64
+decode_java(const ScalarType *type, const uint8 *data)
+{
+	uint64 word = read_big_endian(data, type->width);
+	int64 magnitude = (int64) (word & (sign_bit(type->width) - 1));
+
+	if (type->kind == KIND_BOOLEAN)
+		return word != 0;
+	if (word < sign_bit(type->width))
+		return magnitude;
+	if (type->kind != KIND_FLOAT)
+		return (int64) (magnitude - sign_bit(type->width));
+	return magnitude > ordinal_of_float(type, INFINITY) ? magnitude : -1 - magnitude;
+}
+
+static uint64
+java_bits(const ScalarType *type, int64 ordinal)
+{
+	if (type->kind == KIND_BOOLEAN)
+		return ordinal ? 0xFF : 0x00;
+	return type->kind == KIND_FLOAT && ordinal < 0 ? sign_bit(type->width) | (uint64) (-1 - ordinal)
+												   : (uint64) ordinal;
+}
+
 /* False if the bytes are not a value of the type. */
 bool
 ordinal_decode(const ScalarType *type, Bytes bytes, bool descending, int64 *ordinal)
@@ -114,6 +139,11 @@ ordinal_decode(const ScalarType *type, Bytes bytes, bool descending, int64 *ordi
 		return decode_timestamp(type, bytes, descending, ordinal);
 	if (bytes.len != type->width)
 		return false;
+	if (type->is_plain)
+	{
+		*ordinal = decode_java(type, bytes.data);
+		return true;
+	}
 	if (type->kind == KIND_BOOLEAN)
 		return decode_boolean(bytes.data[0], descending, ordinal);
 	if (type->kind == KIND_FLOAT)
@@ -147,7 +177,9 @@ timestamp_encode(const ScalarType *type, int64 micros, int nanos, StringInfo out
 void
 ordinal_encode(const ScalarType *type, int64 ordinal, StringInfo out)
 {
-	if (type->kind == KIND_TIMESTAMP)
+	if (type->is_plain)
+		append_big_endian(out, java_bits(type, ordinal), type->width);
+	else if (type->kind == KIND_TIMESTAMP)
 		timestamp_encode(type, ordinal, 0, out);
 	else if (type->kind == KIND_FLOAT && !type->is_unsigned)
 		encode_integer(ordinal + 1, type->width, false, out);

@@ -1,10 +1,10 @@
 /*
  * ordinal.h
- *		Phoenix's fixed-width types, each seen as a run of consecutive integers.
+ *		The fixed-width types, each seen as a run of consecutive integers.
  *
- * A value's ordinal rises with the value, and with its bytes.  It is 0 or 1 for a BOOLEAN, the
- * number itself for an integer, and milliseconds since 1970 for a DATE or TIME.  For a TIMESTAMP it
- * is the nearest microsecond.  A float's counts the floats from zero, with -0 at -1.
+ * A value's ordinal rises with the value, and with Phoenix's bytes.  It is 0 or 1 for a BOOLEAN,
+ *the number itself for an integer, and milliseconds since 1970 for a DATE or TIME.  For a TIMESTAMP
+ *it is the nearest microsecond.  A float's counts the floats from zero, with -0 at -1.
  */
 #ifndef PHX_ORDINAL_H
 #define PHX_ORDINAL_H

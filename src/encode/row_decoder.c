@@ -6,8 +6,11 @@
  */
 #include "postgres.h"
 
+#include "src/encode/cell_object.h"
 #include "src/encode/compound.h"
 #include "src/encode/describe.h"
+#include "src/encode/ordinal.h"
+#include "src/encode/plain_type.h"
 #include "src/encode/row_decoder.h"
 #include "src/encode/row_key.h"
 
@@ -17,11 +20,13 @@ struct RowDecoder
 	const char *table_name;
 	List *key_fields;
 	List *cell_fields;
+	List *other_fields;
 	Bytes *key_parts;
 
 	/* Where we are, for an error's context. */
 	const Row *row;
 	const Field *field;
+	const Cell *cell; /* or NULL */
 };
 
 static int
@@ -49,8 +54,10 @@ row_decoder_create(const Layout *layout, List *fields, const char *table_name)
 
 		if (column_is_key(field->column))
 			decoder->key_fields = lappend(decoder->key_fields, field);
-		else
+		else if (column_is_cell(field->column))
 			decoder->cell_fields = lappend(decoder->cell_fields, field);
+		else
+			decoder->other_fields = lappend(decoder->other_fields, field);
 	}
 	list_sort(decoder->cell_fields, compare_cell_names);
 	return decoder;
@@ -60,36 +67,64 @@ static void
 decoding_context(void *argument)
 {
 	const RowDecoder *decoder = argument;
+	const Cell *cell = decoder->cell;
 
 	errcontext("column \"%s\" of foreign table \"%s\", row key %s", decoder->field->name,
 			   decoder->table_name, describe_row_key(decoder->layout, decoder->row->key));
+	if (decoder->layout->is_plain && cell &&
+		ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_DATA_EXCEPTION)
+		errhint_plural("Cell %s has %d byte, and looks like %s.",
+					   "Cell %s has %d bytes, and looks like %s.", cell->value.len,
+					   describe_cell(cell), cell->value.len, likely_encoding(cell->value));
+}
+
+static void
+report_misshapen_key(const RowDecoder *decoder, int found)
+{
+	const Layout *layout = decoder->layout;
+	const Bytes key = decoder->row->key;
+
+	if (layout->is_plain)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			found < layout->key_length
+				? errmsg("row key does not have all of column \"%s\"", layout->key[found]->name)
+				: errmsg("row key goes on after the last key column"),
+			errdetail_plural("It has %d byte: %s.", "It has %d bytes: %s.", key.len, key.len,
+							 describe_text(key)),
+			errhint("Check the options primary_key, key_separator, encoding and width. A single "
+					"key column of type bytea reads any key."));
+	if (found < layout->key_length)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("row key ends in the middle of Phoenix column \"%s\"", layout->key[found]->name),
+			errdetail("The row key is %s.", bytes_to_hex(key)),
+			errhint("Another program may have written the row in another format."));
+	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("row key goes on after the last key column"),
+			errdetail("A lookup would look for the row in another salt bucket."),
+			errhint("If a view that was dropped wrote the row, create the view again."));
 }
 
 static void
 decode_key(RowDecoder *decoder, Datum *values, bool *nulls)
 {
+	const Layout *layout = decoder->layout;
 	Bytes rest;
-	int found = row_key_split(decoder->layout, decoder->row->key, decoder->key_parts, &rest);
+	int found = row_key_split(layout, decoder->row->key, decoder->key_parts, &rest);
 	ListCell *lc;
 
 	foreach(lc, decoder->key_fields)
 	{
 		const Field *field = decoder->field = lfirst(lc);
+		int position = field->column->key_position;
 
-		if (field->column->key_position >= found)
-			ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-					errmsg("row key ends in the middle of Phoenix column \"%s\"",
-						   decoder->layout->key[found]->name),
-					errdetail("The row key is %s.", bytes_to_hex(decoder->row->key)),
-					errhint("Another program may have written the row in another format."));
-		if (rest.len > 0 && !decoder->layout->keys_may_go_on)
-			ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-					errmsg("row key goes on after the last key column"),
-					errdetail("A lookup would look for the row in another salt bucket."),
-					errhint("If a view that was dropped wrote the row, create the view again."));
-		values[field->position] =
-			value_decode(field->conversion, decoder->key_parts[field->column->key_position],
-						 &nulls[field->position]);
+		if (position >= found || (rest.len > 0 && !layout->keys_may_go_on))
+			report_misshapen_key(decoder, found);
+		values[field->position] = value_decode_present(
+			field->conversion, decoder->key_parts[position], &nulls[field->position]);
+		if (nulls[field->position] && layout->is_plain && key_part_is_never_null(layout, position))
+			report_misshapen_key(decoder, position);
 	}
 }
 
@@ -141,22 +176,79 @@ decode_cells(RowDecoder *decoder, Datum *values, bool *nulls)
 		while (cell < end &&
 			   (order = cell_compare_name(cell, column->family, column->qualifier)) < 0)
 			cell++;
-		values[field->position] =
-			value_decode(field->conversion, bytes_in_cell(field, order == 0 ? cell : NULL),
-						 &nulls[field->position]);
+		decoder->cell = order == 0 ? cell : NULL;
+		values[field->position] = (order == 0 ? value_decode_present : value_decode)(
+			field->conversion, bytes_in_cell(field, decoder->cell), &nulls[field->position]);
 	}
 }
 
-/* Sets only the fields' own positions in the arrays. */
+/* As the field would have it stored.  A pending write has no time yet. */
+static Bytes
+bytes_of_time(const Field *field, const Cell *cell)
+{
+	StringInfoData time;
+
+	if (cell == NULL || cell->timestamp == SERVER_TIME)
+		return NO_BYTES;
+	initStringInfo(&time);
+	ordinal_encode(field->column->type.scalar, cell->timestamp, &time);
+	return bytes_of_buffer(&time);
+}
+
+static Datum
+decode_other(RowDecoder *decoder, const Field *field, bool *isnull)
+{
+	const LayoutColumn *column = field->column;
+	const Row *row = decoder->row;
+	Bytes bytes;
+
+	decoder->cell = NULL;
+	switch (column->role)
+	{
+		case ROLE_OBJECT:
+			return object_decode(field, object_cells(decoder->layout, column, row), &decoder->cell,
+								 isnull);
+		case ROLE_TIME:
+			bytes = bytes_of_time(field, row_find_cell(row, column->family, column->qualifier));
+			break;
+		case ROLE_ROW_KEY:
+			bytes = row->key;
+			break;
+		case ROLE_FAMILY:
+			bytes = row->cells->family;
+			break;
+		case ROLE_QUALIFIER:
+			bytes = row->cells->qualifier;
+			break;
+		case ROLE_CELL_TIME:
+			bytes = bytes_of_time(field, row->cells);
+			break;
+		default:
+			decoder->cell = row->cells;
+			bytes = row->cells->value;
+			break;
+	}
+	return value_decode_present(field->conversion, bytes, isnull);
+}
+
+/* Sets only the fields' own positions in the arrays.  In a layout by cell, the row has one. */
 void
 row_decode(RowDecoder *decoder, const Row *row, Datum *values, bool *nulls)
 {
 	ErrorContextCallback context = {error_context_stack, decoding_context, decoder};
+	ListCell *lc;
 
 	decoder->row = row;
+	decoder->cell = NULL;
 	error_context_stack = &context;
 	if (decoder->key_fields)
 		decode_key(decoder, values, nulls);
 	decode_cells(decoder, values, nulls);
+	foreach(lc, decoder->other_fields)
+	{
+		const Field *field = decoder->field = lfirst(lc);
+
+		values[field->position] = decode_other(decoder, field, &nulls[field->position]);
+	}
 	error_context_stack = context.previous;
 }

@@ -1,10 +1,12 @@
 /*
  * row_encoder.c
- *		From the values of some columns to the cells that Phoenix would write.
+ *		From the values of some columns to the cells that hold them, as Phoenix would write those.
  */
 #include "postgres.h"
 
+#include "src/encode/cell_object.h"
 #include "src/encode/compound.h"
+#include "src/encode/describe.h"
 #include "src/encode/ordinal.h"
 #include "src/encode/row_encoder.h"
 #include "src/encode/row_key.h"
@@ -28,14 +30,16 @@ typedef struct CellPlan
 struct RowEncoder
 {
 	const Layout *layout;
-	List *cells; /* of CellPlan, in HBase's order */
+	List *cells;   /* of CellPlan, in HBase's order */
+	List *objects; /* of LayoutColumn */
 };
 
 /* The cell that every write renews. */
 Cell
 empty_cell(const Layout *layout)
 {
-	return (Cell){layout->empty_family, layout->empty_qualifier, bytes_of_string(EMPTY_VALUE)};
+	return (Cell){layout->empty_family, layout->empty_qualifier, bytes_of_string(EMPTY_VALUE),
+				  SERVER_TIME};
 }
 
 static int
@@ -53,7 +57,7 @@ row_encoder_create(const Layout *layout)
 	RowEncoder *encoder = palloc0(sizeof(RowEncoder));
 	CellPlan *plans = palloc0((layout->ncolumns + 1) * sizeof(CellPlan));
 	CellPlan *previous = NULL;
-	List *sorted = list_make1(plans);
+	List *sorted = layout_has_empty_cell(layout) ? list_make1(plans) : NIL;
 	ListCell *lc;
 
 	encoder->layout = layout;
@@ -62,9 +66,12 @@ row_encoder_create(const Layout *layout)
 	{
 		LayoutColumn *column = &layout->columns[i];
 
-		if (column_is_key(column))
+		if (column->role == ROLE_OBJECT)
+			encoder->objects = lappend(encoder->objects, column);
+		if (!column_is_cell(column))
 			continue;
-		plans[i + 1] = (CellPlan){{column->family, column->qualifier}, list_make1(column)};
+		plans[i + 1] = (CellPlan){{column->family, column->qualifier, NO_BYTES, SERVER_TIME},
+								  list_make1(column)};
 		sorted = lappend(sorted, &plans[i + 1]);
 	}
 	list_sort(sorted, compare_plans);
@@ -143,7 +150,7 @@ encode_cell(const Layout *layout, const CellPlan *plan, const ColumnValue *value
 		return encode_packed(layout, plan, values, old, cell);
 	value = &values[column_index(layout, column)];
 	cell->value = value->stored;
-	if (value->stored.len == 0 && !stores_null(layout, column))
+	if (column_value_is_null(value) && !stores_null(layout, column))
 		cell->kind = CELL_DELETED;
 	return value->source != VALUE_OMITTED;
 }
@@ -172,6 +179,62 @@ report_too_long(const LayoutColumn *column, const char *what, int64 size, int li
 					  limit));
 }
 
+static int64
+size_of_cell(Bytes key, const Cell *cell)
+{
+	return (int64) CELL_OVERHEAD + key.len + cell->family.len + cell->qualifier.len +
+		   cell->value.len;
+}
+
+/* Adds the cell's size to *total.  The column is the one to blame. */
+static void
+check_size(Bytes key, const Cell *cell, const LayoutColumn *column, int64 *total)
+{
+	*total += size_of_cell(key, cell);
+	if (size_of_cell(key, cell) > MAX_CELL_BYTES)
+		report_too_long(column, "cell", size_of_cell(key, cell), MAX_CELL_BYTES);
+	if (*total > MAX_ROW_BYTES)
+		report_too_long(column, "row", *total, MAX_ROW_BYTES);
+}
+
+/* An object shows the cells of named columns too, but may not change them on its own. */
+static void
+check_claims(const RowEncoder *encoder, const LayoutColumn *object, Row wanted, Row others)
+{
+	ListCell *lc;
+
+	foreach(lc, encoder->cells)
+	{
+		const CellPlan *plan = lfirst(lc);
+		const Cell *member = row_search_cell(&wanted, &plan->name);
+		const Cell *own = member ? row_search_cell(&others, member) : NULL;
+
+		if (member && (own == NULL || plan->columns == NIL || own->kind != member->kind ||
+					   !bytes_equal(own->value, member->value)))
+			ereport(ERROR, errcode(ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION),
+					errmsg("column \"%s\" cannot change the cell %s", object->name,
+						   describe_text(member->qualifier)),
+					plan->columns
+						? errdetail("It belongs to column \"%s\".",
+									((const LayoutColumn *) linitial(plan->columns))->name)
+						: errdetail("It marks that the row exists."));
+	}
+}
+
+/* Only the members that differ are written, so the others keep their times. */
+static Row
+add_object(const RowEncoder *encoder, const LayoutColumn *column, Bytes stored, const Row *old,
+		   Row changes, int64 *total)
+{
+	Row wanted = row_difference(object_cells(encoder->layout, column, old),
+								stored.len > 0 ? row_deserialize(&stored) : NO_ROW);
+
+	check_claims(encoder, column, wanted, changes);
+	for (int i = 0; i < wanted.ncells; i++)
+		check_size(changes.key, &wanted.cells[i], column, total);
+	return row_overlay(changes, wanted);
+}
+
 /* The changes that set these values in the old row, which has no cells if there is none. */
 Row
 row_encode(const RowEncoder *encoder, Bytes key, const ColumnValue *values, const Row *old)
@@ -185,21 +248,41 @@ row_encode(const RowEncoder *encoder, Bytes key, const ColumnValue *values, cons
 	{
 		const CellPlan *plan = lfirst(lc);
 		Cell *cell = &changes.cells[changes.ncells];
-		int64 size;
 
 		if (!encode_cell(layout, plan, values, old, cell))
 			continue;
 		changes.ncells++;
-		size = (int64) CELL_OVERHEAD + key.len + cell->family.len + cell->qualifier.len +
-			   cell->value.len;
-		total += size;
-		if (size > MAX_CELL_BYTES)
-			report_too_long(longest_column(layout, plan->columns, values), "cell", size,
-							MAX_CELL_BYTES);
-		if (total > MAX_ROW_BYTES && plan->columns)
-			report_too_long(linitial(plan->columns), "row", total, MAX_ROW_BYTES);
+		if (plan->columns)
+			check_size(key, cell, longest_column(layout, plan->columns, values), &total);
+	}
+	foreach(lc, encoder->objects)
+	{
+		const ColumnValue *value = &values[column_index(layout, lfirst(lc))];
+
+		if (value->source != VALUE_OMITTED)
+			changes = add_object(encoder, lfirst(lc), value->stored, old, changes, &total);
 	}
 	return changes;
+}
+
+static Bytes
+value_of_role(const Layout *layout, const ColumnValue *values, ColumnRole role)
+{
+	return values[column_index(layout, layout_column_of_role(layout, role))].stored;
+}
+
+/* In a layout by cell, the row that has just this one. */
+Row
+cell_encode(const Layout *layout, const ColumnValue *values)
+{
+	Row row = {row_key_encode(layout, values), palloc(sizeof(Cell)), 1};
+	int64 total = 0;
+
+	*row.cells = (Cell){value_of_role(layout, values, ROLE_FAMILY),
+						value_of_role(layout, values, ROLE_QUALIFIER),
+						value_of_role(layout, values, ROLE_CELL_VALUE), SERVER_TIME};
+	check_size(row.key, row.cells, layout_column_of_role(layout, ROLE_CELL_VALUE), &total);
+	return row;
 }
 
 static Bytes
@@ -250,9 +333,10 @@ row_key_encode(const Layout *layout, const ColumnValue *values)
 	Bytes key = key_of_parts(layout, values, kept);
 	List *parts;
 
-	if (needed == 0)
+	if (layout->is_delimited ? key.len == 0 : needed == 0)
 		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
-				errmsg("all key columns of Phoenix table \"%s\" are null", layout->full_name));
+				errmsg("all key columns of %s table \"%s\" are null", layout_system_name(layout),
+					   layout->full_name));
 	if (key.len <= MAX_ROW_KEY_LENGTH)
 		return key;
 	parts = list_make1(layout->key[0]);
@@ -321,21 +405,18 @@ row_deletion(const Layout *layout, Row row)
 		add_family_marker(&markers, layout->columns[i].family);
 	for (int i = 0; i < row.ncells; i++)
 		add_family_marker(&markers, row.cells[i].family);
+	row_sort_cells(&markers);
 	return markers;
 }
 
-/* The row's values, and a marker for each of the layout's cells that it lacks. */
+/* The row's values, and a marker for each cell that it lacks: of the layout, and of these names. */
 Row
-row_expectation(const RowEncoder *encoder, Row row)
+row_expectation(const RowEncoder *encoder, Row row, Row names)
 {
 	Row absent = {row.key, palloc(list_length(encoder->cells) * sizeof(Cell))};
 	ListCell *lc;
 
 	foreach(lc, encoder->cells)
-	{
-		const Cell *name = &((const CellPlan *) lfirst(lc))->name;
-
-		absent.cells[absent.ncells++] = (Cell){name->family, name->qualifier, .kind = CELL_DELETED};
-	}
-	return row_overlay(absent, row);
+		absent.cells[absent.ncells++] = ((const CellPlan *) lfirst(lc))->name;
+	return row_overlay(row_difference(row_overlay(absent, names), NO_ROW), row);
 }

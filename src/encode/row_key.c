@@ -2,8 +2,9 @@
  * row_key.c
  *		Taking row keys apart and putting them together.  Builds without the server.
  *
- * A part of varying width ends in a separator: 00, or FF if it descends and is not NULL.  A key
- * drops its trailing NULL parts and any 00 separators that this leaves at its end.
+ * By Phoenix's rules, a part of varying width ends in a separator: 00, or FF if it descends and is
+ * not NULL.  A key drops its trailing NULL parts and any 00 separators that this leaves at its end.
+ * A delimited key has its own separator between all parts, and none is NULL.
  */
 #include "postgres.h"
 
@@ -22,14 +23,70 @@ key_part_is_ordered(const Layout *layout, const LayoutColumn *part)
 	return stored_width(&part->type) > 0 || !part->descending || !layout->ascending_separators;
 }
 
-/* A row key is never empty, and Phoenix enforces NOT NULL on the rows that it writes. */
+/*
+ * Whether the part always has some bytes.  A row key is never empty, and Phoenix enforces NOT NULL
+ * on the rows that it writes.
+ */
 bool
 key_part_is_never_null(const Layout *layout, int position)
 {
 	const LayoutColumn *part = layout->key[position];
 
+	if (layout->is_delimited || (layout->is_plain && stored_width(&part->type) > 0))
+		return !part->type.holds_empty;
 	return position == 0 && (stored_width(&part->type) > 0 || layout->key_length == 1 ||
-							 (part->not_null && layout_has_empty_cell(layout)));
+							 (part->not_null && layout_is_native(layout)));
+}
+
+static bool
+has_separator_at(const Layout *layout, Bytes key, int at)
+{
+	return bytes_has_prefix(bytes_slice(key, at, key.len), layout->key_separator);
+}
+
+/* The position of the first at or after "from", or the length if there is none. */
+static int
+find_separator(const Layout *layout, Bytes key, int from)
+{
+	while ((from = bytes_find(key, from, layout->key_separator.data[0])) < key.len &&
+		   !has_separator_at(layout, key, from))
+		from++;
+	return from;
+}
+
+/* Whether a value would end too soon in a delimited key, perhaps within the separator after it. */
+bool
+key_part_holds_separator(const Layout *layout, const LayoutColumn *part, Bytes stored)
+{
+	if (layout->key_separator.len == 0 || stored_width(&part->type) > 0 || layout->key_length == 1)
+		return false;
+	return find_separator(layout,
+						  key_part_is_last(layout, part)
+							  ? stored
+							  : bytes_joined(stored, layout->key_separator),
+						  0) < stored.len;
+}
+
+/* The last part, if its width varies, takes all that is left. */
+static int
+split_delimited(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
+{
+	int at = salt_width(layout);
+	int found;
+
+	for (found = 0; found < layout->key_length; found++)
+	{
+		bool is_last = found == layout->key_length - 1;
+		int width = stored_width(&layout->key[found]->type);
+		int end = width > 0 ? at + width : is_last ? key.len : find_separator(layout, key, at);
+
+		if (end > key.len || (!is_last && !has_separator_at(layout, key, end)))
+			break;
+		parts[found] = bytes_slice(key, at, end);
+		at = is_last ? end : end + layout->key_separator.len;
+	}
+	*rest = bytes_slice(key, at, key.len);
+	return found;
 }
 
 /*
@@ -42,6 +99,8 @@ row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
 	int at = salt_width(layout);
 	int found;
 
+	if (layout->is_delimited)
+		return split_delimited(layout, key, parts, rest);
 	for (found = 0; found < layout->key_length; found++)
 	{
 		const LayoutColumn *part = layout->key[found];
@@ -80,6 +139,11 @@ row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored
 	uint8 separator = stored.len > 0 ? separator_after(layout, part) : 0x00;
 
 	append_bytes(key, stored);
+	if (layout->is_delimited)
+	{
+		append_bytes(key, key_part_is_last(layout, part) ? NO_BYTES : layout->key_separator);
+		return key->len;
+	}
 	if (stored.len > 0)
 		shortest = key->len;
 	if (stored_width(&part->type) > 0 || (separator == 0x00 && key_part_is_last(layout, part)))

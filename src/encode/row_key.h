@@ -1,6 +1,6 @@
 /*
  * row_key.h
- *		Phoenix's row keys: an optional salt byte, then the key's parts.
+ *		Row keys: an optional salt byte, then the key's parts.
  */
 #ifndef PHX_ROW_KEY_H
 #define PHX_ROW_KEY_H
@@ -19,8 +19,18 @@ key_part_is_last(const Layout *layout, const LayoutColumn *part)
 	return part->key_position == layout->key_length - 1;
 }
 
+/* Whether only a delimited key's own separator tells where the part ends. */
+static inline bool
+key_part_ends_in_separator(const Layout *layout, const LayoutColumn *part)
+{
+	return layout->is_delimited && stored_width(&part->type) == 0 &&
+		   !key_part_is_last(layout, part);
+}
+
 extern bool key_part_is_ordered(const Layout *layout, const LayoutColumn *part);
 extern bool key_part_is_never_null(const Layout *layout, int position);
+
+extern bool key_part_holds_separator(const Layout *layout, const LayoutColumn *part, Bytes stored);
 
 extern int row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest);
 

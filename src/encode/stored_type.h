@@ -1,6 +1,6 @@
 /*
  * stored_type.h
- *		Phoenix's data types.
+ *		The forms in which values are stored: Phoenix's data types, and those of plain tables.
  */
 #ifndef PHX_STORED_TYPE_H
 #define PHX_STORED_TYPE_H
@@ -17,7 +17,18 @@ typedef enum TypeKind
 	KIND_DECIMAL,
 	KIND_TEXT,
 	KIND_BINARY,
+
+	/* Only plain tables have these. */
+	KIND_WRITTEN, /* a value of any type, as PostgreSQL writes it out */
+	KIND_BIG_DECIMAL,
 } TypeKind;
+
+typedef enum Encoding
+{
+	ENCODING_PHOENIX,
+	ENCODING_TEXT,
+	ENCODING_JAVA,
+} Encoding;
 
 typedef struct ScalarType
 {
@@ -27,6 +38,7 @@ typedef struct ScalarType
 	int width; /* 0 if the type alone does not fix it */
 	bool is_unsigned;
 	bool is_padded; /* to the column's length */
+	bool is_plain;	/* none of Phoenix's; if it has ordinals, they are in Java's bytes */
 } ScalarType;
 
 typedef struct StoredType
@@ -35,6 +47,13 @@ typedef struct StoredType
 	bool is_array;
 	int length; /* or precision; 0 if none is declared */
 	int scale;
+
+	/* The rest is for a column of a plain table. */
+	Encoding encoding;
+	uint8 pad;
+	bool holds_empty;  /* no bytes are the empty string, and not NULL */
+	Oid written_type;  /* of KIND_WRITTEN */
+	bool one_spelling; /* that kind is in a key, where it must be just as we write it */
 } StoredType;
 
 static inline bool
@@ -54,6 +73,13 @@ static inline int
 stored_width(const StoredType *type)
 {
 	return type->is_array ? 0 : scalar_width(type);
+}
+
+/* What follows a string of fixed width. */
+static inline uint8
+stored_pad(const StoredType *type)
+{
+	return type->scalar->kind == KIND_TEXT && !type->scalar->is_plain ? ' ' : type->pad;
 }
 
 extern bool stored_type_from_catalog(int catalog_id, int length, int scale, StoredType *type);

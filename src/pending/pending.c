@@ -227,3 +227,10 @@ pending_cursor_next(PendingCursor *cursor, PendingRow *row)
 	appendStringInfoChar(&cursor->from, '\0');
 	return true;
 }
+
+/* The table may be NULL. */
+bool
+pending_table_has_rows(PendingTable *table)
+{
+	return table && pending_cursor_peek(pending_cursor(table, InvalidCommandId));
+}

@@ -35,6 +35,8 @@ extern List *pending_tables(void);
 extern PendingTable *pending_table_find(Connection *connection, const char *name);
 extern PendingTable *pending_table_get(Connection *connection, const char *name);
 
+extern bool pending_table_has_rows(PendingTable *table);
+
 extern void pending_put(PendingTable *table, const PendingRow *row, CommandId command);
 extern bool pending_find(PendingTable *table, Bytes key, PendingRow *row);
 extern PendingRow pending_latest(PendingTable *table, Bytes key);

@@ -18,7 +18,9 @@ pending_row_start(Bytes key, Expectation expect)
 Row
 pending_row_image(const PendingRow *row, Row stored)
 {
-	Row under = row->cleared ? NO_ROW : row->expect == EXPECT_ANYTHING ? stored : row->base;
+	Row under = row->cleared										   ? NO_ROW
+				: row->expect == EXPECT_ANYTHING || expects_cells(row) ? stored
+																	   : row->base;
 	Row image = row_apply(under, row->changes);
 
 	image.key = row->key;

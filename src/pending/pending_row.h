@@ -14,6 +14,10 @@ typedef enum Expectation
 	EXPECT_PRESENT,	 /* the row, with any values */
 	EXPECT_BASE,	 /* the row, with the values in "base" */
 
+	/* The cells in "base", and none where it has markers.  These two differ as those below do. */
+	EXPECT_CELLS_OR_DUPLICATE,
+	EXPECT_CELLS_OR_RETRY,
+
 	/* No row.  These differ in what it means if there is one. */
 	EXPECT_NEW_OR_DUPLICATE,
 	EXPECT_NEW_OR_SKIP,
@@ -38,6 +42,12 @@ static inline bool
 expects_new_row(const PendingRow *row)
 {
 	return row->expect >= EXPECT_NEW_OR_DUPLICATE;
+}
+
+static inline bool
+expects_cells(const PendingRow *row)
+{
+	return row->expect == EXPECT_CELLS_OR_DUPLICATE || row->expect == EXPECT_CELLS_OR_RETRY;
 }
 
 /* To replace a row we must know its cells, since a family's marker would hide the new ones. */

@@ -36,6 +36,8 @@
 #define SUMMARY_COST_FACTOR 3
 #define SUMMARIZING_SEARCH_FACTOR 0.9
 
+#define ASSUMED_CELLS_PER_ROW 10
+
 /* A plan may outlive the smallness of its table, and nothing tells it when. */
 #define LEAST_ROWS_OF_FULL_SCAN 10000.0
 
@@ -145,7 +147,7 @@ rows_in_ranges(PlannerInfo *root, const ScanChoice *choice, const SortedClauses 
 	double share;
 
 	if (sorted->pinned_parts == layout->key_length && pushdown_enabled)
-		return Min(nranges, Max(rel->tuples, 1));
+		return Min(nranges * (layout->by_cell ? ASSUMED_CELLS_PER_ROW : 1), Max(rel->tuples, 1));
 	share = selectivity_with_probes(root, choice, sorted->by_ranges);
 	if (choice->index == NULL && sorted->pinned_parts == 0 && info->share_in_ranges >= 0)
 		share = choice->join_clauses ? Min(share, info->share_in_ranges) : info->share_in_ranges;
@@ -211,7 +213,7 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	estimate.startup = ROUND_TRIP_COST * ceil(lanes / info->table->max_requests);
 	estimate.search = estimate.is_narrowed ? search_cost(nranges * lanes, examined, table_rows)
 										   : table_rows * EXAMINE_COST;
-	if (choice->index == NULL && !choice->reversed && sorted.by_filter != NIL)
+	if (choice->index == NULL && !choice->reversed && sorted.by_filter != NIL && !layout->is_plain)
 		estimate.search =
 			Min(estimate.search, skipping_cost(info, &sorted, table_rows, estimate.fetched));
 	if (choice->reversed && info->statistics)

@@ -119,7 +119,7 @@ servers_can_decide(RelOptInfo *rel)
 	ListCell *lc;
 
 	if (sorted.local != NIL || !pushdown_enabled || scan_info_of(rel)->by_whole_keys ||
-		condition_obstacle(sorted.all) ||
+		table->layout->is_plain || condition_obstacle(sorted.all) ||
 		pending_table_find(table->connection, table->layout->hbase_table))
 		return false;
 	foreach(lc, sorted.all->children)

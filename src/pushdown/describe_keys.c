@@ -71,7 +71,8 @@ describe_box(const KeyBox *box, void *argument)
 		return;
 	initStringInfo(&out);
 	for (int i = 0; i < box->npinned; i++)
-		append_test(&out, layout->key[i], box->pinned[i].len > 0 ? "= " : "IS ",
+		append_test(&out, layout->key[i],
+					box->pinned[i].len > 0 || layout->is_delimited ? "= " : "IS ",
 					describe_bound(layout->key[i], box->pinned[i]));
 	if (box->has_span)
 		append_span(&out, layout->key[box->npinned], box->low, box->high);
@@ -161,9 +162,14 @@ describe_values(const ServerFilter *filter)
 									 : psprintf("(%s IS NOT NULL)", name));
 		count = 1;
 	}
+	count -= list_length(tests);
+	if (filter->passes_empty && filter->field->conversion->holds_empty)
+		tests = lcons(psprintf("(%s = '')", name), tests);
 	if (filter->passes_null)
 		tests = lcons(psprintf("(%s IS NULL)", name), tests);
-	return join_texts(tests, " OR ", count + filter->passes_null);
+	if (filter->passes_odd_text && !filter->inverted)
+		tests = lappend(tests, psprintf("(%s in another spelling)", name));
+	return tests ? join_texts(tests, " OR ", count + list_length(tests)) : "false";
 }
 
 char *

@@ -73,7 +73,7 @@ set_of_matches(const Condition *condition, Matches *matches, Evaluation *evaluat
 	KeyRanges values = value_test_finish(&condition->test, matches);
 	const KeySet *set = set_of_values(condition, &values, evaluation);
 
-	if (matches->doubtful.count > 0)
+	if (matches->doubtful.count > 0 || matches->empty_is_doubtful)
 		evaluation->algebra->exact = false;
 	if (values.items)
 		pfree(values.items);
@@ -135,8 +135,12 @@ evaluate_null_test(const Condition *condition, Evaluation *evaluation)
 {
 	KeyRanges values = {0};
 
+	/* What is there is not NULL, even with no bytes. */
+	if (condition->test.conversion->holds_empty && column_is_key(condition->field->column))
+		return condition->test.inverted ? &all_keys : &no_keys;
 	if (condition->test.inverted)
-		key_ranges_add(&values, ABOVE_NULL, NO_BYTES);
+		key_ranges_add(&values, condition->test.conversion->holds_empty ? NO_BYTES : ABOVE_NULL,
+					   NO_BYTES);
 	else
 		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
 	return set_of_values(condition, &values, evaluation);

@@ -87,7 +87,7 @@ bound_of_cut(Walk *walk, int position, Bytes cut, bool is_high)
 	}
 	if (width > 0)
 		end = width;
-	else if (key_part_is_last(layout, part) && !part->descending)
+	else if (layout->is_delimited || (key_part_is_last(layout, part) && !part->descending))
 		end = cut.len - (cut.data[cut.len - 1] == 0);
 	else
 		end = bytes_find(cut, 0, 0); /* no value can hold its own separator */
@@ -97,8 +97,12 @@ bound_of_cut(Walk *walk, int position, Bytes cut, bool is_high)
 static void
 walk_value(Walk *walk, int position, Bytes value, const KeySet *rest)
 {
+	const LayoutColumn *part = walk->layout->key[position];
+
 	walk->pinned[position] = value;
-	walk_set(walk, rest, position + 1);
+	if (key_part_is_last(walk->layout, part) ||
+		!key_part_holds_separator(walk->layout, part, value))
+		walk_set(walk, rest, position + 1);
 }
 
 /* A NULL that has no separator to stand for it is the end of the key. */
@@ -134,7 +138,7 @@ usual_spelling(Walk *walk, int position, Bound low, Bound high)
 	int64 first;
 	int64 last;
 
-	if (part->type.is_array || !kind_has_ordinal(type->kind) || low.above ||
+	if (part->type.is_array || !kind_has_ordinal(type->kind) || type->is_plain || low.above ||
 		!ordinal_decode(type, low.value, false, &first))
 		return NO_BYTES;
 	if (high.open || !high.above || !ordinal_decode(type, high.value, false, &last))

@@ -11,6 +11,7 @@
 
 #include "src/encode/index_value.h"
 #include "src/encode/row_key.h"
+#include "src/encode/written.h"
 #include "src/pushdown/key_order.h"
 
 #define MILLISECOND_DIGITS 3
@@ -19,16 +20,19 @@ static ValueOrder
 text_order(const Conversion *conversion, Oid collation)
 {
 	bool is_padded = conversion->stored.scalar->is_padded;
+	uint8 pad = stored_pad(&conversion->stored);
 
 	if (conversion->type != BYTEAOID &&
 		(!type_is_text(conversion->type) || (conversion->type == BPCHAROID && !is_padded) ||
 		 !encoding_sorts_as_utf8() || !OidIsValid(collation) ||
 		 !collation_sorts_by_bytes(collation)))
 		return ORDER_DIFFERS;
-	return is_padded ? ORDER_BUT_FOR_PADDING : ORDER_SAME;
+	if (!is_padded || pad == 0)
+		return ORDER_SAME;
+	return pad == ' ' ? ORDER_BUT_FOR_PADDING : ORDER_DIFFERS;
 }
 
-/* How a field's values compare, beside their bytes in ascending form. */
+/* How a field's values compare, beside their bytes in ascending form; in Java's, of one sign. */
 ValueOrder
 value_order(const Field *field, Oid collation)
 {
@@ -42,7 +46,8 @@ value_order(const Field *field, Oid collation)
 		case KIND_BOOLEAN:
 			return conversion->descending ? ORDER_DIFFERS : ORDER_SAME;
 		case KIND_FLOAT:
-			return stored->is_unsigned ? ORDER_DIFFERS : ORDER_WITH_TIES; /* because of -0 */
+			return stored->is_unsigned || stored->is_plain ? ORDER_DIFFERS
+														   : ORDER_WITH_TIES; /* because of -0 */
 		case KIND_MILLIS:
 			return conversion->type == DATEOID ||
 						   (conversion->typmod >= 0 && conversion->typmod < MILLISECOND_DIGITS)
@@ -52,6 +57,12 @@ value_order(const Field *field, Oid collation)
 			return ORDER_WITH_TIES;
 		case KIND_TEXT:
 			return text_order(conversion, collation);
+		case KIND_WRITTEN:
+			if (!written_sorts_by_value(conversion))
+				return ORDER_DIFFERS;
+			return type_is_integer(conversion->type) ? ORDER_BUT_FOR_PADDING : ORDER_SAME;
+		case KIND_BIG_DECIMAL:
+			return ORDER_DIFFERS;
 		default:
 			return ORDER_SAME;
 	}
@@ -67,7 +78,8 @@ equality_fixes_bytes(const Condition *condition)
 	if (test->conversion->stored.scalar->kind == KIND_TEXT)
 		return test->conversion->stored.scalar->is_padded ||
 			   (test->conversion->type != BPCHAROID && test->column_type != BPCHAROID);
-	return !OidIsValid(test->cast) && value_order(condition->field, InvalidOid) == ORDER_SAME;
+	return !OidIsValid(test->cast) && (test->conversion->stored.one_spelling ||
+									   value_order(condition->field, InvalidOid) == ORDER_SAME);
 }
 
 /* What the planner can expect of the keys, before the operands have values. */
@@ -135,6 +147,10 @@ part_order(const Layout *layout, const LayoutColumn *part, const Field *field, O
 	bool ends_in_doubt = part->descending && part->type.scalar->kind == KIND_BINARY &&
 						 stored_width(&part->type) == 0;
 
+	/* A separator can take a value past those that start with it.  No date starts with another. */
+	if (key_part_ends_in_separator(layout, part) &&
+		!bytes_equal(layout->key_separator, ABOVE_NULL) && field->conversion->type != DATEOID)
+		return ORDER_DIFFERS;
 	if (!key_part_is_ordered(layout, part) || ends_in_doubt ||
 		(part->source && !index_part_is_exact(part)))
 		return ORDER_DIFFERS;
@@ -145,9 +161,21 @@ part_order(const Layout *layout, const LayoutColumn *part, const Field *field, O
 static bool
 may_be_null(const Layout *layout, int position, PartFacts facts)
 {
-	return !bms_is_member(position, facts.not_null) && !key_part_is_never_null(layout, position) &&
+	return !layout->is_delimited && !bms_is_member(position, facts.not_null) &&
+		   !key_part_is_never_null(layout, position) &&
 		   !(layout->key[position]->not_null && position < layout->base_key_length &&
-			 layout_has_empty_cell(layout));
+			 layout_is_native(layout));
+}
+
+/* Where the values of a part wrap around, in a sort with NULLs at this end; or empty. */
+static Bytes
+place_of_split(const Layout *layout, int position, PartFacts facts, bool nulls_at_top)
+{
+	const ScalarType *type = layout->key[position]->type.scalar;
+
+	if (type->is_plain && (type->kind == KIND_INTEGER || type->kind == KIND_MILLIS))
+		return bytes_of_string("\x80");
+	return nulls_at_top && may_be_null(layout, position, facts) ? ABOVE_NULL : NO_BYTES;
 }
 
 /*
@@ -157,7 +185,7 @@ may_be_null(const Layout *layout, int position, PartFacts facts)
 KeyOrder
 key_order_match(const Layout *layout, List *fields, List *sort, PartFacts facts)
 {
-	KeyOrder order = {.null_part = NOT_IN_KEY};
+	KeyOrder order = {.split_part = NOT_IN_KEY};
 	bool is_first = true;
 	bool has_ties = false;
 	int next_part = 0;
@@ -169,6 +197,7 @@ key_order_match(const Layout *layout, List *fields, List *sort, PartFacts facts)
 		const Field *field = list_nth(fields, column->attribute - 1);
 		int position = field ? layout_key_position(layout, field->column) : NOT_IN_KEY;
 		ValueOrder agreement;
+		Bytes split_at;
 		bool reversed;
 
 		if (position == NOT_IN_KEY)
@@ -185,11 +214,13 @@ key_order_match(const Layout *layout, List *fields, List *sort, PartFacts facts)
 		if (position != next_part || has_ties || agreement == ORDER_DIFFERS ||
 			(!is_first && reversed != order.reversed))
 			break;
-		if (column->nulls_first == reversed && may_be_null(layout, position, facts))
+		split_at = place_of_split(layout, position, facts, column->nulls_first == reversed);
+		if (split_at.len > 0)
 		{
 			if (!is_first)
 				break;
-			order.null_part = position;
+			order.split_part = position;
+			order.split_at = split_at;
 		}
 
 		if (agreement == ORDER_BUT_FOR_PADDING && column->descending)
@@ -207,8 +238,9 @@ key_order_match(const Layout *layout, List *fields, List *sort, PartFacts facts)
 
 /*
  * A CHAR such as 'a' is less than 'a\t' in PostgreSQL, but its padding makes it greater in a key.
- * If a row that is yet to come may belong before this one, returns the length of a prefix of the
- * key that all such rows share, salt aside.  Otherwise returns -1.
+ * And negative integers that are filled with zeros come first, but in reverse.  If a row that is
+ * yet to come may belong before this one, returns the length of a prefix of the key that all such
+ * rows share, salt aside.  Otherwise returns -1.
  */
 int
 key_order_doubtful_prefix(const KeyOrder *order, const Layout *layout, Bytes key)
@@ -227,7 +259,12 @@ key_order_doubtful_prefix(const KeyOrder *order, const Layout *layout, Bytes key
 		Bytes text = column_flip(layout->key[i], parts[i]);
 		int first_blank = -1;
 
-		for (int at = 0; at < text.len && (is_down || bms_is_member(i, order->padded_up)); at++)
+		if (!is_down && !bms_is_member(i, order->padded_up))
+			continue;
+		if (layout->key[i]->type.scalar->kind == KIND_WRITTEN &&
+			bytes_has_prefix(text, bytes_of_string("-")))
+			return (int) (parts[i].data - key.data) + 1;
+		for (int at = 0; at < text.len; at++)
 		{
 			if (text.data[at] <= ' ' && first_blank < 0)
 				first_blank = at;

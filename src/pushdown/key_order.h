@@ -20,7 +20,7 @@ typedef struct SortColumn
 typedef enum ValueOrder
 {
 	ORDER_DIFFERS,
-	ORDER_BUT_FOR_PADDING, /* a control character sorts before the spaces that fill a CHAR */
+	ORDER_BUT_FOR_PADDING, /* see key_order_doubtful_prefix */
 	ORDER_WITH_TIES,	   /* different bytes may be one value */
 	ORDER_SAME,
 } ValueOrder;
@@ -37,8 +37,12 @@ typedef struct KeyOrder
 	int nsorted; /* how many of the sort columns the keys follow */
 	bool reversed;
 
-	/* A part whose NULLs lie at the wrong end, and must be read by themselves; or NOT_IN_KEY. */
-	int null_part;
+	/*
+	 * A part whose values from this cut on belong before the others, or NOT_IN_KEY.  NULLs may lie
+	 * at the wrong end, and Java's negative numbers do.
+	 */
+	int split_part;
+	Bytes split_at;
 
 	/* The parts that are in order but for padding, by the direction of their sort. */
 	Bitmapset *padded_up;

@@ -10,6 +10,9 @@
 /* Past this, which is about 150,000 short ranges, fewer and wider ones are read. */
 #define MAX_RANGE_BYTES (16 * 1024 * 1024)
 
+/* See add_delimited_span. */
+#define MAX_SHORTER_VALUES 64
+
 typedef struct Builder
 {
 	const Layout *layout;
@@ -17,6 +20,7 @@ typedef struct Builder
 	StringInfoData scratch;
 	KeyRanges salted;	/* whole keys, which know their bucket, or else the whole table */
 	KeyRanges unsalted; /* ranges that are in every bucket */
+	bool has_strays;	/* they hold keys outside their boxes */
 } Builder;
 
 /* Appends a value with its separator, as row_key_append_part does for stored bytes. */
@@ -94,6 +98,35 @@ row_key_of_bound(Builder *builder, int position, Bound bound)
 										   : bytes_past_prefix(bytes_of_buffer(key));
 }
 
+/*
+ * Its separator can take a value past those that start with it: "ann|" comes after "anna|".  So
+ * each value that the upper bound starts with gets a range of its own.
+ */
+static void
+add_delimited_span(Builder *builder, const KeyBox *box)
+{
+	Bytes prefix = bytes_of_buffer(&builder->prefix);
+	Bytes high = box->high.value;
+
+	builder->has_strays = true;
+	if (box->high.open || high.len > 0)
+		key_ranges_add(&builder->unsalted, bytes_joined(prefix, box->low.value),
+					   box->high.open ? bytes_past_prefix(prefix) : bytes_joined(prefix, high));
+	for (int length = 1; length < high.len + box->high.above && !box->high.open; length++)
+	{
+		Bytes value = bytes_slice(high, 0, length);
+
+		if (length == MAX_SHORTER_VALUES)
+		{
+			key_ranges_add_prefix(&builder->unsalted, bytes_joined(prefix, value));
+			break;
+		}
+		if (bytes_compare(value, box->low.value) >= 0)
+			key_ranges_add_prefix(&builder->unsalted, bytes_joined(bytes_joined(prefix, value),
+																   builder->layout->key_separator));
+	}
+}
+
 static void
 add_span(Builder *builder, const KeyBox *box)
 {
@@ -121,7 +154,10 @@ add_box(const KeyBox *box, void *argument)
 	int shortest = set_prefix(builder, box);
 	Bytes prefix = bytes_of_buffer(&builder->prefix);
 
-	if (box->has_span)
+	if (box->has_span &&
+		key_part_ends_in_separator(builder->layout, builder->layout->key[box->npinned]))
+		add_delimited_span(builder, box);
+	else if (box->has_span)
 		add_span(builder, box);
 	else if (key_box_is_whole_keys(builder->layout, box))
 		add_whole_keys(builder, shortest);
@@ -180,7 +216,8 @@ key_plan_create(const Layout *layout, const KeySet *set)
 		plan->depth--;
 	initStringInfo(&builder.prefix);
 	initStringInfo(&builder.scratch);
-	plan->exact = key_set_visit_boxes(set, layout, plan->depth, add_box, &builder);
+	plan->exact =
+		key_set_visit_boxes(set, layout, plan->depth, add_box, &builder) && !builder.has_strays;
 	plan->ranges = builder.salted;
 	spread_over_buckets(plan, &builder.unsalted);
 	key_ranges_normalize(&plan->ranges);

@@ -65,7 +65,7 @@ approximate(Oid type, Datum value)
 static int64
 guess_ordinal(const ValueTest *test, Datum operand)
 {
-	const ScalarType *stored = test->conversion->stored.scalar;
+	const ScalarType *stored = ordinals_of(test)->stored.scalar;
 	double value;
 
 	if (stored->kind == KIND_INTEGER && type_is_integer(test->operand_type))
@@ -83,7 +83,7 @@ guess_ordinal(const ValueTest *test, Datum operand)
 static int
 compare_ordinal(ValueTest *test, int64 ordinal, Datum operand)
 {
-	Datum value = datum_of_ordinal(test->conversion, ordinal);
+	Datum value = datum_of_ordinal(ordinals_of(test), ordinal);
 
 	if (OidIsValid(test->cast))
 		value = FunctionCall1(&test->cast_function, value);
@@ -97,8 +97,8 @@ compare_ordinal(ValueTest *test, int64 ordinal, Datum operand)
 static bool
 find_first(ValueTest *test, Datum operand, int order, int64 *ordinal)
 {
-	int64 low = test->conversion->min_ordinal;
-	int64 high = test->conversion->max_ordinal;
+	int64 low = ordinals_of(test)->min_ordinal;
+	int64 high = ordinals_of(test)->max_ordinal;
 	int64 probe = *ordinal;
 	int64 step = 1;
 
@@ -169,8 +169,9 @@ disorder_near(const ValueTest *test, Datum operand)
 	return 2 * (after - before) * USECS_PER_SEC;
 }
 
-void
-match_ordinal(ValueTest *test, Datum operand, Matches *matches)
+/* For bytes that rise with the ordinals. */
+static void
+match_in_order(ValueTest *test, Datum operand, Matches *matches)
 {
 	const Conversion *conversion = test->conversion;
 	const ScalarType *stored = conversion->stored.scalar;
@@ -199,6 +200,38 @@ match_ordinal(ValueTest *test, Datum operand, Matches *matches)
 		matches_add(matches, false, low, NO_BYTES);
 	if (all_greater && conversion->min_ordinal > stored_min)
 		matches_add(matches, false, ABOVE_NULL, low);
+}
+
+static void
+match_out_of_order(ValueTest *test, Datum operand, Matches *matches)
+{
+	int64 least = ordinals_of(test)->min_ordinal;
+	int64 beyond = guess_ordinal(test, operand);
+	bool has_beyond = find_first(test, operand, 0, &beyond);
+
+	if (disorder_near(test, operand) > 0)
+	{
+		matches_add(matches, false, ABOVE_NULL, NO_BYTES);
+		return;
+	}
+	if (test->kind == TEST_EQUAL && !has_beyond)
+		return;
+	if (test->kind == TEST_EQUAL)
+		least = beyond;
+	if (test->kind != TEST_LESS)
+		has_beyond = has_beyond && find_first(test, operand, 1, &beyond);
+	if (!has_beyond || beyond > least)
+		match_plain_ordinals(test, least, has_beyond ? beyond - 1 : ordinals_of(test)->max_ordinal,
+							 matches);
+}
+
+void
+match_ordinal(ValueTest *test, Datum operand, Matches *matches)
+{
+	if (test->conversion->stored.scalar->is_plain)
+		match_out_of_order(test, operand, matches);
+	else
+		match_in_order(test, operand, matches);
 }
 
 void

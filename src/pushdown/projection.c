@@ -7,12 +7,14 @@
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/projection.h"
 
+#define KEY_ONLY_FILTER "org.apache.hadoop.hbase.filter.KeyOnlyFilter"
+
 static bool
 is_wanted(const LayoutColumn *column, const QueryFamily *family)
 {
 	ListCell *lc;
 
-	foreach(lc, family->qualifiers)
+	foreach(lc, column->role == ROLE_OBJECT ? family->prefixes : family->qualifiers)
 	{
 		if (bytes_equal(*(Bytes *) lfirst(lc), column->qualifier))
 			return true;
@@ -33,33 +35,63 @@ all_wanted(const Layout *layout, const QueryFamily *family)
 	return true;
 }
 
-/* It does not yet hide expired rows. */
-HBaseQuery *
-query_for_fields(const Layout *layout, List *fields)
+static void
+leave_out_values(HBaseQuery *query)
 {
-	HBaseQuery *query = palloc0(sizeof(HBaseQuery));
+	query->filters =
+		lappend(query->filters, make_attribute(KEY_ONLY_FILTER, bytes_make("\x08", 2)));
+}
+
+static void
+select_each_cell(const Layout *layout, List *fields, HBaseQuery *query)
+{
+	bool needs_values = false;
+	ListCell *lc;
+
+	foreach(lc, fields)
+		needs_values =
+			needs_values || ((const Field *) lfirst(lc))->column->role == ROLE_CELL_VALUE;
+	if (!needs_values)
+		leave_out_values(query);
+	query->in_pieces = query->scans_only = true;
+	query->max_versions = layout->versions;
+}
+
+/* Adds the families in which a row is sure to have some cell, as far as we can know them. */
+static void
+select_proof_of_row(const Layout *layout, HBaseQuery *query)
+{
+	if (layout_is_native(layout))
+		query_add_cell(query, layout->empty_family, layout->empty_qualifier);
+	else if (layout_has_empty_cell(layout))
+		query_add_family(query, layout->empty_family); /* another program leaves no marker */
+	else
+		for (int i = 0; i < layout->ncolumns; i++)
+		{
+			if (!column_is_key(&layout->columns[i]))
+				query_add_family(query, layout->columns[i].family);
+		}
+	query->in_any_family = layout->is_plain && !layout_has_empty_cell(layout);
+}
+
+static void
+select_cells(const Layout *layout, List *fields, HBaseQuery *query)
+{
 	bool all_whole = true;
 	ListCell *lc;
 
-	query->table = layout->hbase_table;
 	foreach(lc, fields)
 	{
 		const LayoutColumn *column = ((const Field *) lfirst(lc))->column;
 
-		if (!column_is_key(column))
+		if (column->role == ROLE_OBJECT)
+			query_add_prefix(query, column->family, column->qualifier);
+		else if (!column_is_key(column))
 			query_add_cell(query, column->family, column->qualifier);
 	}
-	if (layout->is_system)
-		phoenix_state_version(query);
-	if (layout_has_empty_cell(layout))
-		query_add_cell(query, layout->empty_family, layout->empty_qualifier);
-
-	/* With no empty cell, any cell in any of the families may be all that a row has. */
-	for (int i = 0; i < layout->ncolumns && !layout_has_empty_cell(layout); i++)
-	{
-		if (!column_is_key(&layout->columns[i]))
-			query_add_family(query, layout->columns[i].family);
-	}
+	if (layout->is_plain && query->families == NIL)
+		leave_out_values(query);
+	select_proof_of_row(layout, query);
 
 	/* A server reads straight through a whole family, but seeks for each named cell. */
 	foreach(lc, query->families)
@@ -70,7 +102,23 @@ query_for_fields(const Layout *layout, List *fields)
 		all_whole = all_whole && family->whole;
 	}
 	query->keep_every_row =
-		!layout_has_empty_cell(layout) && (!all_whole || query->families == NIL);
+		!layout_is_native(layout) && (!all_whole || query->families == NIL ||
+									  (query->in_any_family && !layout->has_all_families));
+}
+
+/* It does not yet hide expired rows. */
+HBaseQuery *
+query_for_fields(const Layout *layout, List *fields)
+{
+	HBaseQuery *query = palloc0(sizeof(HBaseQuery));
+
+	query->table = layout->hbase_table;
+	if (layout->is_system)
+		phoenix_state_version(query);
+	if (layout->by_cell)
+		select_each_cell(layout, fields, query);
+	else
+		select_cells(layout, fields, query);
 	return query;
 }
 
@@ -82,7 +130,7 @@ query_for_whole_rows(const Layout *layout, bool hide_expired)
 
 	query->table = layout->hbase_table;
 	query->cache_blocks = query->scans_only = true;
-	if (hide_expired && layout_has_empty_cell(layout))
+	if (hide_expired && layout_is_native(layout))
 		phoenix_hide_expired(query, layout);
 	return query;
 }

@@ -15,12 +15,17 @@
 /* HBase's own filter is the faster, but each comparison is a filter that sees every cell. */
 #define MAX_STOCK_RANGES 2
 
+/* How PostgreSQL writes an integer. */
+#define USUAL_INTEGER "\\A(0|-?[1-9][0-9]*)\\z"
+
 /* The server would take a 00 or an FF inside such a key part for its end. */
 bool
 field_is_readable_by_server(const Layout *layout, const Field *field)
 {
 	if (field == NULL)
 		return false;
+	if (layout->is_plain)
+		return !column_is_key(field->column);
 	for (int i = 0; i <= field->column->key_position; i++)
 	{
 		const StoredType *type = &layout->key[i]->type;
@@ -142,6 +147,7 @@ cell_test_of_filter(const ServerFilter *filter, int *room)
 	test->family = column->family;
 	test->qualifier = column->qualifier;
 	test->values = filter_passing_values(filter);
+	test->usual_form = filter->passes_odd_text ? USUAL_INTEGER : NULL;
 	test->passes_missing = filter_passes_missing_cells(filter);
 	return test;
 }
@@ -150,11 +156,15 @@ cell_test_of_filter(const ServerFilter *filter, int *room)
 void
 filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query)
 {
-	int room = MAX_STOCK_RANGES;
+	int room = layout->is_plain ? PG_INT32_MAX : MAX_STOCK_RANGES;
 
 	query->cell_test = cell_test_of_filter(filter, &room);
 	if (query->cell_test == NULL)
 		phoenix_filter_rows(query, expression_of_filter(filter, layout),
 							filter_reads_cells(filter));
+
+	/* A row that passes has one of the tested cells, and needs no other to show. */
+	if (layout->is_plain && !filter_passes_missing_cells(filter))
+		query->keep_every_row = query->in_any_family = false;
 	query_read_families_whole(query);
 }

@@ -18,6 +18,9 @@
 #define MAX_SPANS 100
 #define BYTES_PER_TEST 32
 
+/* Without Phoenix each value is tried in turn as well, and so counts for this much. */
+#define BYTES_PER_STOCK_TEST (MAX_FILTER_BYTES / MAX_SPANS)
+
 typedef struct Builder
 {
 	const Layout *layout;
@@ -96,6 +99,8 @@ choose_values(Builder *builder, ServerFilter *filter, KeyRanges values)
 	for (int i = 0; i < filter->values.count; i++)
 		size += filter->values.items[i].start.len + 1;
 	size += (int64) spans * BYTES_PER_TEST;
+	if (builder->layout->is_plain && !builder->layout->by_cell)
+		size += (int64) filter->values.count * BYTES_PER_STOCK_TEST;
 	if (values.count > 1 && (spans > MAX_SPANS || size > builder->room))
 	{
 		KeyRange hull = key_ranges_hull(&values);
@@ -115,19 +120,32 @@ build_leaf(Builder *builder, Condition *condition)
 	ServerFilter *filter = make_filter(FILTER_VALUES, condition->field);
 	LeafValues leaf = condition_leaf_values(condition, builder->context);
 	KeyRanges present = key_ranges_within(&leaf.values, (KeyRange){ABOVE_NULL, NO_BYTES});
+	const Conversion *conversion = condition->field->conversion;
+	bool is_null_test = condition->kind == CONDITION_IS_NULL && !condition->test.inverted;
+	bool has_no_bytes = key_ranges_contain(&leaf.values, NO_BYTES);
+	bool passes_all;
 
 	if (leaf.values.count == 0)
 		return make_filter(FILTER_OR, NULL);
-	if (key_ranges_are_all(&leaf.values) || builder->room < 0 ||
+
+	/* ALL of an empty list passes NULL, whatever else no bytes may mean. */
+	filter->passes_null =
+		has_no_bytes && (!conversion->holds_empty || is_null_test ||
+						 (condition->kind == CONDITION_ALL && key_ranges_are_all(&leaf.values)));
+	filter->passes_empty = has_no_bytes && !(conversion->holds_empty && is_null_test);
+	filter->passes_odd_text = conversion->stored.scalar->kind == KIND_WRITTEN &&
+							  !conversion->stored.one_spelling && !is_null_test;
+	passes_all = key_ranges_are_all(&leaf.values) && filter->passes_null;
+	if (passes_all || builder->room < 0 ||
 		!field_is_readable_by_server(builder->layout, condition->field))
 	{
-		builder->exact = builder->exact && leaf.exact && key_ranges_are_all(&leaf.values);
+		builder->exact = builder->exact && leaf.exact && passes_all;
 		return NULL;
 	}
-	builder->exact = builder->exact && leaf.exact;
-	filter->passes_null = key_ranges_contain(&leaf.values, NO_BYTES);
+	builder->exact = builder->exact && leaf.exact && !filter->passes_odd_text &&
+					 (leaf.contained.len == 0 || !builder->layout->is_plain);
 	choose_values(builder, filter, present);
-	if (leaf.contained.len > 0)
+	if (leaf.contained.len > 0 && !builder->layout->is_plain)
 	{
 		ServerFilter *search = make_filter(FILTER_CONTAINS, condition->field);
 
@@ -222,17 +240,69 @@ filter_of_conditions(List *conditions, const Layout *layout, ExprContext *contex
 	return filter;
 }
 
-/* All that pass a FILTER_VALUES, with NULL as no bytes. */
+/* The bytes that pass a FILTER_VALUES. */
 KeyRanges
 filter_passing_values(const ServerFilter *leaf)
 {
 	KeyRanges listed = leaf->inverted ? key_ranges_complement(&leaf->values) : leaf->values;
 	KeyRanges values = key_ranges_within(&listed, (KeyRange){ABOVE_NULL, NO_BYTES});
 
-	if (leaf->passes_null)
+	if (leaf->passes_empty)
 		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
 	key_ranges_normalize(&values);
 	return values;
+}
+
+/* Those that pass any of the filters, or for AND all of them, which test one column. */
+static ServerFilter *
+merge_leaves(FilterKind kind, List *leaves)
+{
+	ServerFilter *merged = make_filter(FILTER_VALUES, ((ServerFilter *) linitial(leaves))->field);
+	KeyRanges all = {0};
+	ListCell *lc;
+
+	foreach(lc, leaves)
+	{
+		KeyRanges values = filter_passing_values(lfirst(lc));
+
+		if (kind == FILTER_AND)
+			values = key_ranges_complement(&values);
+		for (int i = 0; i < values.count; i++)
+			key_ranges_add(&all, values.items[i].start, values.items[i].stop);
+	}
+	key_ranges_normalize(&all);
+	if (kind == FILTER_AND)
+		all = key_ranges_complement(&all);
+	merged->passes_empty = key_ranges_contain(&all, NO_BYTES);
+	merged->values = key_ranges_within(&all, (KeyRange){ABOVE_NULL, NO_BYTES});
+	return merged;
+}
+
+/* One leaf that passes the column's value in every row that the filter does; or NULL. */
+ServerFilter *
+filter_for_column(const ServerFilter *filter, const LayoutColumn *column)
+{
+	List *leaves = NIL;
+	ListCell *lc;
+
+	if (filter->field)
+		return filter->field->column == column ? copy_filter(filter) : NULL;
+	foreach(lc, filter->children)
+	{
+		ServerFilter *leaf = filter_for_column(lfirst(lc), column);
+
+		if (leaf)
+			leaves = lappend(leaves, leaf);
+		else if (filter->kind == FILTER_OR)
+			return NULL;
+	}
+	return leaves ? merge_leaves(filter->kind, leaves) : NULL;
+}
+
+ServerFilter *
+filter_of_all(List *filters)
+{
+	return join_filters(FILTER_AND, filters);
 }
 
 static bool

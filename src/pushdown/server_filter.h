@@ -28,6 +28,8 @@ typedef struct ServerFilter
 
 	/* The values that pass: NULL, and those in the ranges of cuts or else all that are not. */
 	bool passes_null;
+	bool passes_empty;	  /* a cell with no bytes, which is mostly NULL too */
+	bool passes_odd_text; /* any integer that is not in its usual spelling */
 	KeyRanges values;
 	bool inverted;
 } ServerFilter;
@@ -35,6 +37,8 @@ typedef struct ServerFilter
 /* server_filter.c */
 extern ServerFilter *filter_of_conditions(List *conditions, const Layout *layout,
 										  ExprContext *context, bool *exact);
+extern ServerFilter *filter_for_column(const ServerFilter *filter, const LayoutColumn *column);
+extern ServerFilter *filter_of_all(List *filters);
 extern KeyRanges filter_passing_values(const ServerFilter *leaf);
 extern bool filter_reads_cells(const ServerFilter *filter);
 extern bool filter_passes_missing_cells(const ServerFilter *filter);

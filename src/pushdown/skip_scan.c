@@ -86,7 +86,7 @@ skip_scan_attach(const KeyPlan *plan, HBaseQuery *query)
 	int nslots = 0;
 	bool passed_open_part = false;
 
-	if (plan->exact || plan->ranges.count > MAX_KEY_RANGES || !layout_has_empty_cell(layout) ||
+	if (plan->exact || plan->ranges.count > MAX_KEY_RANGES || !layout_is_native(layout) ||
 		layout->ascending_separators)
 		return false;
 	for (int i = 0; i < layout->key_length; i++)

@@ -59,6 +59,7 @@ static void
 compare_padded(const ValueTest *test, Bytes text, Matches *matches)
 {
 	int width = test->conversion->stored.length;
+	uint8 pad = stored_pad(&test->conversion->stored);
 
 	if (test->kind != TEST_EQUAL && text.len > 0)
 		matches_add(matches, true, ABOVE_NULL, text);
@@ -69,13 +70,13 @@ compare_padded(const ValueTest *test, Bytes text, Matches *matches)
 	 */
 	for (int length = 0; length <= Min(text.len, width); length++)
 	{
-		bool is_equal = length == text.len && (length == 0 || text.data[length - 1] != ' ');
+		bool is_equal = length == text.len && (length == 0 || text.data[length - 1] != pad);
 		Bytes padded;
 
 		if (is_equal ? test->kind == TEST_LESS
-					 : test->kind == TEST_EQUAL || (length < text.len && text.data[length] > ' '))
+					 : test->kind == TEST_EQUAL || (length < text.len && text.data[length] > pad))
 			continue;
-		padded = bytes_padded(bytes_slice(text, 0, length), width, ' ');
+		padded = bytes_padded(bytes_slice(text, 0, length), width, pad);
 		matches_add(matches, true, padded, cut_above(padded));
 	}
 }
@@ -102,13 +103,15 @@ compare(const ValueTest *test, Bytes text, Matches *matches)
 	if (test->operand_type == BPCHAROID)
 		text = bytes_trim_end(text, ' ');
 
+	if (test->kind == TEST_LESS_OR_EQUAL || (test->kind == TEST_EQUAL) == (text.len == 0))
+		matches->empty_passes = true;
 	if (test->kind != TEST_EQUAL && !encoding_keeps_order(test, text))
 		matches_add(matches, false, ABOVE_NULL, NO_BYTES);
 	else if (is_stored_padded(test))
 		compare_padded(test, text, matches);
 	else if (is_blank_padded(test))
 		compare_ignoring_spaces(test, text, matches);
-	else if (text.len > 0) /* '' is stored as NULL, so every value is greater */
+	else if (text.len > 0) /* every value that has bytes is greater than '' */
 		matches_add_compared(matches, test->kind, text, cut_above(text));
 }
 
@@ -119,12 +122,14 @@ match_prefix_of_padded(const ValueTest *test, Bytes prefix, Bytes trimmed, bool 
 {
 	const Conversion *conversion = test->conversion;
 	bool sees_padding = test->column_type == BPCHAROID && conversion->type == BPCHAROID;
-	Bytes padded = bytes_padded(trimmed, conversion->stored.length, ' ');
+	Bytes padded =
+		bytes_padded(trimmed, conversion->stored.length, stored_pad(&conversion->stored));
 
 	if (trimmed.len > padded.len)
 		return;
 	matches_add(matches, sure, prefix, padded);
-	if (sees_padding && prefix.len <= conversion->typmod - VARHDRSZ)
+	if (sees_padding && stored_pad(&conversion->stored) == ' ' &&
+		prefix.len <= conversion->typmod - VARHDRSZ)
 		matches_add(matches, sure, padded, cut_above(padded));
 	if (prefix.len < padded.len)
 		matches_add(matches, sure, cut_above(padded), bytes_past_prefix(prefix));
@@ -134,11 +139,17 @@ static void
 match_prefix(const ValueTest *test, Bytes prefix, bool sure, Matches *matches)
 {
 	Bytes trimmed = bytes_trim_end(prefix, ' ');
+	Bytes unpadded = bytes_trim_end(prefix, stored_pad(&test->conversion->stored));
 
-	if (trimmed.len < prefix.len && is_stored_padded(test))
-		match_prefix_of_padded(test, prefix, trimmed, sure, matches);
+	if (prefix.len == 0)
+		*(sure ? &matches->empty_passes : &matches->empty_is_doubtful) = true;
+	if (unpadded.len < prefix.len && is_stored_padded(test))
+		match_prefix_of_padded(test, prefix, unpadded, sure, matches);
 	else if (trimmed.len < prefix.len && is_blank_padded(test))
+	{
 		matches_add(matches, false, trimmed, bytes_past_prefix(trimmed));
+		matches->empty_is_doubtful = matches->empty_is_doubtful || trimmed.len == 0;
+	}
 	else
 		matches_add(matches, sure, prefix, bytes_past_prefix(prefix));
 }

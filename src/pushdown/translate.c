@@ -111,6 +111,9 @@ on_column(ConditionKind kind, Node *node, ClauseScope scope)
 		field = list_nth(scope.fields, var->varattno - 1);
 	if (field == NULL)
 		return unknown("its column is not stored in HBase");
+	if (field->column->role == ROLE_OBJECT || field->column->role == ROLE_TIME ||
+		field->column->role == ROLE_CELL_VALUE)
+		return unknown("HBase cannot test its column");
 	condition->field = field;
 	condition->part = layout_key_position(scope.layout, field->column);
 	if (condition->part != NOT_IN_KEY && scope.layout->key[condition->part]->source)

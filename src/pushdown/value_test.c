@@ -58,6 +58,9 @@ prepare_string(const ValueTest *test)
 	if (!type_is_text(test->conversion->type) ||
 		(!type_is_text(test->operand_type) && test->operand_type != NAMEOID))
 		return UNORDERED_TYPE;
+	if (test->column_type == BPCHAROID && test->conversion->type != BPCHAROID &&
+		test->conversion->stored.scalar->is_padded && stored_pad(&test->conversion->stored) != ' ')
+		return UNORDERED_TYPE;
 	if (!OidIsValid(test->collation) || !get_collation_isdeterministic(test->collation))
 		return "its collation is not deterministic";
 	if ((test->kind == TEST_LESS || test->kind == TEST_LESS_OR_EQUAL) &&
@@ -72,9 +75,12 @@ value_test_prepare(ValueTest *test)
 {
 	const StoredType *stored = &test->conversion->stored;
 
-	if (stored->is_array)
+	if (stored->is_array || stored->scalar->kind == KIND_BIG_DECIMAL)
 		return UNORDERED_TYPE;
-	if (kind_has_ordinal(stored->scalar->kind))
+	if (stored->scalar->kind == KIND_WRITTEN &&
+		(written_test_obstacle(test) || !test->conversion->twin))
+		return written_test_obstacle(test);
+	if (kind_has_ordinal(ordinals_of(test)->stored.scalar->kind))
 		return prepare_ordinal(test);
 	if (stored->scalar->kind != KIND_DECIMAL)
 		return prepare_string(test);
@@ -117,10 +123,12 @@ matches_add_compared(Matches *matches, TestKind kind, Bytes least, Bytes beyond)
 void
 value_test_match(ValueTest *test, Datum operand, Matches *matches)
 {
-	TypeKind kind = test->conversion->stored.scalar->kind;
+	TypeKind kind = ordinals_of(test)->stored.scalar->kind;
 
 	if (kind_has_ordinal(kind))
 		match_ordinal(test, operand, matches);
+	else if (kind == KIND_WRITTEN)
+		match_written(test, operand, matches);
 	else if (kind == KIND_DECIMAL)
 		match_decimal(test, operand, matches);
 	else
@@ -183,9 +191,12 @@ value_test_finish(const ValueTest *test, Matches *matches)
 	}
 	for (int i = 0; i < matches->doubtful.count; i++)
 		key_ranges_add(&values, matches->doubtful.items[i].start, matches->doubtful.items[i].stop);
+	if (test->conversion->holds_empty &&
+		(matches->empty_passes != test->inverted || matches->empty_is_doubtful))
+		key_ranges_add(&values, NO_BYTES, ABOVE_NULL);
 	key_ranges_normalize(&values);
 
-	if (stored->kind == KIND_BOOLEAN)
+	if (stored->kind == KIND_BOOLEAN && !stored->is_plain)
 		values = spell_booleans(&values, test->conversion->descending);
 	else if (stored->kind == KIND_FLOAT && stored->is_unsigned)
 		values = spell_unsigned_floats(&values, stored->width);

@@ -41,6 +41,10 @@ typedef struct Matches
 	MemoryContext context;
 	KeyRanges sure;
 	KeyRanges doubtful; /* only PostgreSQL can tell */
+
+	/* Where the empty string is a value, it has the cut that NULL has elsewhere. */
+	bool empty_passes;
+	bool empty_is_doubtful;
 } Matches;
 
 extern const char *value_test_prepare(ValueTest *test);
@@ -52,6 +56,18 @@ extern bool collation_sorts_by_bytes(Oid collation);
 extern void matches_add(Matches *matches, bool sure, Bytes from, Bytes to);
 extern void matches_add_compared(Matches *matches, TestKind kind, Bytes least, Bytes beyond);
 extern Bytes cut_above(Bytes value);
+
+static inline const Conversion *
+ordinals_of(const ValueTest *test)
+{
+	return test->conversion->twin ? test->conversion->twin : test->conversion;
+}
+
+/* plain_test.c */
+extern const char *written_test_obstacle(const ValueTest *test);
+extern void match_plain_ordinals(const ValueTest *test, int64 least, int64 greatest,
+								 Matches *matches);
+extern void match_written(const ValueTest *test, Datum operand, Matches *matches);
 
 /* number_test.c */
 extern bool cast_keeps_order(Oid function);

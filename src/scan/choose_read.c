@@ -15,6 +15,7 @@
 #include "src/encode/row_key.h"
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/measure.h"
+#include "src/scan/cell_scan.h"
 #include "src/scan/foreign_scan.h"
 #include "src/scan/index_entry.h"
 
@@ -69,7 +70,7 @@ evaluate_keys(const PhxScanState *state, const Conditions *conditions, bool *exa
 static bool
 cells_may_expire(PhxScanState *state)
 {
-	if (!layout_has_empty_cell(state->table->layout))
+	if (!layout_is_native(state->table->layout))
 		return false;
 	if (!state->expiry_checked)
 		state->may_expire = !table_traits(state->table, 0).has_no_ttl;
@@ -117,7 +118,7 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 	 * A filter sees cells before the expired ones are hidden.  Where that matters we ask whether
 	 * there is a TTL; and before a long scan, which reports its progress only if nothing is hidden.
 	 */
-	if (filter && !is_lookup &&
+	if (filter && !is_lookup && *may_expire &&
 		(filter_passes_missing_cells(filter) || (wants_exact && filter_reads_cells(filter)) ||
 		 key_ranges_are_all(&plan->keys->ranges)))
 		*may_expire = cells_may_expire(state);
@@ -134,14 +135,39 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 	return exact;
 }
 
+/* NULL if that takes too much room. */
 static const KeySet *
-with_part_null(const KeySet *keys, int part, bool is_null)
+keys_within(const KeySet *keys, int part, KeyRange range)
 {
 	KeyAlgebra algebra = key_algebra_start();
-	KeyRanges values = {0};
+	const KeySet *narrowed =
+		key_set_narrow(keys, key_set_of_values(&algebra, part, &(KeyRanges){&range, 1, 1}));
 
-	key_ranges_add(&values, is_null ? NO_BYTES : ABOVE_NULL, is_null ? ABOVE_NULL : NO_BYTES);
-	return key_set_narrow(keys, key_set_of_values(&algebra, part, &values));
+	return narrowed == keys ? NULL : narrowed;
+}
+
+/* The passes that bring the keys in this order, or NIL. */
+static List *
+passes_in_order(const ReadPlan *plan, const KeyOrder *order)
+{
+	const Layout *layout = plan->keys->layout;
+	KeyRange below = {NO_BYTES, order->split_at};
+	KeyRange above = {order->split_at, NO_BYTES};
+	const KeySet *first;
+	const KeySet *second;
+	KeyRanges values;
+
+	if (order->split_part == NOT_IN_KEY)
+		return plan->passes;
+	values = key_set_values(plan->keys->set, order->split_part);
+	if (key_ranges_within(&values, below).count == 0 ||
+		key_ranges_within(&values, above).count == 0)
+		return plan->passes;
+	first = keys_within(plan->keys->set, order->split_part, order->reversed ? below : above);
+	second = keys_within(plan->keys->set, order->split_part, order->reversed ? above : below);
+	return first && second
+			   ? list_make2(key_plan_create(layout, first), key_plan_create(layout, second))
+			   : NIL;
 }
 
 /* Arranges for the keys to come in the plan's order, or returns false. */
@@ -152,19 +178,14 @@ follow_key_order(PhxScanState *state, ReadPlan *plan)
 	const KeySet *keys = plan->keys->set;
 	KeyOrder order = key_order_match(layout, state->table->fields, state->spec.sort,
 									 part_facts_of_set(keys, layout));
-	const KeySet *nulls = &no_keys;
+	List *passes;
 
 	if (order.nsorted < list_length(state->spec.sort) ||
 		(order.reversed && plan->index && plan->index->is_local) ||
 		(plan->pending_pass && plan->pending_pass->ranges.count > 0))
 		return false;
-	if (order.null_part != NOT_IN_KEY)
-	{
-		nulls = with_part_null(plan->keys->set, order.null_part, true);
-		keys = with_part_null(plan->keys->set, order.null_part, false);
-		if (nulls == plan->keys->set || keys == plan->keys->set)
-			return false;
-	}
+	if ((passes = passes_in_order(plan, &order)) == NIL)
+		return false;
 	if (!plan->index && table_reader_pending(state->reader) &&
 		(order.reversed || layout->salt_buckets > 0))
 	{
@@ -175,11 +196,7 @@ follow_key_order(PhxScanState *state, ReadPlan *plan)
 		pending_list_sort(plan->pending_in_order, salt_width(layout), order.reversed);
 	}
 
-	if (nulls != &no_keys)
-		plan->passes =
-			order.reversed
-				? list_make2(key_plan_create(layout, nulls), key_plan_create(layout, keys))
-				: list_make2(key_plan_create(layout, keys), key_plan_create(layout, nulls));
+	plan->passes = passes;
 	plan->order = order;
 	return true;
 }
@@ -202,6 +219,8 @@ can_summarize(const PhxScanState *state, const ReadPlan *plan)
 {
 	const Layout *layout = state->table->layout;
 
+	if (layout->is_plain)
+		return false;
 	if (state->spec.goal == GOAL_GROUPS)
 		return aggregator_suits_servers(state->aggregator, state->table);
 	return state->spec.goal == GOAL_TOP_ROWS && plan->limit > 0 && plan->limit <= MAX_TOP_ROWS &&
@@ -224,7 +243,7 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 {
 	const RemoteTable *table = state->table;
 	const Layout *layout = table->layout;
-	bool may_expire = layout_has_empty_cell(layout);
+	bool may_expire = layout_is_native(layout);
 	bool exact;
 	ReadPlan *plan =
 		table_reader_plan(state->reader, NULL, evaluate_keys(state, &state->conditions, &exact));
@@ -237,7 +256,9 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 		plan->summarizes = choose_filter(state, plan, exact, &may_expire) && may_summarize &&
 						   can_summarize(state, plan);
 	choose_order(state, plan);
-	if (plan->filter)
+	if (plan->filter && layout->by_cell)
+		cell_scan_narrow(state->table, plan);
+	else if (plan->filter)
 	{
 		filter_attach(plan->filter, layout, &plan->query);
 		plan->skips = !plan->order.reversed && skip_scan_attach(plan->keys, &plan->query);

@@ -17,6 +17,7 @@ typedef struct ReadPlan
 	List *passes;	  /* of KeyPlan: the same keys, to be read one part after another */
 	HBaseQuery query; /* for the table's own rows */
 	int max_requests;
+	int64 stop_time; /* if not 0, only rows that have a cell from before then are wanted */
 
 	const TableIndex *index;
 	bool trusts_entries; /* a verified entry may stand in for its row */

@@ -14,6 +14,7 @@
 #include "src/pending/token.h"
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/projection.h"
+#include "src/scan/cell_scan.h"
 #include "src/scan/index_entry.h"
 #include "src/scan/index_reader.h"
 #include "src/scan/table_reader.h"
@@ -42,7 +43,21 @@ struct TableReader
 	Overlay *overlay; /* NULL if no pending write shows */
 	OverlaidRow current;
 	Bytes current_key;
+
+	/* Where each cell is a row, the rest of the current one. */
+	MemoryContext row_context;
+	Row cells_left;
 };
+
+/* A write relies on a cell's value, whether the foreign table shows it or not. */
+static Field *
+cell_value_field(const Layout *layout)
+{
+	Field *field = palloc0(sizeof(Field));
+
+	field->column = layout_column_of_role(layout, ROLE_CELL_VALUE);
+	return field;
+}
 
 TableReader *
 table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
@@ -55,6 +70,9 @@ table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 	reader->purpose = *purpose;
 	reader->context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw scan", ALLOCSET_DEFAULT_SIZES);
+	if (table->layout->by_cell)
+		reader->row_context =
+			AllocSetContextCreate(CurrentMemoryContext, "phx_fdw row", ALLOCSET_DEFAULT_SIZES);
 	foreach(lc, purpose->attributes)
 	{
 		fields = lappend(fields, list_nth(table->fields, lfirst_int(lc) - 1));
@@ -65,6 +83,8 @@ table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 	reader->decoder = row_decoder_create(table->layout, fields, table->name);
 	reader->view = view_check_create(table);
 	reader->fields = reader->view ? list_concat(fields, table->view_filter->fields) : fields;
+	if (purpose->with_tokens && table->layout->by_cell)
+		reader->fields = lappend(list_copy(fields), cell_value_field(table->layout));
 	if (purpose->with_tokens)
 		reader->issuer = token_add_issuer(reader);
 	return reader;
@@ -127,7 +147,7 @@ table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *ke
 	plan->max_requests = table->max_requests;
 
 	/* Tokens are of no use on a table that cannot be written. */
-	if (reader->purpose.with_tokens && layout->why_read_only == NULL)
+	if (reader->purpose.with_tokens && layout->why_read_only == NULL && !layout->by_cell)
 		plan->query = *query_for_whole_rows(layout, false);
 	else
 		plan->query = *query_for_fields(
@@ -147,7 +167,7 @@ table_reader_plan_all(TableReader *reader)
 {
 	ReadPlan *plan = table_reader_plan(reader, NULL, &all_keys);
 
-	if (layout_has_empty_cell(reader->table->layout))
+	if (layout_is_native(reader->table->layout))
 		phoenix_hide_expired(&plan->query, reader->table->layout);
 	return plan;
 }
@@ -164,10 +184,18 @@ read_from_table(TableReader *reader, const KeyPlan *keys)
 	*ranges = reader->bounds.start.len == 0 && reader->bounds.stop.len == 0
 				  ? keys->ranges
 				  : key_ranges_within(&keys->ranges, reader->bounds);
+	if (plan->stop_time > 0)
+		*ranges = cell_scan_find_rows(reader->table, plan, ranges, reader->purpose.counts);
+	if (pending && query.max_versions > 1)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot read the versions in foreign table \"%s\" after writing to it",
+					   reader->table->name),
+				errdetail("A transaction's writes become versions only when it commits."));
 	if (keys == plan->pending_pass)
 		query.in_order = query.reversed = false;
 	lanes = lanes_for_ranges(keys->layout, ranges, query.in_order);
 	query.in_order = query.in_order || pending;
+	query.in_pieces = query.in_pieces && !pending;
 	reader->keys = keys;
 	reader->rows = merge_start(reader->table->connection->client, &query, lanes, plan->max_requests,
 							   reader->purpose.counts);
@@ -184,6 +212,7 @@ end_pass(TableReader *reader)
 	reader->index_reader = NULL;
 	reader->rows = NULL;
 	reader->overlay = NULL;
+	reader->cells_left = NO_ROW;
 }
 
 /* Queues its first requests, or returns false if there is none. */
@@ -267,6 +296,29 @@ advance(TableReader *reader)
 	return true;
 }
 
+static bool
+advance_by_cell(TableReader *reader)
+{
+	Row *left = &reader->cells_left;
+
+	while (left->ncells == 0)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->row_context);
+		bool found;
+
+		CHECK_FOR_INTERRUPTS();
+		MemoryContextReset(reader->row_context);
+		found = advance(reader);
+		MemoryContextSwitchTo(caller);
+		if (!found)
+			return false;
+		*left = reader->current.image;
+	}
+	reader->current.image = reader->current.stored = (Row){left->key, left->cells, 1};
+	*left = (Row){left->key, left->cells + 1, left->ncells - 1};
+	return true;
+}
+
 /* The key that the last row was found under, in the table or in the index. */
 Bytes
 table_reader_last_key(const TableReader *reader)
@@ -277,9 +329,11 @@ table_reader_last_key(const TableReader *reader)
 static bool
 belongs_to_table(TableReader *reader, const Row *row)
 {
-	if (row->ncells == 0 ||
-		(reader->plan->query.families == NIL && layout_has_empty_cell(reader->table->layout) &&
-		 !layout_sees_row(reader->table->layout, row)))
+	const Layout *layout = reader->table->layout;
+	bool may_be_other =
+		layout->is_plain || (reader->plan->query.families == NIL && layout_has_empty_cell(layout));
+
+	if (row->ncells == 0 || (may_be_other && !layout_sees_row(layout, row)))
 		return false;
 	if ((reader->keys == NULL || reader->keys->exact || key_plan_admits(reader->keys, row->key)) &&
 		(reader->view == NULL || view_check_admits(reader->view, row)))
@@ -293,7 +347,7 @@ belongs_to_table(TableReader *reader, const Row *row)
 bool
 table_reader_next_row(TableReader *reader, Row *row)
 {
-	while (advance(reader))
+	while (reader->table->layout->by_cell ? advance_by_cell(reader) : advance(reader))
 	{
 		*row = reader->current.image;
 		if (belongs_to_table(reader, row))
@@ -313,7 +367,8 @@ note_sums_seen(const TableReader *reader, const OverlaidRow *row)
 	{
 		const LayoutColumn *column = ((const Field *) lfirst(lc))->column;
 
-		if (row_find_cell(&row->added, column->family, column->qualifier))
+		if (column->role != ROLE_VALUE ||
+			row_find_cell(&row->added, column->family, column->qualifier))
 			pending_note_sums_seen(table_reader_pending(reader), row->image.key);
 	}
 }

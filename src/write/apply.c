@@ -66,6 +66,9 @@ collect_rows(Part *part, PendingCursor *cursor, RowPlan wanted)
 static bool
 can_skip_reading(const Target *target, const PendingRow *row)
 {
+	/* In a plain table a guard sees only some of the cells that show a row to exist. */
+	if (target->layout->is_plain && (row->expect != EXPECT_BASE || row->changes.ncells == 0))
+		return false;
 	return row->changed_by != InvalidCommandId && !row->cleared && row->added.ncells == 0 &&
 		   row->expect != EXPECT_ANYTHING && target->layout->row_timestamp == NULL;
 }
@@ -190,7 +193,8 @@ guard_inserts_in_bulk(Part *part)
 	}
 
 	/* The server would give the cells its own time. */
-	if (list_length(inserts) < MIN_BULK_INSERTS || target->layout->row_timestamp)
+	if (list_length(inserts) < MIN_BULK_INSERTS || target->layout->row_timestamp ||
+		target->layout->is_plain)
 		return;
 	if (target->table->ignore_support == IGNORE_UNTRIED)
 		target->table->ignore_support = try_ignore(part->batch, linitial(inserts), attributes);
@@ -211,7 +215,9 @@ static void
 revalidate(const Batch *batch, List *refused)
 {
 	const Row *stored = batch_read(batch, refused, ROWS_AS_STORED);
-	const Row *current = batch_read(batch, refused, ROWS_AS_PHOENIX_SHOWS);
+	const Row *current = batch->target->layout->is_plain
+							 ? stored
+							 : batch_read(batch, refused, ROWS_AS_PHOENIX_SHOWS);
 	ListCell *lc;
 
 	foreach(lc, refused)

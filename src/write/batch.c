@@ -19,6 +19,9 @@
 #define MAX_BATCH_ROWS 8000
 #define MAX_BATCH_BYTES (8 * 1024 * 1024)
 
+/* A server shows each of a row's cells to each test of a guard. */
+#define MAX_GUARDED_CELLS 64
+
 Batch *
 batch_create(Target *target)
 {
@@ -74,13 +77,57 @@ batch_with_outcome(const Batch *batch, Outcome outcome)
 	return writes;
 }
 
-/* The rows of some of the batch's writes, as they are now. */
+/* A row that is replaced must be known whole, and so must be those that are read with it. */
+static bool
+can_read_by_cell(const Batch *batch, List *writes)
+{
+	ListCell *lc;
+
+	foreach(lc, writes)
+	{
+		if (((const RowWrite *) lfirst(lc))->pending.cleared)
+			return false;
+	}
+	return batch->target->layout->by_cell;
+}
+
+/* The changes, with the marker if they leave the row with any value. */
+static Row
+with_marker(const Target *target, Row changes)
+{
+	Cell *marker = &target->upkeep->marker;
+
+	if (marker->family.len == 0 || row_count_markers(&changes) == changes.ncells)
+		return changes;
+	return row_overlay(changes, (Row){changes.key, marker, 1});
+}
+
+static Row *
+read_touched_cells(const Batch *batch, List *writes)
+{
+	Row *names = palloc(list_length(writes) * sizeof(Row));
+	ListCell *lc;
+
+	foreach(lc, writes)
+	{
+		const PendingRow *row = &((const RowWrite *) lfirst(lc))->pending;
+
+		names[foreach_current_index(lc)] =
+			row_overlay(row->base, with_marker(batch->target, row->changes));
+		names[foreach_current_index(lc)].key = row->key;
+	}
+	return target_read_cells(batch->target, names, list_length(writes));
+}
+
+/* The rows of some of the batch's writes, as they are now.  In a layout by cell, only a part. */
 Row *
 batch_read(const Batch *batch, List *writes, RowView view)
 {
 	Bytes *keys = palloc(list_length(writes) * sizeof(Bytes));
 	ListCell *lc;
 
+	if (can_read_by_cell(batch, writes))
+		return read_touched_cells(batch, writes);
 	foreach(lc, writes)
 		keys[foreach_current_index(lc)] = ((const RowWrite *) lfirst(lc))->pending.key;
 	return target_read_rows(batch->target, keys, list_length(writes), view);
@@ -104,6 +151,72 @@ time_for_changes(const Layout *layout, const Row *changes)
 	return time;
 }
 
+/* The newest time among the stored cells that a change would have to outdate. */
+static int64
+newest_time_under(const Row *stored, const Cell *change)
+{
+	const Cell *cell =
+		change->kind == CELL_FAMILY_DELETED ? stored->cells : row_search_cell(stored, change);
+	const Cell *end = change->kind == CELL_FAMILY_DELETED ? cell + stored->ncells
+					  : cell							  ? cell + 1
+														  : NULL;
+	int64 newest = 0;
+
+	for (; cell != end; cell++)
+	{
+		if (cell->timestamp != SERVER_TIME && bytes_equal(cell->family, change->family))
+			newest = Max(newest, cell->timestamp);
+	}
+	return newest;
+}
+
+/*
+ * Another program may date its cells ahead of the clock, as a busy counter does by itself.  A
+ * change at the server's time would then be hidden, with no error.
+ */
+static void
+outdate_future_cells(Mutation *mutation, const Row *stored)
+{
+	int64 now = (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
+	Row changes = row_overlay(mutation->changes, NO_ROW);
+
+	for (int i = 0; i < changes.ncells; i++)
+	{
+		Cell *change = &changes.cells[i];
+		int64 newest = newest_time_under(stored, change);
+
+		change->timestamp = newest >= now ? newest + (change->kind == CELL_VALUE) : SERVER_TIME;
+		mutation->cells_have_times = mutation->cells_have_times || newest >= now;
+	}
+	mutation->changes = changes;
+}
+
+/* What a guard should test in a plain table's row, which may be wide, and busy in other cells. */
+static Row
+cells_to_guard(const Target *target, const RowWrite *write, Row changes)
+{
+	Row expected =
+		row_expectation(target->encoder, write->stored, deletes_row(&changes) ? NO_ROW : changes);
+
+	if (!deletes_row(&changes) &&
+		(expected.ncells > MAX_GUARDED_CELLS || write->pending.expect == EXPECT_PRESENT))
+		expected = row_within(expected, changes);
+	expected.ncells = Min(expected.ncells, MAX_GUARDED_CELLS);
+	return expected;
+}
+
+/* With no marker, the absence of one of its own cells must do to show that a row is new. */
+static Cell *
+proof_of_absence(const Target *target, Row changes)
+{
+	if (layout_has_empty_cell(target->layout) && !target->layout->by_cell)
+		return (Cell *) &target->empty_cell;
+	while (changes.ncells > 1 &&
+		   (changes.cells->kind != CELL_VALUE || layout_is_marker(target->layout, changes.cells)))
+		changes = (Row){changes.key, changes.cells + 1, changes.ncells - 1};
+	return changes.cells;
+}
+
 /* Makes the write unsent.  A guard lets it apply only to the row in write->stored. */
 void
 batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded)
@@ -111,18 +224,29 @@ batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded
 	const Target *target = batch->target;
 	Mutation *mutation = &write->mutation;
 
+	if (changes.ncells == 0)
+	{
+		mutation->outcome = OUTCOME_NOT_NEEDED;
+		return;
+	}
 	changes.key = write->pending.key;
-	*mutation = (Mutation){changes, time_for_changes(target->layout, &changes),
+	*mutation = (Mutation){with_marker(target, changes), time_for_changes(target->layout, &changes),
 						   target->upkeep->attributes, target->layout->skip_wal};
-	if (guarded && write->stored.ncells > 0)
+	if (guarded && write->stored.ncells > 0 && target->layout->is_plain)
 	{
 		mutation->guard = GUARD_CELLS;
-		mutation->expected = row_expectation(target->encoder, write->stored);
+		mutation->expected = cells_to_guard(target, write, changes);
+		outdate_future_cells(mutation, &write->stored);
+	}
+	else if (guarded && write->stored.ncells > 0)
+	{
+		mutation->guard = GUARD_CELLS;
+		mutation->expected = row_expectation(target->encoder, write->stored, NO_ROW);
 	}
 	else if (guarded)
 	{
 		mutation->guard = GUARD_ABSENT;
-		mutation->expected = (Row){changes.key, (Cell *) &target->empty_cell, 1};
+		mutation->expected = (Row){changes.key, proof_of_absence(target, changes), 1};
 	}
 }
 

@@ -84,7 +84,7 @@ has_pending_rows(void)
 
 	foreach(lc, pending_tables())
 	{
-		if (pending_cursor_peek(pending_cursor(lfirst(lc), InvalidCommandId)))
+		if (pending_table_has_rows(lfirst(lc)))
 			return true;
 	}
 	return false;

@@ -101,6 +101,7 @@ can_write_blindly(const RemoteTable *table, const ColumnValue *values)
 {
 	const Layout *layout = table->layout;
 	List *view_fields = table->view_filter ? table->view_filter->fields : NIL;
+	bool has_any_cell = layout_has_empty_cell(layout);
 	ListCell *lc;
 
 	/* The key may be that of a row outside the view. */
@@ -113,12 +114,15 @@ can_write_blindly(const RemoteTable *table, const ColumnValue *values)
 	{
 		const LayoutColumn *column = &layout->columns[i];
 
-		if (!column_is_key(column) &&
-			(values[i].source == VALUE_IMPLIED ||
-			 (values[i].source == VALUE_OMITTED && column->packed_slot != NOT_PACKED)))
+		if (column_is_key(column))
+			continue;
+		if (values[i].source == VALUE_IMPLIED ||
+			(values[i].source == VALUE_OMITTED ? column->packed_slot != NOT_PACKED
+											   : column->role == ROLE_OBJECT))
 			return false;
+		has_any_cell = has_any_cell || !column_value_is_null(&values[i]);
 	}
-	return true;
+	return has_any_cell;
 }
 
 static Draft
@@ -148,7 +152,10 @@ static bool
 find_at_key(const Target *target, Bytes key, StoredRows stored, PendingRow *row)
 {
 	if (pending_find(target->pending, key, row))
+	{
+		target_check_mixing(target, row);
 		return !row->deleted;
+	}
 	*row = pending_row_start(key, EXPECT_ANYTHING);
 	return stored_row(stored, key).ncells > 0;
 }
@@ -232,6 +239,7 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 	}
 	changes = row_encode(target->encoder, row.key, draft->values, &old);
 	image = row_apply(old, changes);
+	image.key = row.key;
 
 	/* As in a local table, constraints come before the key. */
 	slot = modify_check_row(state, shaper, &image, slot);
@@ -258,6 +266,8 @@ insert_rows(ModifyState *state, TupleTableSlot **slots, int count, TupleTableSlo
 	int inserted = 0;
 
 	MemoryContextReset(state->row_context);
+	if (target->layout->by_cell)
+		return insert_cells(state, slots, count, last);
 	caller = MemoryContextSwitchTo(state->row_context);
 	drafts = palloc(count * sizeof(Draft));
 	for (int i = 0; i < count; i++)

@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "src/connection/options.h"
+#include "src/encode/describe.h"
 #include "src/write/modify.h"
 
 bool
@@ -153,6 +154,17 @@ modify_begin_copy(ModifyTableState *node, ResultRelInfo *result)
 	begin_inserting(result->ri_FdwState ? result->ri_FdwState : create_state(node, result), node);
 }
 
+void
+modify_check_not_newer(const ModifyState *state, const PendingRow *row)
+{
+	if (row->changed_by != InvalidCommandId && row->changed_by > state->estate->es_output_cid)
+		ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+				errmsg("row to be changed was already modified by an operation triggered by the "
+					   "current command"),
+				errhint("Consider using an AFTER trigger instead of a BEFORE trigger to propagate "
+						"changes to other rows."));
+}
+
 /*
  * Enforces what PostgreSQL leaves to a foreign server.  Returns the row as it will be stored, with
  * its values in the current memory context.
@@ -162,6 +174,15 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 {
 	Relation relation = state->result->ri_RelationDesc;
 
+	if (image->ncells == 0)
+		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+				errmsg("row %s of foreign table \"%s\" has nothing to store",
+					   describe_row_key(shaper->target->layout, image->key),
+					   RelationGetRelationName(relation)),
+				errdetail("An HBase row exists only through its cells, and all columns outside the "
+						  "key are null."),
+				errhint("Give one of them a value. Only in a table made by phx_create_table can "
+						"all be null."));
 	shaper_check_view(shaper, image);
 	if (state->shows_rows || shaper->fills_in)
 	{
@@ -179,8 +200,10 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 void
 modify_end(EState *estate, ResultRelInfo *result)
 {
-	if (result->ri_FdwState)
-		check_new_keys(result->ri_FdwState);
+	if (result->ri_FdwState == NULL)
+		return;
+	check_new_keys(result->ri_FdwState);
+	flush_cells(result->ri_FdwState);
 }
 
 void

@@ -18,6 +18,8 @@ enum
 	PRIVATE_SEEN,  /* if there are any, those that it does see */
 };
 
+typedef struct CellWriter CellWriter;
+
 typedef struct ModifyState
 {
 	ResultRelInfo *result;
@@ -40,6 +42,8 @@ typedef struct ModifyState
 	Shaper *updater;
 	List *added;
 	List *seen;
+
+	CellWriter *cell_writer; /* for a layout by cell, once it has changes */
 } ModifyState;
 
 /* modify.c */
@@ -51,6 +55,7 @@ extern void modify_explain(ModifyTableState *node, ResultRelInfo *result, List *
 						   int index, ExplainState *es);
 extern bool modify_has_row_triggers(const ResultRelInfo *result);
 extern Shaper *modify_make_shaper(ModifyState *state, RemoteTable *table, const Bitmapset *columns);
+extern void modify_check_not_newer(const ModifyState *state, const PendingRow *row);
 extern TupleTableSlot *modify_check_row(ModifyState *state, Shaper *shaper, const Row *image,
 										TupleTableSlot *slot);
 
@@ -71,6 +76,13 @@ extern TupleTableSlot *modify_delete(EState *estate, ResultRelInfo *result, Tupl
 									 TupleTableSlot *plan_slot);
 extern void lock_row(EState *estate, ExecRowMark *mark, Datum token, TupleTableSlot *slot,
 					 bool *updated);
+
+/* cell_writer.c */
+extern int insert_cells(ModifyState *state, TupleTableSlot **slots, int count,
+						TupleTableSlot **last);
+extern TupleTableSlot *change_cell(ModifyState *state, CmdType operation, Row old,
+								   TupleTableSlot *slot);
+extern int flush_cells(ModifyState *state);
 
 /* truncate.c */
 extern void truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences);

@@ -2,7 +2,7 @@
  * shaper.c
  *		From the tuples of a statement to the values of a remote table's columns, and back.
  *
- * Phoenix's constraints are enforced here, since its servers enforce none.
+ * The remote table's constraints are enforced here, since its servers enforce none.
  */
 #include "postgres.h"
 
@@ -11,6 +11,8 @@
 #include "utils/datum.h"
 #include "utils/timestamp.h"
 
+#include "src/catalog/plain_table.h"
+#include "src/encode/cell_object.h"
 #include "src/encode/describe.h"
 #include "src/encode/ordinal.h"
 #include "src/encode/row_key.h"
@@ -45,6 +47,9 @@ find_presets(Shaper *shaper)
 			preset(shaper, layout->key[i], VALUE_IMPLIED,
 				   dialect_default_value(layout, layout->key[i]));
 	}
+	if (layout->by_cell && layout->default_family_name)
+		preset(shaper, layout_column_of_role(layout, ROLE_FAMILY), VALUE_GIVEN,
+			   name_to_utf8(layout->default_family_name));
 	foreach(lc, constants)
 	{
 		const ViewConstant *constant = lfirst(lc);
@@ -73,6 +78,8 @@ shaper_create(Target *target, TupleDesc descriptor, const Bitmapset *named)
 		if (field == NULL || !bms_is_member(field->position + 1, table->ready))
 			continue;
 		shaper->fields = lappend(shaper->fields, field);
+		if (field->column->role != ROLE_VALUE)
+			shaper->fills_in = true;
 		if (field->column->default_sql && !bms_is_member(field->position + 1, named))
 			shaper->fills_in = true;
 	}
@@ -99,56 +106,78 @@ check_exact(const Shaper *shaper, const Field *field, Datum value, Bytes stored)
 		field->conversion->element ? field->conversion->element : field->conversion;
 	bool isnull;
 
-	if (column->type.scalar->is_padded && element->type != BPCHAROID &&
+	if (column->type.scalar->is_padded &&
+		(element->type != BPCHAROID || column->type.scalar->is_plain) &&
+		!column->type.one_spelling &&
 		!same_datum(shaper, field, value, value_decode(field->conversion, stored, &isnull)))
 		ereport(ERROR, errcode(ERRCODE_STRING_DATA_LENGTH_MISMATCH),
 				errmsg("value cannot be stored as %s", stored_type_name(&column->type)),
 				errdetail("It would not read back the same, because of the type's padding."));
 
+	if (column_is_key(column) && key_part_holds_separator(layout, column, stored))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("key part %s holds the key separator %s", describe_text(stored),
+					   describe_text(layout->key_separator)),
+				errhint("Only a part of fixed width can; see the option width."));
+
 	/* A zero byte would end the part early.  The last part has no end, unless it descends. */
-	if (column_is_key(column) && !column->type.is_array && stored_width(&column->type) == 0 &&
+	if (column_is_key(column) && !layout->is_delimited && !column->type.is_array &&
+		stored_width(&column->type) == 0 &&
 		(column->type.scalar->kind == KIND_TEXT || !key_part_is_last(layout, column)) &&
 		bytes_find(stored, 0, column->descending ? 0xFF : 0x00) < stored.len)
 		ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
 				errmsg("a key part of varying length cannot hold a zero byte"));
 }
 
-typedef struct Encoding
+typedef struct Place
 {
 	const Shaper *shaper;
 	const Field *field;
-} Encoding;
+} Place;
 
 static void
 encoding_context(void *argument)
 {
-	const Encoding *encoding = argument;
+	const Place *place = argument;
 
-	errcontext("column \"%s\" of foreign table \"%s\"", encoding->field->name,
-			   encoding->shaper->target->table->name);
+	errcontext("column \"%s\" of foreign table \"%s\"", place->field->name,
+			   place->shaper->target->table->name);
 }
 
-static Bytes
+static ColumnValue
 encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot)
 {
-	Encoding encoding = {shaper, field};
-	ErrorContextCallback context = {error_context_stack, encoding_context, &encoding};
+	Place place = {shaper, field};
+	ErrorContextCallback context = {error_context_stack, encoding_context, &place};
 	Datum value = slot->tts_values[field->position];
+	ColumnRole role = field->column->role;
 	Bytes stored;
 
 	if (slot->tts_isnull[field->position])
-		return NO_BYTES;
+		return (ColumnValue){VALUE_GIVEN};
+	if (role == ROLE_TIME || role == ROLE_CELL_TIME || role == ROLE_ROW_KEY)
+		ereport(ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
+				errmsg("cannot write to column \"%s\" of foreign table \"%s\"", field->name,
+					   shaper->target->table->name),
+				role == ROLE_ROW_KEY ? errdetail("It is made from the columns in primary_key.")
+									 : errdetail("HBase sets a cell's time when it is written."));
+
 	error_context_stack = &context;
 	resetStringInfo(&shaper->scratch);
-	value_encode(field->conversion, value, &shaper->scratch);
+	if (role == ROLE_OBJECT)
+		row_serialize(&shaper->scratch, object_encode(field, value));
+	else
+		value_encode(field->conversion, value, &shaper->scratch);
 	stored = bytes_copy(bytes_of_buffer(&shaper->scratch));
 	check_exact(shaper, field, value, stored);
+	if (role == ROLE_FAMILY)
+		family_name_check(stored);
 	error_context_stack = context.previous;
 
-	/* Time is rounded to what the column can hold. */
-	if (field->column->type.scalar->kind == KIND_MILLIS)
+	/* Time is rounded to what the column can hold, and a numeric in a key loses its last zeros. */
+	if (field->column->type.scalar->kind == KIND_MILLIS || field->column->type.one_spelling)
 		shaper->fills_in = true;
-	return stored;
+	return (ColumnValue){VALUE_GIVEN, stored, true};
 }
 
 static void
@@ -189,16 +218,18 @@ check_values(const Shaper *shaper, const ColumnValue *values, bool is_new)
 	{
 		const LayoutColumn *column = &layout->columns[i];
 		bool required =
-			column->not_null || (column_is_key(column) && stored_width(&column->type) > 0);
+			column->not_null ||
+			(column_is_key(column) && (stored_width(&column->type) > 0 || layout->is_delimited));
 
-		if (required && values[i].stored.len == 0 &&
+		if (required && column_value_is_null(&values[i]) &&
 			(values[i].source != VALUE_OMITTED || (is_new && column->default_sql == NULL)))
 			ereport(
 				ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 				errmsg(
 					"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
 					layout_local_name(column->name), table->name),
-				errdetail("The column is NOT NULL in Phoenix table \"%s\".", layout->full_name));
+				errdetail("The column is NOT NULL in %s table \"%s\".", layout_system_name(layout),
+						  layout->full_name));
 	}
 }
 
@@ -232,16 +263,15 @@ shape_new_row(Shaper *shaper, TupleTableSlot *slot)
 		Form_pg_attribute attribute = TupleDescAttr(shaper->descriptor, field->position);
 		bool named = bms_is_member(attribute->attnum, shaper->named);
 		ColumnValue *value = &values[column_index(layout, field->column)];
-		Bytes stored = encode_field(shaper, field, slot);
+		ColumnValue given = encode_field(shaper, field, slot);
+		bool is_default = given.stored.len > 0 && bytes_equal(given.stored, field->default_value);
 
-		if (!named &&
-			(stored.len == 0 || value->source == VALUE_GIVEN ||
-			 bytes_equal(stored, field->default_value)) &&
-			(stored.len == 0 || attribute->atthasdef))
+		if (!named && (column_value_is_null(&given) ||
+					   (attribute->atthasdef && (value->source == VALUE_GIVEN || is_default))))
 			continue;
-		*value = (ColumnValue){
-			named || !attribute->atthasdef || attribute->attgenerated ? VALUE_GIVEN : VALUE_IMPLIED,
-			stored};
+		*value = given;
+		if (!named && attribute->atthasdef && !attribute->attgenerated)
+			value->source = VALUE_IMPLIED;
 	}
 	if (layout->row_timestamp &&
 		values[column_index(layout, layout->row_timestamp)].source == VALUE_OMITTED)
@@ -249,6 +279,17 @@ shape_new_row(Shaper *shaper, TupleTableSlot *slot)
 			(ColumnValue){VALUE_GIVEN, time_of_now(layout->row_timestamp)};
 	check_values(shaper, values, true);
 	return values;
+}
+
+static void
+set_parts_of_cell(const Layout *layout, const Cell *cell, ColumnValue *values)
+{
+	const ColumnRole roles[] = {ROLE_FAMILY, ROLE_QUALIFIER, ROLE_CELL_VALUE};
+	const Bytes parts[] = {cell->family, cell->qualifier, cell->value};
+
+	for (int i = 0; i < lengthof(roles); i++)
+		values[column_index(layout, layout_column_of_role(layout, roles[i]))] =
+			(ColumnValue){VALUE_GIVEN, parts[i], true};
 }
 
 /*
@@ -269,7 +310,10 @@ shape_update(Shaper *shaper, TupleTableSlot *slot, const Row *old, bool *key_cha
 	row_key_split(layout, old->key, parts, &rest);
 	for (int i = 0; i < layout->key_length; i++)
 		values[column_index(layout, layout->key[i])] =
-			(ColumnValue){parts[i].len > 0 ? VALUE_GIVEN : VALUE_OMITTED, parts[i]};
+			(ColumnValue){parts[i].len > 0 || layout->is_delimited ? VALUE_GIVEN : VALUE_OMITTED,
+						  parts[i], parts[i].len == 0 && layout->is_delimited};
+	if (layout->by_cell)
+		set_parts_of_cell(layout, old->cells, values);
 	row_decode(shaper->decoder, old, old_values, old_nulls);
 	slot_getallattrs(slot);
 	*key_changed = false;
@@ -283,14 +327,14 @@ shape_update(Shaper *shaper, TupleTableSlot *slot, const Row *old, bool *key_cha
 		if (old_nulls[at] != slot->tts_isnull[at] ||
 			(!old_nulls[at] && !same_datum(shaper, field, old_values[at], slot->tts_values[at])))
 		{
-			*value = (ColumnValue){VALUE_GIVEN, encode_field(shaper, field, slot)};
+			*value = encode_field(shaper, field, slot);
 			*key_changed =
 				*key_changed ||
 				(column_is_key(column) && !bytes_equal(value->stored, parts[column->key_position]));
 		}
-		else if (value->source == VALUE_OMITTED && !column_is_key(column) &&
+		else if (value->source == VALUE_OMITTED && column_is_cell(column) &&
 				 bms_is_member(at + 1, shaper->named))
-			*value = (ColumnValue){VALUE_GIVEN, field_stored_bytes(field, old)};
+			*value = (ColumnValue){VALUE_GIVEN, field_stored_bytes(field, old), !old_nulls[at]};
 	}
 	if (*key_changed && rest.len > 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

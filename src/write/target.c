@@ -7,10 +7,14 @@
 #include "utils/memutils.h"
 
 #include "src/catalog/phoenix_table.h"
+#include "src/catalog/plain_table.h"
 #include "src/encode/describe.h"
 #include "src/pending/history.h"
 #include "src/pushdown/projection.h"
 #include "src/write/target.h"
+
+/* A server looks in each row for every name in a request. */
+#define MAX_SHARED_NAMES 500
 
 Target *
 target_get(RemoteTable *table)
@@ -48,15 +52,17 @@ load_upkeep(Target *target, const Layout *layout)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw indexes", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Catalog *catalog = catalog_open(table->connection->client);
+	Catalog *catalog = layout->is_plain ? NULL : catalog_open(table->connection->client);
 
 	/* This transaction's mutations may still point to the old one. */
 	if (table->upkeep)
 		MemoryContextSetParent(GetMemoryChunkContext(table->upkeep), history_context());
 	table->upkeep = NULL;
 	target->upkeep = table->upkeep =
-		index_upkeep_load(catalog, table->connection->tenant_id, layout);
-	catalog_close(catalog);
+		catalog ? index_upkeep_load(catalog, table->connection->tenant_id, layout)
+				: plain_upkeep_load(table->connection->client, layout);
+	if (catalog)
+		catalog_close(catalog);
 	MemoryContextSetParent(context, table->context);
 	MemoryContextSwitchTo(caller);
 }
@@ -90,6 +96,13 @@ target_refresh(Target *target)
 		witnesses_agree(list_concat_copy(target->layout_witnesses, target->upkeep->witnesses),
 						connection->client, true))
 		return;
+	if (old->is_plain)
+	{
+		if (!witnesses_agree(target->layout_witnesses, connection->client, true))
+			report_changed_layout(old);
+		load_upkeep(target, old);
+		return;
+	}
 
 	caller = MemoryContextSwitchTo(history_context());
 	catalog = catalog_open(connection->client);
@@ -138,34 +151,47 @@ take_over_row(const Target *target, const PendingRow *row)
 		pending_note_sums_seen(target->pending, row->key);
 }
 
+/* A pending row knows all of its HBase row or just some cells, and cannot switch between the two.
+ */
+void
+target_check_mixing(const Target *target, const PendingRow *row)
+{
+	const Target *earlier = list_nth(target->pending->targets, row->target);
+	bool is_new = row->changed_by == InvalidCommandId && row->expect == EXPECT_ANYTHING;
+
+	if (!is_new && earlier->layout->by_cell != target->layout->by_cell)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot change a row both as a whole and by cell in one transaction"),
+				errdetail("This transaction has already changed or locked row %s through foreign "
+						  "table \"%s\".",
+						  describe_row_key(target->layout, row->key), earlier->table->name),
+				errhint("Commit between the two changes."));
+}
+
 /* Notes that the command has changed the row.  Later commands will see it so. */
 void
 target_keep_row(const Target *target, PendingRow *row, CommandId command)
 {
 	if (row->changed_by != InvalidCommandId && row->target != target->index)
+	{
+		target_check_mixing(target, row);
 		take_over_row(target, row);
+	}
 	row->target = target->index;
 	row->changed_by = command;
 	pending_put(target->pending, row, command);
 }
 
-/* One row for each of the sorted, distinct keys, with no cells if there is none. */
-Row *
-target_read_rows(const Target *target, const Bytes *keys, int count, RowView view)
+/* Fills in the cells of rows that have sorted, distinct keys. */
+static void
+read_into(const Target *target, const HBaseQuery *query, Row *rows, int count)
 {
-	HBaseQuery *query = query_for_whole_rows(target->layout, view == ROWS_AS_PHOENIX_SHOWS);
-	Row *rows = palloc(count * sizeof(Row));
 	KeyRanges ranges = {0};
 	const Row *row;
 	Reader *reader;
 
-	if (view == ROWS_WITH_MARKERS)
-		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
 	for (int i = 0; i < count; i++)
-	{
-		rows[i] = (Row){keys[i]};
-		key_ranges_add_key(&ranges, keys[i]);
-	}
+		key_ranges_add_key(&ranges, rows[i].key);
 	key_ranges_normalize(&ranges);
 	reader = reader_start(target->table->connection->client, query, &ranges,
 						  target->table->max_requests, NULL);
@@ -175,6 +201,64 @@ target_read_rows(const Target *target, const Bytes *keys, int count, RowView vie
 			*rows_find(rows, count, row->key) = *row_copy(row);
 	}
 	reader_end(reader);
+}
+
+/* One row for each of the sorted, distinct keys, with no cells if there is none. */
+Row *
+target_read_rows(const Target *target, const Bytes *keys, int count, RowView view)
+{
+	HBaseQuery *query = query_for_whole_rows(target->layout, view == ROWS_AS_PHOENIX_SHOWS);
+	Row *rows = palloc(count * sizeof(Row));
+
+	if (view == ROWS_WITH_MARKERS)
+		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
+	for (int i = 0; i < count; i++)
+		rows[i] = (Row){keys[i]};
+	read_into(target, query, rows, count);
+	return rows;
+}
+
+/* Reads the rows with one list of the names that any of them asks for. */
+static void
+read_named_cells(const Target *target, const Row *names, Row *rows, int count, int ncells)
+{
+	HBaseQuery *query = query_for_whole_rows(target->layout, false);
+	Row all = {NO_BYTES, palloc(ncells * sizeof(Cell))};
+
+	for (int i = 0; i < count; i++)
+	{
+		rows[i] = (Row){names[i].key};
+		memcpy(all.cells + all.ncells, names[i].cells, names[i].ncells * sizeof(Cell));
+		all.ncells += names[i].ncells;
+	}
+	row_sort_cells(&all);
+	for (int i = 0; i < all.ncells; i++)
+	{
+		QueryFamily *family = query_add_family(query, all.cells[i].family);
+
+		if (i == 0 ||
+			cell_compare_name(&all.cells[i - 1], family->name, all.cells[i].qualifier) != 0)
+			family->qualifiers = lappend(family->qualifiers, &all.cells[i].qualifier);
+	}
+	read_into(target, query, rows, count);
+	for (int i = 0; i < count; i++)
+		rows[i] = row_within(rows[i], names[i]);
+}
+
+/* The same for rows that may be too wide to read whole: just their cells of these names. */
+Row *
+target_read_cells(const Target *target, const Row *names, int count)
+{
+	Row *rows = palloc(count * sizeof(Row));
+
+	for (int from = 0, to = 0; from < count; from = to)
+	{
+		int ncells = 0;
+
+		while (to < count && ncells < MAX_SHARED_NAMES)
+			ncells += names[to++].ncells;
+		read_named_cells(target, names + from, rows + from, to - from, ncells);
+	}
 	return rows;
 }
 
@@ -196,9 +280,19 @@ report_duplicate_key(const Target *target, Bytes key)
 }
 
 void
+report_duplicate_cell(const Target *target, Bytes key, const Cell *cell)
+{
+	ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
+			errmsg("duplicate key value violates the primary key of foreign table \"%s\"",
+				   target->table->name),
+			errdetail("Row %s already has the cell %s.", describe_row_key(target->layout, key),
+					  describe_cell(cell)));
+}
+
+void
 report_changed_layout(const Layout *layout)
 {
 	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-			errmsg("could not serialize access due to a concurrent change of Phoenix table \"%s\"",
-				   layout->full_name));
+			errmsg("could not serialize access due to a concurrent change of %s table \"%s\"",
+				   layout_system_name(layout), layout->full_name));
 }

@@ -34,9 +34,12 @@ extern Target *target_get(RemoteTable *table);
 extern void target_require_writable(Target *target);
 extern void target_refresh(Target *target);
 extern void target_keep_row(const Target *target, PendingRow *row, CommandId command);
+extern void target_check_mixing(const Target *target, const PendingRow *row);
 extern Row *target_read_rows(const Target *target, const Bytes *keys, int count, RowView view);
+extern Row *target_read_cells(const Target *target, const Row *names, int count);
 
 extern void report_duplicate_key(const Target *target, Bytes key);
+extern void report_duplicate_cell(const Target *target, Bytes key, const Cell *cell);
 extern void report_changed_layout(const Layout *layout);
 
 #endif

@@ -30,8 +30,14 @@ delete_all_rows(const Target *target, CommandId command)
 	{
 		PendingRow row = pending_latest(target->pending, found.key);
 
-		pending_row_delete(&row);
-		target_keep_row(target, &row, command);
+		/* A layout by cell shows each row many times. */
+		if (!row.deleted)
+		{
+			if (expects_cells(&row))
+				row.expect = EXPECT_ANYTHING;
+			pending_row_delete(&row);
+			target_keep_row(target, &row, command);
+		}
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(row_context);
 	}

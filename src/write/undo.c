@@ -84,9 +84,9 @@ record_write(UndoLog *log, Target *target, const RowWrite *write)
 
 	log->has_marked = log->has_marked || has_markers;
 
-	/* Under ROW_TIMESTAMP, no value can be put back over a marker. */
+	/* No value can be put back over a marker that has a time of its own. */
 	if (write->mutation.outcome != OUTCOME_APPLIED || write->mutation.guard == GUARD_NONE ||
-		(has_markers && target->layout->row_timestamp))
+		(has_markers && (target->layout->row_timestamp || write->mutation.cells_have_times)))
 	{
 		if (!list_member_ptr(log->for_good, target))
 			give_up_on(log, target);
@@ -140,8 +140,11 @@ add_restoration(Batch *batch, Bytes record)
 	Row renewal = {before.key, (Cell *) &target->empty_cell, 1};
 
 	row.base = row_deserialize(&record);
-	row.changes = before.ncells == 0 ? row_deletion(target->layout, row.base)
-									 : row_overlay(renewal, row_difference(row.base, before));
+	if (target->layout->is_plain)
+		row.changes = row_difference(row.base, before);
+	else
+		row.changes = before.ncells == 0 ? row_deletion(target->layout, row.base)
+										 : row_overlay(renewal, row_difference(row.base, before));
 	batch_set_changes(batch, batch_add(batch, &row), row.changes, true);
 }
 

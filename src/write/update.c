@@ -20,26 +20,28 @@ follow_scan(ModifyState *state, RemoteTable *table)
 		report_changed_layout(table->layout);
 }
 
-/* Returns false if this statement has changed the row already, as when a join matches it twice. */
-static bool
-find_scanned_row(ModifyState *state, TupleTableSlot *plan_slot, Row *stored, PendingRow *row)
+static Row
+scanned_row(ModifyState *state, TupleTableSlot *plan_slot)
 {
-	CommandId command = state->estate->es_output_cid;
 	bool isnull;
 	Datum token = ExecGetJunkAttribute(plan_slot, state->token_column, &isnull);
+	Row stored;
 
 	if (isnull)
 		elog(ERROR, "ctid is NULL");
 	follow_scan(state,
-				table_reader_table(token_redeem((ItemPointer) DatumGetPointer(token), stored)));
-	*row = pending_latest(state->updater->target->pending, stored->key);
-	if (row->changed_by != InvalidCommandId && row->changed_by > command)
-		ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
-				errmsg("row to be changed was already modified by an operation triggered by the "
-					   "current command"),
-				errhint("Consider using an AFTER trigger instead of a BEFORE trigger to propagate "
-						"changes to other rows."));
-	return row->changed_by != command && !row->deleted;
+				table_reader_table(token_redeem((ItemPointer) DatumGetPointer(token), &stored)));
+	return stored;
+}
+
+/* Returns false if this statement has changed the row already, as when a join matches it twice. */
+static bool
+find_pending_row(const ModifyState *state, Bytes key, PendingRow *row)
+{
+	*row = pending_latest(state->updater->target->pending, key);
+	target_check_mixing(state->updater->target, row);
+	modify_check_not_newer(state, row);
+	return row->changed_by != state->estate->es_output_cid && !row->deleted;
 }
 
 static const Field *
@@ -56,8 +58,8 @@ stays_an_addition(const ModifyState *state, const PendingRow *row, const Field *
 	const Target *target = state->updater->target;
 	const LayoutColumn *column = field->column;
 
-	if (column_is_key(column) || column->packed_slot != NOT_PACKED || target->table->view_filter ||
-		values[column_index(target->layout, column)].stored.len == 0)
+	if (!column_is_cell(column) || column->packed_slot != NOT_PACKED ||
+		target->table->view_filter || values[column_index(target->layout, column)].stored.len == 0)
 		return false;
 	if (row_find_cell(&row->added, column->family, column->qualifier))
 		return row->target == target->index;
@@ -152,7 +154,10 @@ change_row(ModifyState *state, CmdType operation, TupleTableSlot *slot, TupleTab
 
 	MemoryContextReset(state->row_context);
 	caller = MemoryContextSwitchTo(state->row_context);
-	if (!find_scanned_row(state, plan_slot, &stored, &row))
+	stored = scanned_row(state, plan_slot);
+	if (state->updater->target->layout->by_cell)
+		slot = change_cell(state, operation, stored, slot);
+	else if (!find_pending_row(state, stored.key, &row))
 		slot = NULL;
 	else
 	{
@@ -205,12 +210,14 @@ lock_row(EState *estate, ExecRowMark *mark, Datum token, TupleTableSlot *slot, b
 	caller = MemoryContextSwitchTo(mark->ermExtra);
 	reader = token_redeem((ItemPointer) DatumGetPointer(token), &stored);
 	target = target_get(table_reader_table(reader));
-	if (target->layout->why_read_only)
+	if (target->layout->why_read_only || target->layout->by_cell)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot lock rows in foreign table \"%s\"", target->table->name),
-				errdetail("%s", target->layout->why_read_only));
+				errdetail("%s", target->layout->by_cell ? "Single cells cannot be locked."
+														: target->layout->why_read_only));
 
 	row = pending_latest(target->pending, stored.key);
+	target_check_mixing(target, &row);
 	before = row.expect;
 	if (row.changed_by == InvalidCommandId)
 		row.target = target->index;

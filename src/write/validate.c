@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
 #include "src/encode/describe.h"
@@ -38,12 +37,30 @@ open_additions(const Target *target, const PendingRow *row)
 																				  : row->added;
 }
 
+static void
+validate_cells(const Target *target, const PendingRow *row, Row current)
+{
+	for (int i = 0; i < row->base.ncells; i++)
+	{
+		const Cell *expected = &row->base.cells[i];
+		const Cell *cell = row_search_cell(&current, expected);
+
+		if (cell && expected->kind != CELL_VALUE && row->expect == EXPECT_CELLS_OR_DUPLICATE)
+			report_duplicate_cell(target, row->key, cell);
+		if (cell ? expected->kind != CELL_VALUE || !bytes_equal(cell->value, expected->value)
+				 : expected->kind == CELL_VALUE)
+			report_concurrent_change(target, row->key, cell == NULL);
+	}
+}
+
 /* Raises the error if the row is not as expected.  Returns whether there is anything to write. */
 bool
 validate_row(const Target *target, const PendingRow *row, Row current)
 {
 	Row additions = open_additions(target, row);
 
+	if (expects_cells(row))
+		validate_cells(target, row, current);
 	if (expects_new_row(row) && current.ncells > 0)
 	{
 		if (row->expect == EXPECT_NEW_OR_DUPLICATE)
@@ -92,7 +109,7 @@ field_of_cell(const Target *target, const Cell *name)
 	{
 		const Field *field = lfirst(lc);
 
-		if (field &&
+		if (field && column_is_cell(field->column) &&
 			cell_compare_name(name, field->column->family, field->column->qualifier) == 0 &&
 			bms_is_member(field->position + 1, target->table->ready))
 			return field;
@@ -111,8 +128,7 @@ static Bytes
 add_anew(const Field *field, Bytes base, Bytes changed, Bytes current)
 {
 	ErrorContextCallback context = {error_context_stack, adding_context, (void *) field};
-	Conversion *number =
-		conversion_create(&field->column->type, field->column->descending, NUMERICOID, -1);
+	Conversion *number = conversion_to_numeric(field->conversion);
 	StringInfoData sum;
 	Datum change;
 	bool isnull;

@@ -1,0 +1,104 @@
+/*
+ * plain_binding.c
+ *		Finding the layout of a foreign table that has the option hbase_table.
+ */
+#include "postgres.h"
+
+#include "utils/rel.h"
+
+#include "src/catalog/plain_table.h"
+#include "src/catalog/statistics.h"
+#include "src/connection/options.h"
+#include "src/encode/describe.h"
+#include "src/hbase/region.h"
+
+static bool
+has_family(const Layout *layout, Bytes family)
+{
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (bytes_equal(layout->columns[i].family, family))
+			return true;
+	}
+	return false;
+}
+
+/* A scan of all families would show a column of a mistyped one as NULL. */
+static void
+check_families(RemoteTable *table)
+{
+	Layout *layout = table->layout;
+	TableTraits traits = table_traits(table, 0);
+	StringInfoData names;
+	ListCell *lc;
+
+	initStringInfo(&names);
+	layout->has_all_families = traits.families != NIL;
+	foreach(lc, traits.families)
+	{
+		layout->has_all_families =
+			layout->has_all_families && has_family(layout, *(Bytes *) lfirst(lc));
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 describe_text(*(Bytes *) lfirst(lc)));
+	}
+	for (int i = 0; i < layout->ncolumns && traits.families != NIL; i++)
+	{
+		const LayoutColumn *column = &layout->columns[i];
+
+		if (column->family.len > 0 && !traits_have_family(traits, column->family))
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("column family \"%s\" does not exist in HBase table \"%s\"",
+						   column->family_name, layout->full_name),
+					errdetail("Column \"%s\" of foreign table \"%s\" is in it. The table has %s.",
+							  column->name, table->name, names.data),
+					errhint("Set the option family, or add the family with phx_alter_table."));
+	}
+}
+
+static const LayoutColumn *
+column_for(const RemoteTable *table, const TableDefinition *in_force, const TableDefinition *local,
+		   const ColumnDefinition *column)
+{
+	const ColumnDefinition *match = definition_match_column(in_force, local, column);
+	bool ambiguous;
+
+	return match ? layout_find_column(table->layout, NULL, match->name, &ambiguous) : NULL;
+}
+
+/* Sets the layout, its witnesses and the column for each attribute. */
+void
+plain_table_bind(RemoteTable *table, Relation relation)
+{
+	HBaseClient *client = table->connection->client;
+	TableDefinition *local = definition_of_relation(relation);
+	TableDefinition *in_force = local;
+	StoredDefinition stored;
+	int next = 0;
+
+	if (table->connection->tenant_id)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("a tenant may not use foreign table \"%s\"", table->name),
+				errdetail("The option hbase_table would reach the rows of other tenants."));
+	if (!hbase_table_exists(client, local->hbase_table))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("HBase table \"%s\" does not exist on server \"%s\"", local->hbase_table,
+					   client->config.name),
+				errhint("Names are case-sensitive. To create the table, call phx_create_table."));
+
+	stored = definition_read(client, local->hbase_table);
+	table->witnesses = list_make1(stored.witness);
+	if (stored.definition && option_choice(local->options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS)
+		local->marker_family = stored.definition->marker_family;
+	else if (stored.definition)
+		in_force = definition_in_force(stored.definition, local);
+	table->layout = definition_layout(in_force);
+	if (stored.definition == NULL && !table->layout->by_cell)
+		check_families(table);
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+		table->plain_columns = lappend(
+			table->plain_columns,
+			TupleDescAttr(RelationGetDescr(relation), i)->attisdropped
+				? NULL
+				: (void *) column_for(table, in_force, local, list_nth(local->columns, next++)));
+}

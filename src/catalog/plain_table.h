@@ -1,0 +1,70 @@
+/*
+ * plain_table.h
+ *		Tables whose layout comes from options, and not from Phoenix's catalog.
+ */
+#ifndef PHX_PLAIN_TABLE_H
+#define PHX_PLAIN_TABLE_H
+
+#include "utils/relcache.h"
+
+#include "src/catalog/index_upkeep.h"
+
+/* Each namespace may have this table, with a row for each of its tables that we created. */
+#define LAYOUTS_TABLE "_phx_fdw_layouts"
+
+#define DEFAULT_PLAIN_FAMILY "0"
+
+typedef struct ColumnDefinition
+{
+	char *name;
+	Oid type;
+	int32 typmod;
+	bool not_null;
+	List *options;
+} ColumnDefinition;
+
+/* All that a layout follows from.  Options name columns as they are named here. */
+typedef struct TableDefinition
+{
+	char *name; /* for messages */
+	char *hbase_table;
+	List *options;
+	List *columns;
+	char *marker_family; /* NULL unless we created the table */
+} TableDefinition;
+
+/* plain_definition.c */
+extern TableDefinition *definition_of_relation(Relation relation);
+extern ColumnDefinition *definition_find_column(const TableDefinition *definition,
+												const char *name);
+extern ColumnDefinition *definition_match_column(const TableDefinition *stored,
+												 const TableDefinition *local,
+												 const ColumnDefinition *column);
+extern const char *definition_family(const TableDefinition *definition,
+									 const ColumnDefinition *column);
+extern TableDefinition *definition_in_force(const TableDefinition *stored,
+											const TableDefinition *local);
+extern List *options_with(List *options, const char *name, const char *value);
+
+/* plain_layout.c */
+extern Layout *definition_layout(const TableDefinition *definition);
+extern void family_name_check(Bytes name);
+
+/* stored_definition.c */
+typedef struct StoredDefinition
+{
+	TableDefinition *definition; /* NULL if there is none */
+	Bytes text;
+	Witness *witness;
+} StoredDefinition;
+
+extern StoredDefinition definition_read(HBaseClient *client, const char *hbase_table);
+extern StoredDefinition definition_read_text(HBaseClient *client, const char *hbase_table);
+extern Bytes definition_to_text(const TableDefinition *definition);
+extern void definition_replace(HBaseClient *client, const char *hbase_table, Bytes old, Bytes new);
+
+/* phoenix_claim.c */
+extern IndexUpkeep *plain_upkeep_load(HBaseClient *client, const Layout *layout);
+extern void refuse_if_phoenix_has(HBaseClient *client, const char *hbase_table, const char *action);
+
+#endif

@@ -1,0 +1,380 @@
+/*
+ * plain_ddl.c
+ *		phx_create_table, phx_alter_table and phx_drop_table, for plain tables.
+ *
+ * Each takes its steps in an order that lets it be called again after it was cut short.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/xact.h"
+#include "catalog/pg_type.h"
+#include "parser/scansup.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "src/catalog/plain_table.h"
+#include "src/commands/access.h"
+#include "src/commands/drop_cells.h"
+#include "src/commands/properties.h"
+#include "src/connection/options.h"
+#include "src/encode/row_key.h"
+#include "src/hbase/region.h"
+#include "src/hbase/schema.h"
+#include "src/pending/pending.h"
+
+#define MAX_SPLIT_KEYS 10000
+
+PG_FUNCTION_INFO_V1(phx_create_table);
+PG_FUNCTION_INFO_V1(phx_alter_table);
+PG_FUNCTION_INFO_V1(phx_drop_table);
+
+typedef struct Change
+{
+	HBaseClient *client;
+	TableDefinition *local;
+	const char *hbase_table;
+} Change;
+
+static Change
+begin_change(FunctionCallInfo fcinfo, const char *function, const char *action)
+{
+	Connection *connection;
+	Relation relation;
+	Change change;
+
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s needs a foreign table", function));
+	relation = table_for_changing(PG_GETARG_OID(0), function, &connection);
+	change = (Change){connection->client, definition_of_relation(relation)};
+	change.hbase_table = change.local->hbase_table;
+	relation_close(relation, NoLock);
+
+	if (change.hbase_table == NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("foreign table \"%s\" has no option \"hbase_table\"", change.local->name),
+				errhint("To %s a Phoenix table, use Phoenix.", action));
+	if (connection->tenant_id)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("a tenant may not call %s", function));
+	if (strcmp(table_qualifier(change.hbase_table), LAYOUTS_TABLE) == 0)
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("cannot %s HBase table \"%s\"", action, change.hbase_table),
+				errdetail("It holds the layouts of other tables."));
+	if (pending_table_has_rows(pending_table_find(connection, change.hbase_table)))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("cannot %s HBase table \"%s\", since this transaction has written to it",
+					   action, change.hbase_table),
+				errhint("Commit first."));
+	refuse_if_phoenix_has(change.client, change.hbase_table, action);
+	region_forget_table(change.client, change.hbase_table);
+	remote_table_forget_all();
+	return change;
+}
+
+static List *
+strings_of_argument(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	List *strings = NIL;
+	ArrayIterator elements;
+	Datum element;
+	bool isnull;
+
+	if (PG_ARGISNULL(number))
+		return NIL;
+	elements = array_create_iterator(PG_GETARG_ARRAYTYPE_P(number), 0, NULL);
+	while (array_iterate(elements, &element, &isnull))
+	{
+		if (isnull || list_length(strings) == MAX_SPLIT_KEYS)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("%s may hold up to %d values, and no null", name, MAX_SPLIT_KEYS));
+		strings = lappend(strings, TextDatumGetCString(element));
+	}
+	return strings;
+}
+
+/* A value of the first key column, or else the key's own bytes in hex. */
+static Bytes
+split_key_of(const Change *change, const Layout *layout, char *text)
+{
+	const LayoutColumn *part = layout->key[0];
+	const ColumnDefinition *column = definition_find_column(change->local, part->name);
+	Conversion *conversion =
+		conversion_create(&part->type, part->descending, column->type, column->typmod);
+	StringInfoData key;
+	Oid parameter;
+	Bytes raw;
+	Oid input;
+
+	if (bytes_from_user_text(text, &raw) && text[0] == '\\')
+		return raw;
+	initStringInfo(&key);
+	getTypeInputInfo(conversion->type, &input, &parameter);
+	value_encode(conversion, OidInputFunctionCall(input, text, parameter, conversion->typmod),
+				 &key);
+	return bytes_of_buffer(&key);
+}
+
+/* The master would take them in any order, and make regions that overlap. */
+static List *
+split_keys_of(const Change *change, const Layout *layout, List *texts)
+{
+	KeyRanges keys = {0};
+	List *sorted = NIL;
+	ListCell *lc;
+
+	if (layout->salt_buckets > 0 && texts != NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a salted table cannot have split_on"),
+				errdetail("It starts with a region for each bucket."));
+	for (int bucket = 1; bucket < layout->salt_buckets; bucket++)
+		key_ranges_add_key(&keys, bytes_padded(NO_BYTES, 1, (uint8) bucket));
+	foreach(lc, texts)
+		key_ranges_add_key(&keys, split_key_of(change, layout, lfirst(lc)));
+	key_ranges_normalize(&keys);
+	for (int i = 0; i < keys.count; i++)
+		sorted = lappend(sorted, &keys.items[i].start);
+	return sorted;
+}
+
+/* The table's own family, unless only the default names it and no column is in it. */
+static char *
+choose_marker_family(const TableDefinition *definition, const Layout *layout)
+{
+	const char *own = definition_family(definition, NULL);
+	const char *first = NULL;
+
+	for (int i = layout->ncolumns - 1; i >= 0; i--)
+	{
+		const char *family = layout->columns[i].family_name;
+
+		if (family && strcmp(family, own) == 0)
+			return pstrdup(own);
+		first = family ? family : first;
+	}
+	return pstrdup(first && !layout->default_family_name ? first : own);
+}
+
+/* A new family is like the model, if there is one.  Returns whether it was missing. */
+static bool
+add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model)
+{
+	FamilyDescriptor *family = palloc0(sizeof(FamilyDescriptor));
+
+	if (name.len == 0 || descriptor_family(descriptor, name))
+		return false;
+	family_name_check(name);
+	family->name = name;
+	family->properties = model ? list_copy(model->properties)
+							   : property_set(NIL, "DATA_BLOCK_ENCODING", "FAST_DIFF");
+	descriptor->families = lappend(descriptor->families, family);
+	return true;
+}
+
+/* Gives it the layout's families and the function's properties.  Returns whether it changed. */
+static bool
+describe_layout(FunctionCallInfo fcinfo, const Layout *layout, TableDescriptor *descriptor)
+{
+	const FamilyDescriptor *model = descriptor_family(descriptor, layout->empty_family);
+	bool changed = add_family(descriptor, layout->empty_family, NULL);
+
+	changed |=
+		layout->by_cell && add_family(descriptor, name_to_utf8(layout->default_family_name), NULL);
+	for (int i = 0; i < layout->ncolumns; i++)
+		changed |= add_family(descriptor, layout->columns[i].family, model);
+	if (!PG_ARGISNULL(2))
+		properties_apply(PG_GETARG_JSONB_P(2), descriptor);
+	properties_check_marker(descriptor, layout->empty_family);
+	return changed || !PG_ARGISNULL(2);
+}
+
+static Layout *
+layout_to_store(const TableDefinition *definition)
+{
+	Layout *layout = definition_layout(definition);
+
+	if (layout->why_read_only && !layout->by_cell)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+				errmsg("cannot store the layout of foreign table \"%s\"", definition->name),
+				errdetail("%s", layout->why_read_only));
+	return layout;
+}
+
+static void
+report_existing_table(const Change *change)
+{
+	ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+			errmsg("HBase table \"%s\" already exists", change->hbase_table));
+}
+
+/* The layout goes first: with no table it does no harm, and the next call replaces it. */
+Datum
+phx_create_table(PG_FUNCTION_ARGS)
+{
+	Change change = begin_change(fcinfo, "phx_create_table()", "create");
+	TableDefinition *definition = change.local;
+	Layout *layout = layout_to_store(definition);
+	TableDescriptor descriptor = {0};
+	Bytes text = NO_BYTES;
+	List *split_keys;
+	Bytes old_text;
+
+	/* Any cell can be a row of such a table, so there is no layout to keep. */
+	if (layout->by_cell)
+		layout->default_family_name = pstrdup(definition_family(definition, NULL));
+	else
+	{
+		definition->marker_family = choose_marker_family(definition, layout);
+		definition->options = options_with(definition->options, "layout", NULL);
+		layout = definition_layout(definition);
+		text = definition_to_text(definition);
+	}
+	describe_layout(fcinfo, layout, &descriptor);
+	split_keys = split_keys_of(&change, layout, strings_of_argument(fcinfo, 1, "split_on"));
+
+	old_text = definition_read_text(change.client, change.hbase_table).text;
+	if (hbase_table_exists(change.client, change.hbase_table))
+		report_existing_table(&change);
+	definition_replace(change.client, change.hbase_table, old_text, text);
+	if (!hbase_create_table(change.client, change.hbase_table, &descriptor, split_keys))
+	{
+		definition_replace(change.client, change.hbase_table, text, old_text);
+		report_existing_table(&change);
+	}
+	PG_RETURN_VOID();
+}
+
+static ColumnDefinition *
+column_to_drop(const Change *change, const TableDefinition *stored, const Layout *layout,
+			   const char *name)
+{
+	ColumnDefinition *column = definition_find_column(stored, name);
+	bool ambiguous;
+
+	if (column == NULL)
+		column = definition_find_column(
+			stored, downcase_identifier(name, (int) strlen(name), false, false));
+	if (column == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" is not in the stored layout of HBase table \"%s\"", name,
+					   change->hbase_table));
+	if (column_is_key(layout_find_column(layout, NULL, column->name, &ambiguous)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+				errmsg("cannot drop key column \"%s\"", name));
+	return column;
+}
+
+/* The stored definition with the foreign table's new columns, and without those to drop. */
+static TableDefinition *
+altered_definition(const Change *change, const TableDefinition *stored, List *dropped)
+{
+	TableDefinition *altered = definition_in_force(stored, change->local);
+	ListCell *lc;
+
+	foreach(lc, change->local->columns)
+	{
+		ColumnDefinition *column = lfirst(lc);
+
+		if (definition_match_column(altered, change->local, column))
+			continue;
+
+		/* The rows that are there have no value in it, and the tables' defaults may differ. */
+		column->not_null = false;
+		for (int i = 0; i < 2 && !option_text(column->options, "timestamp_of"); i++)
+		{
+			const char *name = i == 0 ? "family" : "encoding";
+			const char *own = option_text(change->local->options, name);
+			const char *stored_value = option_text(stored->options, name);
+
+			if (own && !option_text(column->options, name) &&
+				(!stored_value || strcmp(own, stored_value) != 0))
+				column->options = options_with(column->options, name, own);
+		}
+		altered->columns = lappend(altered->columns, column);
+	}
+	foreach(lc, altered->columns)
+	{
+		const char *timed = option_text(((ColumnDefinition *) lfirst(lc))->options, "timestamp_of");
+
+		if (list_member_ptr(dropped, lfirst(lc)) ||
+			(timed && list_member_ptr(dropped, definition_find_column(stored, timed))))
+			altered->columns = foreach_delete_current(altered->columns, lc);
+	}
+	return altered;
+}
+
+static void
+drop_all_cells(const Change *change, const Layout *before, const Layout *after, List *dropped)
+{
+	ListCell *lc;
+
+	foreach(lc, dropped)
+	{
+		bool ambiguous;
+		const LayoutColumn *column =
+			layout_find_column(before, NULL, ((ColumnDefinition *) lfirst(lc))->name, &ambiguous);
+
+		if (column->role != ROLE_TIME)
+			drop_cells(change->client, after, column);
+	}
+}
+
+Datum
+phx_alter_table(PG_FUNCTION_ARGS)
+{
+	Change change = begin_change(fcinfo, "phx_alter_table()", "alter");
+	List *names = strings_of_argument(fcinfo, 1, "drop_columns");
+	TableDescriptor descriptor = hbase_read_descriptor(change.client, change.hbase_table);
+	StoredDefinition stored = definition_read(change.client, change.hbase_table);
+	bool by_cell = option_choice(change.local->options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS;
+	const Layout *before =
+		stored.definition && !by_cell ? definition_layout(stored.definition) : NULL;
+	TableDefinition *altered = change.local;
+	List *dropped = NIL;
+	const Layout *after;
+	ListCell *lc;
+
+	if (names != NIL && before == NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot drop columns of HBase table \"%s\"", change.hbase_table),
+				errdetail("Only a table that phx_create_table made has a list of columns."),
+				errhint("To delete a column's cells, set it to NULL."));
+	if (names != NIL)
+		PreventInTransactionBlock(true, "phx_alter_table() with drop_columns");
+	foreach(lc, names)
+		dropped = list_append_unique_ptr(
+			dropped, column_to_drop(&change, stored.definition, before, lfirst(lc)));
+	if (before)
+		altered = altered_definition(&change, stored.definition, dropped);
+	else if (stored.definition)
+		altered->marker_family = stored.definition->marker_family;
+	after = before ? layout_to_store(altered) : definition_layout(altered);
+
+	if (describe_layout(fcinfo, after, &descriptor))
+		hbase_modify_table(change.client, change.hbase_table, &descriptor);
+	if (before == NULL)
+		PG_RETURN_VOID();
+
+	/* The second sweep is for what was written during the first. */
+	drop_all_cells(&change, before, after, dropped);
+	definition_replace(change.client, change.hbase_table, stored.text, definition_to_text(altered));
+	drop_all_cells(&change, before, after, dropped);
+	PG_RETURN_VOID();
+}
+
+Datum
+phx_drop_table(PG_FUNCTION_ARGS)
+{
+	Change change = begin_change(fcinfo, "phx_drop_table()", "drop");
+	Bytes text = definition_read_text(change.client, change.hbase_table).text;
+
+	PreventInTransactionBlock(true, "phx_drop_table()");
+	if (!hbase_drop_table(change.client, change.hbase_table) && text.len == 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("HBase table \"%s\" does not exist on server \"%s\"", change.hbase_table,
+					   change.client->config.name));
+	definition_replace(change.client, change.hbase_table, text, NO_BYTES);
+	PG_RETURN_VOID();
+}

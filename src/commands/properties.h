@@ -1,0 +1,15 @@
+/*
+ * properties.h
+ *		The properties that users may give an HBase table and its families.
+ */
+#ifndef PHX_PROPERTIES_H
+#define PHX_PROPERTIES_H
+
+#include "utils/jsonb.h"
+
+#include "src/hbase/descriptor.h"
+
+extern void properties_apply(Jsonb *properties, TableDescriptor *descriptor);
+extern void properties_check_marker(const TableDescriptor *descriptor, Bytes marker_family);
+
+#endif
