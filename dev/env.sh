@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Where the local servers keep their files, and how to reach them.  Source it from bash:
 #     . dev/env.sh
-# PHX_STATE, PHX_PORT, PHX_NAMESPACES and PG_CONFIG are the inputs.  The rest is derived from
+# PHX_STATE, PHX_PORT, PHX_CLUSTER and PG_CONFIG are the inputs.  The rest is derived from
 # them each time, so sourcing again after changing one is safe.
 
 export PHX_ROOT PHX_STATE
@@ -23,12 +23,17 @@ if [[ ! $PHX_PORT =~ ^[1-9][0-9]{3,4}$ ]] || ((PHX_PORT < 1024 || PHX_PORT > 327
     return 1
 fi
 
-# Namespace mapping is a property of a whole cluster, so it takes a second HBase.
-if [[ ${PHX_NAMESPACES:-off} == on ]]; then
-    export PHX_HBASE_DIR=$PHX_STATE/hbase-namespaces PHX_HBASE_PORT=$((PHX_PORT + 10))
-else
-    export PHX_HBASE_DIR=$PHX_STATE/hbase PHX_HBASE_PORT=$PHX_PORT
-fi
+# Namespace mapping and the lack of Phoenix are properties of a whole cluster.
+export PHX_CLUSTER=${PHX_CLUSTER:-phoenix}
+case $PHX_CLUSTER in
+phoenix) export PHX_HBASE_DIR=$PHX_STATE/hbase PHX_HBASE_PORT=$PHX_PORT ;;
+namespaces) export PHX_HBASE_DIR=$PHX_STATE/hbase-namespaces PHX_HBASE_PORT=$((PHX_PORT + 10)) ;;
+plain) export PHX_HBASE_DIR=$PHX_STATE/hbase-plain PHX_HBASE_PORT=$((PHX_PORT + 20)) ;;
+*)
+    echo "error: PHX_CLUSTER must be phoenix, namespaces or plain, not \"$PHX_CLUSTER\"" >&2
+    return 1
+    ;;
+esac
 export PHX_ZOOKEEPER=localhost:$PHX_HBASE_PORT
 export PHX_MASTERS=localhost:$((PHX_HBASE_PORT + 1))
 export PHX_AGENT_PORT=$((PHX_HBASE_PORT + 4))

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts in dev/ share: the environment, messages, locks and the choice of JDK.
+# What the scripts in dev/ share: the environment, messages, locks and JVMs.
 
 set -euo pipefail
 # shellcheck source=dev/env.sh
@@ -18,11 +18,35 @@ lock() {
     flock 9
 }
 
+port_is_taken() {
+    grep -Eqs "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp{,6}
+}
+
 # require_free_port PORT PURPOSE
 require_free_port() {
-    if grep -Eqs "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp{,6}; then
+    if port_is_taken "$1"; then
         die "port $1, for $2, is taken; stop what listens there, or set PHX_PORT to another base"
     fi
+}
+
+# jvm_running DIRECTORY: sets pid.  A pid outlives its process and may be reused, so look for
+# -Dphx.dir=DIRECTORY on its command.
+jvm_running() {
+    pid=$(cat "$1/pid" 2>/dev/null) && grep -qszFx -e "-Dphx.dir=$1" "/proc/$pid/cmdline"
+}
+
+# stop_jvm DIRECTORY NAME SECONDS: use force if it takes longer than that.
+stop_jvm() {
+    local tenths=0
+    if jvm_running "$1"; then
+        say "Stopping $2"
+        kill "$pid"
+        while jvm_running "$1"; do
+            ((tenths++ != 10 * $3)) || kill -KILL "$pid" 2>/dev/null || true
+            sleep 0.1
+        done
+    fi
+    rm -f "$1/pid"
 }
 
 # Export JAVA_HOME as a JDK 17: the newest that HBase 2.6 supports.

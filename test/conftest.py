@@ -19,6 +19,12 @@ def cluster() -> Cluster:
     return running_cluster()
 
 
+@pytest.fixture(scope="session")
+def plain_cluster() -> Cluster:
+    """An HBase without Phoenix. Its agent serves HBase's commands, and no SQL."""
+    return running_cluster("plain")
+
+
 @pytest.fixture
 def phoenix(cluster: Cluster) -> Iterator[Agent]:
     with cluster.agent() as agent:

@@ -165,7 +165,7 @@ def test_partial_index_on_a_packed_table(shared_pg, phoenix):
 
 
 def test_namespace_mapping():
-    mapped = running_cluster(namespaces=True)
+    mapped = running_cluster("namespaces")
     schema = schema_of(SHAPES["inherited"], "CREATE SCHEMA IF NOT EXISTS $")
     schemas.provide(mapped, [schema])
     with new_database(mapped) as pg, mapped.agent() as agent:

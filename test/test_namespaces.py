@@ -7,7 +7,7 @@ from support.cluster import running_cluster
 
 @pytest.fixture(scope="module")
 def mapped():
-    cluster = running_cluster(namespaces=True)
+    cluster = running_cluster("namespaces")
     schemas.provide(cluster, [schemas.script_schema("namespaces")])
     return cluster
 

@@ -24,6 +24,16 @@
       <version>${hbase.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-thrift</artifactId>
+      <version>2.6.1</version>
+      <exclusions>
+        <!-- It is published only for Hadoop 2. -->
+        <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.apache.phoenix</groupId>
       <artifactId>phoenix-core-server</artifactId>
       <version>${phoenix.version}</version>

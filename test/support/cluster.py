@@ -24,7 +24,7 @@ class Cluster:
     directory: Path
     zookeeper_port: int
     agent_port: int
-    namespaces: bool
+    name: str
 
     @property
     def master_port(self) -> int:
@@ -41,11 +41,24 @@ class Cluster:
     def agent(self) -> Agent:
         return Agent(self.agent_port, self.directory / "agent.token")
 
+    def gateway(self, mode: str = "buffered-binary") -> dict[str, str]:
+        """The server options for one of dev/gateway's modes. Starts it unless it runs already."""
+        options = {"thrift": self.control_gateway("start", mode).strip()}
+        if mode != "thrift1":
+            options["thrift_transport"], options["thrift_protocol"] = mode.split("-")
+        return options
+
+    def control_gateway(self, command: str, mode: str) -> str:
+        return _run(self.name, "dev/gateway", command, mode)
+
+
+def _run(cluster: str, *command: str) -> str:
+    environment = os.environ | {"PHX_CLUSTER": cluster}
+    return subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
+
 
 @functools.cache
-def running_cluster(*, namespaces: bool = False) -> Cluster:
+def running_cluster(name: str = "phoenix") -> Cluster:
     """Starts the instance and its agent unless they run already, and leaves them running."""
-    environment = os.environ | {"PHX_NAMESPACES": "on" if namespaces else "off"}
-    output = subprocess.check_output(["bash", "-c", _START], cwd=ROOT, env=environment, text=True)
-    directory, port, agent_port = output.splitlines()[-3:]
-    return Cluster(Path(directory), int(port), int(agent_port), namespaces)
+    directory, port, agent_port = _run(name, "bash", "-c", _START).splitlines()[-3:]
+    return Cluster(Path(directory), int(port), int(agent_port), name)
