@@ -36,7 +36,8 @@ $(OBJS): | $(PROTO_HEADERS)
 # The unit tests link with PostgreSQL's frontend libraries in place of the server.
 UNIT_SOURCES = $(wildcard test/unit/*.c src/base/*.c) $(PROTO_SOURCES) \
 	$(addprefix src/encode/,compound.c decimal.c ordinal.c row_key.c stored_type.c) \
-	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) src/hbase/rpc/wire.c
+	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) \
+	src/hbase/protobuf.c src/hbase/rpc/wire.c
 
 test/unit/unit: $(UNIT_SOURCES) $(wildcard src/*/*.h src/*/*/*.h test/unit/*.h)
 	$(CC) $(filter-out -MMD -MP,$(CFLAGS)) $(CPPFLAGS) -O1 -fsanitize=address,undefined \

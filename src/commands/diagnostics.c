@@ -87,17 +87,17 @@ phx_connections(PG_FUNCTION_ARGS)
 	{
 		const Connection *connection = lfirst(lc);
 		const HBaseConfig *config = &connection->client->config;
-		List *sockets = hbase_client_sockets(connection->client);
 		ListCell *socket;
 
-		foreach(socket, sockets)
+		foreach(socket, connection->client->sockets.sockets)
 		{
-			const SocketInfo *info = lfirst(socket);
+			const Socket *sock = lfirst(socket);
 			char *texts[] = {(char *) config->name,	 GetUserNameFromId(connection->role, true),
-							 (char *) config->user,	 (char *) info->address,
-							 (char *) info->service, psprintf(INT64_FORMAT, info->requests)};
+							 (char *) config->user,	 sock->name,
+							 (char *) sock->service, psprintf(INT64_FORMAT, sock->requests)};
 
-			add_row(result, texts);
+			if (socket_is_open(sock))
+				add_row(result, texts);
 		}
 	}
 	return (Datum) 0;

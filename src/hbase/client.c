@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "src/base/cleanup.h"
 #include "src/hbase/client.h"
 #include "src/hbase/transport.h"
 
@@ -25,6 +26,7 @@ hbase_client_create(const HBaseConfig *config)
 
 	client->transport = &rpc_transport;
 	client->context = context;
+	client->sockets.context = context;
 	client->pins = 1;
 	client->config = *config;
 	client->config.name = pstrdup(config->name);
@@ -51,14 +53,71 @@ hbase_client_unpin(HBaseClient *client)
 	if (--client->pins > 0)
 		return;
 	client->transport->disconnect(client);
+	socket_set_changed(&client->sockets);
 	MemoryContextDelete(client->context);
 }
 
-/* A list of SocketInfo. */
-List *
-hbase_client_sockets(HBaseClient *client)
+static void
+release_held_call(void *argument)
 {
-	return client->transport->list_sockets(client);
+	HBaseClient *client = ((Call *) argument)->client;
+
+	client->transport->release(argument);
+	hbase_client_unpin(client);
+}
+
+/* Leaves the release of the call to the current memory context. */
+void
+call_hold(Call *call)
+{
+	on_context_end(release_held_call, call);
+	hbase_client_pin(call->client);
+}
+
+/* Returns whether the call is done by then. */
+bool
+call_await(Call *call, TimestampTz until)
+{
+	while (!call->done && GetCurrentTimestamp() < until)
+		call->client->transport->wait(call->client, until);
+	return call->done;
+}
+
+/* Asks each seed in turn until one succeeds.  The hint is for when none does, and none has its own.
+ */
+bool
+hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint, Failure *failure)
+{
+	const AddressList *seeds = &client->config.seeds;
+	StringInfoData reasons;
+	Failure latest = {0};
+
+	initStringInfo(&reasons);
+	for (int i = 0; i < seeds->count; i++)
+	{
+		if (ask(client, &seeds->items[(first + i) % seeds->count], &latest))
+			return true;
+		appendStringInfo(&reasons, "%s%s", i > 0 ? " " : "", latest.text);
+		if (latest.hint && latest.kind != FAILURE_UNCLEAR)
+			hint = latest.hint;
+	}
+
+	/* A cluster that has never answered is more likely misnamed than down, so say so at once. */
+	if (latest.kind == FAILURE_FATAL)
+		failure_set(failure, FAILURE_FATAL, latest.sqlstate, "%s", reasons.data);
+	else
+		failure_set(failure, client->has_reached_cluster ? FAILURE_RELOCATE : FAILURE_FATAL,
+					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "%s", reasons.data);
+	failure->hint = hint;
+	failure->not_run = true;
+	return false;
+}
+
+/* One call gets half of the operation's time, so that a silent server leaves room for a retry. */
+int
+hbase_call_timeout(const HBaseClient *client)
+{
+	return Max(client->config.operation_timeout / 2, 1);
 }
 
 /* When to give up on a request that makes no progress from now on. */

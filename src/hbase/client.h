@@ -7,14 +7,21 @@
 
 #include "nodes/pg_list.h"
 
-#include "src/hbase/address.h"
-#include "src/hbase/failure.h"
+#include "src/hbase/socket.h"
 
 typedef enum Bootstrap
 {
 	BOOTSTRAP_ZOOKEEPER,
 	BOOTSTRAP_MASTERS,
+	BOOTSTRAP_THRIFT,
 } Bootstrap;
+
+/* How a gateway was started.  Nothing is negotiated. */
+typedef struct ThriftMode
+{
+	bool framed;
+	bool compact;
+} ThriftMode;
 
 typedef struct HBaseConfig
 {
@@ -22,6 +29,7 @@ typedef struct HBaseConfig
 	Bootstrap bootstrap;
 	AddressList seeds;
 	char *znode_parent;
+	ThriftMode thrift_mode;
 	const char *user;
 	int connect_timeout; /* in milliseconds */
 	int operation_timeout;
@@ -33,23 +41,22 @@ typedef struct HBaseClient
 	const struct Transport *transport;
 	MemoryContext context;
 	HBaseConfig config;
+	SocketSet sockets;
+	bool has_reached_cluster;
 	List *region_caches; /* one for each table; see region.c */
 	TimestampTz spare_master_until;
 	int pins;
 } HBaseClient;
 
-typedef struct SocketInfo
-{
-	const char *address;
-	const char *service;
-	int64 requests;
-} SocketInfo;
+typedef bool (*AskSeed)(HBaseClient *client, const Address *seed, Failure *failure);
 
 extern HBaseClient *hbase_client_create(const HBaseConfig *config);
 extern void hbase_client_pin(HBaseClient *client);
 extern void hbase_client_unpin(HBaseClient *client);
-extern List *hbase_client_sockets(HBaseClient *client);
 
+extern bool hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint,
+							Failure *failure);
+extern int hbase_call_timeout(const HBaseClient *client);
 extern TimestampTz hbase_deadline(const HBaseClient *client);
 extern void hbase_report_failure(const HBaseClient *client, const char *table,
 								 const Failure *failure);

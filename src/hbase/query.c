@@ -61,6 +61,13 @@ query_reads_whole(const HBaseQuery *query, const QueryFamily *family)
 	return family->whole || family->prefixes != NIL || query->keep_every_row;
 }
 
+/* Left to itself, the server takes such a scan for a long one, and streams. */
+bool
+query_skips_about(const HBaseQuery *query, const KeyRanges *ranges)
+{
+	return ranges->count > 1 || query->filter_seeks || query->reversed || query->wanted_rows > 0;
+}
+
 /* Keeps every row without the filter for that, which would hide cells from others. */
 void
 query_read_families_whole(HBaseQuery *query)

@@ -92,6 +92,7 @@ extern void query_add_cell(HBaseQuery *query, Bytes family, Bytes qualifier);
 extern void query_add_prefix(HBaseQuery *query, Bytes family, Bytes prefix);
 extern List *query_scanned_families(const HBaseQuery *query);
 extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family);
+extern bool query_skips_about(const HBaseQuery *query, const KeyRanges *ranges);
 extern void query_read_families_whole(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);

@@ -8,8 +8,8 @@
 
 #include "utils/memutils.h"
 
+#include "src/hbase/meta.h"
 #include "src/hbase/region.h"
-#include "src/hbase/transport.h"
 
 typedef struct RegionCache
 {
@@ -122,7 +122,7 @@ look_up(HBaseClient *client, const char *table, Bytes key, Failure *failure)
 	const Region *cached = NULL;
 	Region found;
 
-	if (client->transport->locate(client, table, key, &found, failure))
+	if (meta_locate(client, table, key, &found, failure))
 		cached = cache_insert(client, table, &found);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -220,7 +220,7 @@ hbase_open_regions(HBaseClient *client, const char *table)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw lookup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	List *listed = client->transport->list_regions(client, table);
+	List *listed = meta_list_regions(client, table);
 	RegionCache *cache = cache_for_table(client, table);
 	List *regions = NIL;
 	ListCell *lc;

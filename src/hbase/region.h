@@ -13,6 +13,7 @@ typedef struct Region
 	Bytes name;
 	KeyRange keys;
 	Address server;
+	int64 opened_at; /* changes whenever it is reopened */
 } Region;
 
 extern const Region *region_locate(HBaseClient *client, const char *table, Bytes key,

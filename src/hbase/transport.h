@@ -22,6 +22,7 @@
 /* A request on its way.  A transport embeds this at the start of its own state. */
 typedef struct Call
 {
+	HBaseClient *client;
 	bool done;
 	bool answered; /* so the server has stopped working on it */
 	Failure failure;
@@ -43,12 +44,11 @@ typedef struct Transport
 	/* Allocates the state in the current memory context. */
 	HBaseClient *(*create)(void);
 
-	/* Blocks.  What *region points to is in the current memory context. */
-	bool (*locate)(HBaseClient *client, const char *table, Bytes key, Region *region,
-				   Failure *failure);
+	/* Blocks.  Reads backwards from one key to another, or the one row if they are equal. */
+	bool (*scan_meta)(HBaseClient *client, const HBaseQuery *query, Bytes from, Bytes to,
+					  int max_rows, Reply *reply, Failure *failure);
 
-	/* These block too, and may fail without a word.  The list of regions may have gaps. */
-	List *(*list_regions)(HBaseClient *client, const char *table);
+	/* This blocks too, and may fail without a word. */
 	bool (*measure_regions)(HBaseClient *client, const char *table, List *regions, int timeout,
 							RegionSize *sizes);
 
@@ -85,12 +85,13 @@ typedef struct Transport
 	/* Frees a call, done or not, and ends its scan unless that was continued.  Never throws. */
 	void (*release)(Call *call);
 
-	List *(*list_sockets)(HBaseClient *client);
-
 	/* Frees all that is not memory.  Never throws. */
 	void (*disconnect)(HBaseClient *client);
 } Transport;
 
 extern const Transport rpc_transport;
+
+extern void call_hold(Call *call);
+extern bool call_await(Call *call, TimestampTz until);
 
 #endif

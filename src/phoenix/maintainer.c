@@ -7,7 +7,7 @@
 #include "postgres.h"
 
 #include "src/encode/row_key.h"
-#include "src/hbase/rpc/wire.h"
+#include "src/hbase/protobuf.h"
 #include "src/phoenix/attributes.h"
 #include "src/phoenix/index.pb-c.h"
 #include "src/phoenix/maintainer.h"
@@ -161,7 +161,7 @@ pack_one(const Layout *layout, const Maintainer *index, Phoenix__Maintainer mess
 		message.condition = to_binary(*index->condition);
 		message.condition_cells = cell_messages(index->condition_cells, &message.n_condition_cells);
 	}
-	return wire_pack(&message);
+	return protobuf_pack(&message);
 }
 
 /* The layout is that of the table or view being written, whatever the indexes were created on. */

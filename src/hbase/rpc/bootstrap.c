@@ -39,7 +39,7 @@ call_seed(RpcClient *client, const Address *seed, const RpcMethod *method, int t
 static bool
 accept_meta_server(RpcClient *client, const Pb__ServerName *server, Failure *failure)
 {
-	client->has_reached_cluster = true;
+	client->base.has_reached_cluster = true;
 	client->meta_server_known = read_server_name(server, &client->meta_server);
 	if (!client->meta_server_known)
 		failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
@@ -48,23 +48,25 @@ accept_meta_server(RpcClient *client, const Pb__ServerName *server, Failure *fai
 }
 
 static bool
-ask_zookeeper(RpcClient *client, const Address *seed, Failure *failure)
+ask_zookeeper(HBaseClient *base, const Address *seed, Failure *failure)
 {
-	const HBaseConfig *config = &client->base.config;
+	RpcClient *client = (RpcClient *) base;
+	const HBaseConfig *config = &base->config;
 	char *path = psprintf("%s/meta-region-server", config->znode_parent);
 	Pb__MetaZnode *znode;
 	Bytes value;
 
 	if (!zookeeper_read(seed, path, config->connect_timeout, &value, failure))
 		return false;
-	znode = wire_unpack_stored(&pb__meta_znode__descriptor, value);
+	znode = protobuf_unpack_stored(&pb__meta_znode__descriptor, value);
 	return accept_meta_server(
 		client, znode && znode->state == REGION_STATE_OPEN ? znode->server : NULL, failure);
 }
 
 static bool
-ask_master(RpcClient *client, const Address *seed, Failure *failure)
+ask_master(HBaseClient *base, const Address *seed, Failure *failure)
 {
+	RpcClient *client = (RpcClient *) base;
 	const RpcCall *call =
 		call_seed(client, seed, &get_meta_locations, client->base.config.connect_timeout);
 	const Pb__MetaLocations *response = call->response;
@@ -87,33 +89,14 @@ ask_master(RpcClient *client, const Address *seed, Failure *failure)
 bool
 bootstrap_find_meta(RpcClient *client, Failure *failure)
 {
-	const HBaseConfig *config = &client->base.config;
-	bool by_zookeeper = config->bootstrap == BOOTSTRAP_ZOOKEEPER;
+	bool by_zookeeper = client->base.config.bootstrap == BOOTSTRAP_ZOOKEEPER;
 	const char *hint = by_zookeeper ? "Check the server's \"zookeeper\" option, and that the "
 									  "quorum is running and reachable from this host."
 									: "Check the server's \"masters\" option, and that HBase is "
 									  "running and reachable from this host.";
-	StringInfoData reasons;
-	Failure latest = {0};
 
-	initStringInfo(&reasons);
-	for (int i = 0; i < config->seeds.count; i++)
-	{
-		if ((by_zookeeper ? ask_zookeeper : ask_master)(client, &config->seeds.items[i], &latest))
-			return true;
-		appendStringInfo(&reasons, "%s%s", i > 0 ? " " : "", latest.text);
-		if (latest.hint && latest.kind != FAILURE_UNCLEAR)
-			hint = latest.hint;
-	}
-
-	/* A cluster that has never answered is more likely misnamed than down, so say so at once. */
-	if (latest.kind == FAILURE_FATAL)
-		failure_set(failure, FAILURE_FATAL, latest.sqlstate, "%s", reasons.data);
-	else
-		failure_set(failure, client->has_reached_cluster ? FAILURE_RELOCATE : FAILURE_FATAL,
-					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "%s", reasons.data);
-	failure->hint = hint;
-	return false;
+	return hbase_ask_seeds(&client->base, 0, by_zookeeper ? ask_zookeeper : ask_master, hint,
+						   failure);
 }
 
 /* Asks each seed in turn, and sets client->master. */
@@ -133,7 +116,7 @@ bootstrap_find_master(RpcClient *client, int timeout)
 			answer = call_seed(client, seed, &get_active_master, timeout)->response;
 		else if (zookeeper_read(seed, psprintf("%s/master", config->znode_parent), timeout, &value,
 								&failure))
-			answer = wire_unpack_stored(&pb__active_master__descriptor, value);
+			answer = protobuf_unpack_stored(&pb__active_master__descriptor, value);
 		client->master_known = answer && read_server_name(answer->server, &client->master);
 	}
 	return client->master_known;

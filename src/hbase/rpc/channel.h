@@ -6,9 +6,7 @@
 #define PHX_CHANNEL_H
 
 #include "lib/ilist.h"
-#include "storage/latch.h"
 
-#include "src/hbase/rpc/socket.h"
 #include "src/hbase/rpc/wire.h"
 #include "src/hbase/transport.h"
 
@@ -16,26 +14,20 @@ typedef struct RpcClient
 {
 	HBaseClient base;
 	List *channels;
-	WaitEventSet *wait_set; /* NULL when the sockets have changed */
 
 	Address meta_server;
 	bool meta_server_known;
 	Address master;
 	bool master_known;
-	bool has_reached_cluster;
 } RpcClient;
 
 /* One service of one server.  It lasts as long as its client, and reconnects when needed. */
 typedef struct Channel
 {
 	RpcClient *client;
-	const char *service;
 	Socket socket;
 	dlist_head pending_calls;
 	uint32 last_call_id;
-	int64 requests;
-	int wait_position;
-	bool active; /* something happened on it in the latest wait */
 } Channel;
 
 typedef struct RpcMethod
@@ -68,7 +60,6 @@ struct RpcCall
 };
 
 extern Channel *rpc_channel(RpcClient *client, const Address *address, const char *service);
-extern int rpc_call_timeout(const RpcClient *client);
 
 extern RpcCall *rpc_call_start(Channel *channel, const RpcMethod *method, const void *request,
 							   Bytes cells, int timeout, Size state_size);
@@ -80,7 +71,6 @@ extern void rpc_notify(Channel *channel, const RpcMethod *method, const void *re
 extern void rpc_flush(HBaseClient *base);
 extern void rpc_wait(HBaseClient *base, TimestampTz until);
 extern void rpc_release(Call *base);
-extern List *rpc_list_sockets(HBaseClient *base);
 extern void rpc_disconnect(HBaseClient *base);
 
 #endif

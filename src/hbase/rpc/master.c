@@ -37,7 +37,7 @@ call_master(RpcClient *client, const RpcMethod *method, const void *request, int
 
 	if (!client->master_known && !bootstrap_find_master(client, timeout))
 	{
-		failure_set(failure, client->has_reached_cluster ? FAILURE_RELOCATE : FAILURE_UNCLEAR,
+		failure_set(failure, client->base.has_reached_cluster ? FAILURE_RELOCATE : FAILURE_UNCLEAR,
 					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
 					"No active master was found.");
 		failure->not_run = true;
@@ -111,7 +111,8 @@ rpc_list_tables(HBaseClient *base, const char *namespace, List **tables, Failure
 	const Pb__TableNames *response;
 
 	request.name = to_binary(bytes_of_string(namespace));
-	response = call_master(client, &list_tables, &request, rpc_call_timeout(client), failure);
+	response =
+		call_master(client, &list_tables, &request, hbase_call_timeout(&client->base), failure);
 	for (size_t i = 0; response && i < response->n_tables; i++)
 		*tables = lappend(*tables, bytes_to_string(from_binary(response->tables[i]->name)));
 	return response != NULL;
@@ -185,8 +186,8 @@ start_procedure(RpcClient *client, const SchemaChange *change, Failure *failure)
 	}
 	else if (change->action == MODIFY_TABLE)
 		request->schema = schema_message(change->table, change->descriptor);
-	return call_master(client, &change_methods[change->action], message, rpc_call_timeout(client),
-					   failure);
+	return call_master(client, &change_methods[change->action], message,
+					   hbase_call_timeout(&client->base), failure);
 }
 
 /* Returns NULL if the master cannot be asked, or is still at work when time runs out. */
@@ -196,8 +197,8 @@ await_procedure(RpcClient *client, const Pb__Procedure *procedure, Failure *fail
 	TimestampTz deadline = hbase_deadline(&client->base);
 	const Pb__ProcedureResult *result;
 
-	while ((result = call_master(client, &get_procedure, procedure, rpc_call_timeout(client),
-								 failure)) != NULL &&
+	while ((result = call_master(client, &get_procedure, procedure,
+								 hbase_call_timeout(&client->base), failure)) != NULL &&
 		   result->state == PROCEDURE_RUNNING)
 	{
 		TimestampTz next = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), POLL_INTERVAL_MS);

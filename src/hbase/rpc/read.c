@@ -4,16 +4,21 @@
  */
 #include "postgres.h"
 
-#include "src/hbase/rpc/filter.h"
+#include "src/hbase/filter.h"
+#include "src/hbase/rpc/bootstrap.h"
 #include "src/hbase/rpc/read.h"
 
 #define FULL_REGION_NAME 1
+#define META_REGION "hbase:meta,,1"
+#define META_PRIORITY 200
 #define READ_TYPE_DEFAULT 0
 #define READ_TYPE_POSITIONAL 2
 
 static const RpcMethod get_method = {CLIENT_SERVICE, "Get", &pb__get_response__descriptor, 0};
 const RpcMethod multi_method = {CLIENT_SERVICE, "Multi", &pb__multi_response__descriptor, 0};
 static const RpcMethod scan_method = {CLIENT_SERVICE, "Scan", &pb__scan_response__descriptor, 0};
+static const RpcMethod meta_scan = {CLIENT_SERVICE, "Scan", &pb__scan_response__descriptor,
+									META_PRIORITY};
 
 typedef struct ReadCall
 {
@@ -81,7 +86,8 @@ static ReadCall *
 start_call(Channel *channel, const RpcMethod *method, const void *request)
 {
 	return (ReadCall *) rpc_call_start(channel, method, request, NO_BYTES,
-									   rpc_call_timeout(channel->client), sizeof(ReadCall));
+									   hbase_call_timeout(&channel->client->base),
+									   sizeof(ReadCall));
 }
 
 static Call *
@@ -135,8 +141,8 @@ rpc_get_rows(HBaseClient *client, const Region *region, const HBaseQuery *query,
 	return &start_call(channel, &get_method, &request)->rpc.base;
 }
 
-Pb__Scan *
-rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges)
+static Pb__Scan *
+scan_message(const HBaseQuery *query, const KeyRanges *ranges)
 {
 	Pb__Scan *scan = palloc(sizeof(Pb__Scan));
 	KeyRange whole = key_ranges_hull(ranges);
@@ -170,11 +176,7 @@ rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges)
 		scan->stop = to_binary(whole.start);
 	}
 
-	/* Left to itself, the server takes a scan that seeks a lot for a long one, and streams. */
-	scan->read_type =
-		ranges->count > 1 || query->filter_seeks || query->reversed || query->wanted_rows > 0
-			? READ_TYPE_POSITIONAL
-			: READ_TYPE_DEFAULT;
+	scan->read_type = query_skips_about(query, ranges) ? READ_TYPE_POSITIONAL : READ_TYPE_DEFAULT;
 	return scan;
 }
 
@@ -220,7 +222,7 @@ rpc_open_scan(HBaseClient *client, const Region *region, const HBaseQuery *query
 	Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
 
 	request.region = rpc_region_name(region->name);
-	request.scan = rpc_scan_message(query, ranges);
+	request.scan = scan_message(query, ranges);
 	return &start_scan_call(channel, &request, max_rows)->rpc.base;
 }
 
@@ -350,8 +352,8 @@ read_multi_reply(RpcCall *call, int nkeys, Reply *reply)
 }
 
 /* The rows of any successful Scan call. */
-bool
-rpc_read_scanned_rows(RpcCall *call, Reply *reply)
+static bool
+read_scanned_rows(RpcCall *call, Reply *reply)
 {
 	const Pb__ScanResponse *response = call->response;
 	size_t count = response->n_cell_counts;
@@ -378,7 +380,7 @@ read_scan_reply(RpcCall *call, Reply *reply)
 					"%s did not say whether the scan goes on.", call->channel->socket.name);
 		return false;
 	}
-	if (!rpc_read_scanned_rows(call, reply))
+	if (!read_scanned_rows(call, reply))
 		return false;
 	reply->more = scan_goes_on(response);
 
@@ -404,4 +406,32 @@ rpc_read_reply(Call *base, Reply *reply)
 	if (call->method == &multi_method)
 		return read_multi_reply(call, ((ReadCall *) call)->nkeys, reply);
 	return read_scan_reply(call, reply);
+}
+
+bool
+rpc_scan_meta(HBaseClient *base, const HBaseQuery *query, Bytes from, Bytes to, int max_rows,
+			  Reply *reply, Failure *failure)
+{
+	RpcClient *client = (RpcClient *) base;
+	KeyRange bounds = {from, to};
+	Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
+	RpcCall *call;
+
+	if (!client->meta_server_known && !bootstrap_find_meta(client, failure))
+		return false;
+
+	request.region = rpc_region_name(bytes_of_string(META_REGION));
+	request.scan = scan_message(query, &(KeyRanges){&bounds, 1, 1});
+	request.scan->reversed = request.scan->stop_inclusive = true;
+	request.max_rows = max_rows;
+	request.close = true;
+
+	call = rpc_call_start(rpc_channel(client, &client->meta_server, CLIENT_SERVICE), &meta_scan,
+						  &request, NO_BYTES, hbase_call_timeout(base), sizeof(RpcCall));
+	if (rpc_call_finish(call) && read_scanned_rows(call, reply))
+		return true;
+	*failure = call->base.failure;
+	if (failure->kind != FAILURE_BUSY)
+		client->meta_server_known = false;
+	return false;
 }

@@ -13,10 +13,10 @@ extern const RpcMethod multi_method;
 
 extern Pb__NamedBytes **rpc_attribute_messages(List *attributes, size_t *count);
 extern Pb__RegionName *rpc_region_name(Bytes name);
-extern Pb__Scan *rpc_scan_message(const HBaseQuery *query, const KeyRanges *ranges);
-extern bool rpc_read_scanned_rows(RpcCall *call, Reply *reply);
 
 /* Parts of the Transport. */
+extern bool rpc_scan_meta(HBaseClient *base, const HBaseQuery *query, Bytes from, Bytes to,
+						  int max_rows, Reply *reply, Failure *failure);
 extern Call *rpc_get_rows(HBaseClient *client, const Region *region, const HBaseQuery *query,
 						  const KeyRanges *keys);
 extern Call *rpc_open_scan(HBaseClient *client, const Region *region, const HBaseQuery *query,

@@ -6,7 +6,6 @@
 
 #include "src/hbase/rpc/admin.h"
 #include "src/hbase/rpc/master.h"
-#include "src/hbase/rpc/meta.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
 
@@ -20,8 +19,7 @@ rpc_create(void)
 
 const Transport rpc_transport = {
 	.create = rpc_create,
-	.locate = rpc_locate,
-	.list_regions = rpc_list_regions,
+	.scan_meta = rpc_scan_meta,
 	.describe_table = rpc_describe_table,
 	.measure_regions = rpc_measure_regions,
 	.list_tables = rpc_list_tables,
@@ -35,6 +33,5 @@ const Transport rpc_transport = {
 	.wait = rpc_wait,
 	.read_reply = rpc_read_reply,
 	.release = rpc_release,
-	.list_sockets = rpc_list_sockets,
 	.disconnect = rpc_disconnect,
 };

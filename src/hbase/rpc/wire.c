@@ -8,6 +8,7 @@
 
 #include "port/pg_bswap.h"
 
+#include "src/hbase/cell_type.h"
 #include "src/hbase/rpc/wire.h"
 
 #define SIMPLE_AUTHENTICATION 80
@@ -16,58 +17,6 @@
 /* A cell's three lengths; then within its key, two more lengths, the timestamp and the type. */
 #define CELL_LENGTHS_SIZE 12
 #define CELL_KEY_OVERHEAD 12
-
-#define TYPE_PUT 4
-#define TYPE_DELETE_COLUMN 12
-#define TYPE_DELETE_FAMILY 14
-
-/* Cells travel outside the messages, which are therefore small.  Unpacking inflates them. */
-#define MAX_MESSAGE_BYTES (8 * 1024 * 1024)
-
-static void *
-allocate(void *unused, size_t size)
-{
-	return palloc(size);
-}
-
-static void
-leave_to_context(void *unused, void *pointer)
-{
-}
-
-Bytes
-wire_pack(const void *message)
-{
-	uint8 *packed = palloc(protobuf_c_message_get_packed_size(message));
-
-	return bytes_make(packed, protobuf_c_message_pack(message, packed));
-}
-
-/* The message, in the current memory context, or NULL if the bytes are not one. */
-void *
-wire_unpack(const ProtobufCMessageDescriptor *type, Bytes bytes)
-{
-	static ProtobufCAllocator allocator = {allocate, leave_to_context, NULL};
-
-	if (bytes.len > MAX_MESSAGE_BYTES)
-		return NULL;
-	return protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data);
-}
-
-/* A message as HBase keeps it in a cell or a znode: behind a magic word, and maybe a preface. */
-void *
-wire_unpack_stored(const ProtobufCMessageDescriptor *type, Bytes bytes)
-{
-	if (bytes.len >= 5 && bytes.data[0] == 0xFF)
-	{
-		uint64 preface = 5 + read_big_endian(bytes.data + 1, 4);
-
-		bytes = bytes_slice(bytes, (int) Min(preface, (uint64) bytes.len), bytes.len);
-	}
-	if (!bytes_has_prefix(bytes, bytes_of_string("PBUF")))
-		return NULL;
-	return wire_unpack(type, bytes_slice(bytes, 4, bytes.len));
-}
 
 /* Unpacks the length-prefixed message at the start of *frame, and moves past it. */
 void *
@@ -88,7 +37,7 @@ wire_take_message(const ProtobufCMessageDescriptor *type, Bytes *frame)
 		return NULL;
 	message = bytes_make(frame->data + used, length);
 	*frame = bytes_slice(*frame, used + (int) length, frame->len);
-	return wire_unpack(type, message);
+	return protobuf_unpack(type, message);
 }
 
 static void
@@ -184,14 +133,6 @@ wire_append_cell(StringInfo block, Bytes row_key, const Cell *cell, int64 timest
 	at = write_number(write_bytes(at, cell->qualifier), timestamp, 8);
 	write_bytes(write_number(at, types[cell->kind], 1), cell->value);
 	block->len += size;
-}
-
-static inline CellKind
-kind_of_type(uint8 type)
-{
-	if (type == TYPE_PUT)
-		return CELL_VALUE;
-	return type == TYPE_DELETE_FAMILY ? CELL_FAMILY_DELETED : CELL_DELETED;
 }
 
 static inline uint64

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "src/hbase/rpc/filter.h"
+#include "src/hbase/filter.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
 
@@ -176,7 +176,7 @@ is_refusal(const Mutation *mutation, const Pb__Result *result)
 
 	if (mutation->guard != GUARD_COPROCESSOR || result == NULL || result->n_inline_cells == 0)
 		return false;
-	cell = wire_unpack(&pb__inline_cell__descriptor, from_binary(result->inline_cells[0]));
+	cell = protobuf_unpack(&pb__inline_cell__descriptor, from_binary(result->inline_cells[0]));
 	return cell && bytes_equal(from_binary(cell->value), mutation->refusal);
 }
 

@@ -15,7 +15,7 @@
 #include "utils/timestamp.h"
 
 #include "src/base/compat.h"
-#include "src/hbase/rpc/socket.h"
+#include "src/hbase/socket.h"
 #include "src/hbase/rpc/zookeeper.h"
 
 #define MAX_ZNODE_BYTES 4096

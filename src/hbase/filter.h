@@ -6,8 +6,9 @@
 #define PHX_FILTER_H
 
 #include "src/base/key_range.h"
+#include "src/base/row.h"
+#include "src/hbase/protobuf.h"
 #include "src/hbase/query.h"
-#include "src/hbase/rpc/wire.h"
 
 #define COMPARE_LESS 0
 #define COMPARE_EQUAL 2

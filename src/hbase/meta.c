@@ -7,12 +7,9 @@
  */
 #include "postgres.h"
 
-#include "src/hbase/rpc/bootstrap.h"
-#include "src/hbase/rpc/meta.h"
-#include "src/hbase/rpc/read.h"
+#include "src/hbase/meta.h"
+#include "src/hbase/protobuf.h"
 
-#define META_REGION "hbase:meta,,1"
-#define META_PRIORITY 200
 #define HIGHEST_REGION_ID ",99999999999999"
 #define TABLE_STATE_DISABLED 1
 
@@ -21,48 +18,25 @@
 #define ROWS_PER_LISTING 500
 #define MAX_LISTINGS 200
 
-static const RpcMethod meta_scan = {CLIENT_SERVICE, "Scan", &pb__scan_response__descriptor,
-									META_PRIORITY};
-
-/* Reads a few rows of one family, backwards from "from" to "to", in one round trip. */
 static bool
-scan_meta(RpcClient *client, const char *family, Bytes from, Bytes to, int max_rows, Reply *reply,
+scan_meta(HBaseClient *client, const char *family, Bytes from, Bytes to, int max_rows, Reply *reply,
 		  Failure *failure)
 {
-	HBaseQuery query = {.cache_blocks = true};
-	KeyRange bounds = {from, to};
-	Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
-	RpcCall *call;
-
-	if (!client->meta_server_known && !bootstrap_find_meta(client, failure))
-		return false;
+	HBaseQuery query = {.table = META_TABLE, .cache_blocks = true};
 
 	query_add_family(&query, bytes_of_string(family))->whole = true;
-	request.region = rpc_region_name(bytes_of_string(META_REGION));
-	request.scan = rpc_scan_message(&query, &(KeyRanges){&bounds, 1, 1});
-	request.scan->reversed = request.scan->stop_inclusive = true;
-	request.max_rows = max_rows;
-	request.close = true;
-
-	call = rpc_call_start(rpc_channel(client, &client->meta_server, CLIENT_SERVICE), &meta_scan,
-						  &request, NO_BYTES, rpc_call_timeout(client), sizeof(RpcCall));
-	if (rpc_call_finish(call) && rpc_read_scanned_rows(call, reply))
-		return true;
-	*failure = call->base.failure;
-	if (failure->kind != FAILURE_BUSY)
-		client->meta_server_known = false;
-	return false;
+	return client->transport->scan_meta(client, &query, from, to, max_rows, reply, failure);
 }
 
-static Bytes
-cell_value(const Row *row, const char *qualifier)
+static Cell
+cell_named(const Row *row, const char *qualifier)
 {
 	for (int i = 0; i < row->ncells; i++)
 	{
 		if (bytes_equal(row->cells[i].qualifier, bytes_of_string(qualifier)))
-			return row->cells[i].value;
+			return row->cells[i];
 	}
-	return NO_BYTES;
+	return (Cell){0};
 }
 
 /* The cell holds "host:port", with no brackets around an IPv6 address. */
@@ -81,7 +55,7 @@ parse_server(Bytes text, Address *server)
 
 /* A disabled table's regions look like any that are between servers, so ask before waiting. */
 static bool
-explain_closed_region(RpcClient *client, const char *table, Failure *failure)
+explain_closed_region(HBaseClient *client, const char *table, Failure *failure)
 {
 	Bytes row = bytes_of_string(table);
 	Pb__TableState *state = NULL;
@@ -90,7 +64,8 @@ explain_closed_region(RpcClient *client, const char *table, Failure *failure)
 	if (!scan_meta(client, "table", row, row, 1, &reply, failure))
 		return false;
 	if (reply.nrows > 0)
-		state = wire_unpack(&pb__table_state__descriptor, cell_value(&reply.rows[0], "state"));
+		state = protobuf_unpack(&pb__table_state__descriptor,
+								cell_named(&reply.rows[0], "state").value);
 	if (state && state->state == TABLE_STATE_DISABLED)
 	{
 		failure_set(failure, FAILURE_FATAL, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -108,7 +83,7 @@ static bool
 read_live_region(const Row *row, Region *region)
 {
 	const Pb__RegionInfo *info =
-		wire_unpack_stored(&pb__region_info__descriptor, cell_value(row, "regioninfo"));
+		protobuf_unpack_stored(&pb__region_info__descriptor, cell_named(row, "regioninfo").value);
 
 	if (info == NULL || info->split || info->offline)
 		return false;
@@ -120,14 +95,25 @@ read_live_region(const Row *row, Region *region)
 static bool
 read_open_server(const Row *row, Region *region)
 {
-	return !bytes_equal(cell_value(row, "state"), bytes_of_string("CLOSED")) &&
-		   parse_server(cell_value(row, "server"), &region->server);
+	region->opened_at = cell_named(row, "server").timestamp;
+	return !bytes_equal(cell_named(row, "state").value, bytes_of_string("CLOSED")) &&
+		   parse_server(cell_named(row, "server").value, &region->server);
 }
 
+/* Whether a region's row says that it has stayed open since it was located. */
 bool
-rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region, Failure *failure)
+meta_row_confirms(const Row *row, int64 opened_at)
 {
-	RpcClient *client = (RpcClient *) base;
+	Region region;
+
+	return read_live_region(row, &region) && read_open_server(row, &region) &&
+		   region.opened_at == opened_at;
+}
+
+/* Blocks.  What *region points to is in the current memory context. */
+bool
+meta_locate(HBaseClient *client, const char *table, Bytes key, Region *region, Failure *failure)
+{
 	Reply reply = {0};
 	StringInfoData from;
 	int room;
@@ -163,9 +149,9 @@ rpc_locate(HBaseClient *base, const char *table, Bytes key, Region *region, Fail
 	return explain_closed_region(client, table, failure);
 }
 
-/* The regions that are open, from the last to the first. */
+/* The regions that are open, from the last to the first.  A failure leaves gaps. */
 List *
-rpc_list_regions(HBaseClient *base, const char *table)
+meta_list_regions(HBaseClient *client, const char *table)
 {
 	Bytes from = bytes_of_string(psprintf("%s,\xFF\xFF\xFF\xFF" HIGHEST_REGION_ID, table));
 	Bytes to = bytes_of_string(psprintf("%s,,", table));
@@ -176,7 +162,7 @@ rpc_list_regions(HBaseClient *base, const char *table)
 		Reply reply = {0};
 		Failure failure;
 
-		if (!scan_meta((RpcClient *) base, "info", from, to, ROWS_PER_LISTING, &reply, &failure))
+		if (!scan_meta(client, "info", from, to, ROWS_PER_LISTING, &reply, &failure))
 			break;
 		for (int i = 0; i < reply.nrows; i++)
 		{

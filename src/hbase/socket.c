@@ -1,6 +1,6 @@
 /*
  * socket.c
- *		A non-blocking TCP connection that carries length-prefixed frames.
+ *		A non-blocking TCP connection.
  *
  * Nothing here waits, except for name resolution, which libc offers in no other form.
  */
@@ -14,8 +14,7 @@
 #include "storage/fd.h"
 #include "utils/timestamp.h"
 
-#include "src/hbase/rpc/socket.h"
-#include "src/hbase/rpc/wire.h"
+#include "src/hbase/socket.h"
 
 bool
 resolve_address(const Address *address, HostAddresses *found, Failure *failure)
@@ -45,17 +44,23 @@ resolve_address(const Address *address, HostAddresses *found, Failure *failure)
 	return true;
 }
 
-/* The socket starts closed, and allocates in the current memory context. */
+/* The socket starts closed, and must last as long as the set.  "service" must be a constant. */
 void
-socket_init(Socket *sock, const Address *address, int connect_timeout)
+socket_init(Socket *sock, SocketSet *set, const Address *address, const char *service,
+			int connect_timeout)
 {
+	MemoryContext caller = MemoryContextSwitchTo(set->context);
+
 	memset(sock, 0, sizeof(Socket));
-	sock->context = CurrentMemoryContext;
+	sock->set = set;
 	sock->address = *address;
 	sock->name = address_to_string(address);
+	sock->service = service;
 	sock->fd = PGINVALID_SOCKET;
 	sock->connect_timeout = connect_timeout;
 	initStringInfo(&sock->output);
+	set->sockets = lappend(set->sockets, sock);
+	MemoryContextSwitchTo(caller);
 }
 
 static void
@@ -63,6 +68,7 @@ close_descriptor(Socket *sock)
 {
 	if (!socket_is_open(sock))
 		return;
+	socket_set_changed(sock->set);
 	close(sock->fd);
 	ReleaseExternalFD();
 	sock->fd = PGINVALID_SOCKET;
@@ -76,6 +82,7 @@ socket_close(Socket *sock)
 	if (sock->frame)
 		pfree(sock->frame);
 	sock->frame = NULL;
+	sock->requests = sock->events = 0;
 	sock->connecting = sock->has_sent = sock->has_answered = false;
 	sock->output_sent = sock->input_start = sock->input_end = 0;
 	resetStringInfo(&sock->output);
@@ -89,6 +96,7 @@ start_connecting(Socket *sock, const SockAddr *target)
 
 	if (!AcquireExternalFD())
 		return EMFILE;
+	socket_set_changed(sock->set);
 	sock->fd = socket(target->addr.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (!socket_is_open(sock))
 	{
@@ -133,8 +141,8 @@ socket_open(Socket *sock, Failure *failure)
 }
 
 /* For a connecting socket that became ready, or ran out of time.  May change its descriptor. */
-bool
-socket_continue_connecting(Socket *sock, bool timed_out, Failure *failure)
+static bool
+continue_connecting(Socket *sock, bool timed_out, Failure *failure)
 {
 	int error = ETIMEDOUT;
 	socklen_t size = sizeof(error);
@@ -187,12 +195,12 @@ socket_send(Socket *sock, Failure *failure)
 	return true;
 }
 
-/* Reads once.  Call socket_take_frame afterwards until it has no frame. */
+/* Reads once.  Take all frames afterwards. */
 bool
 socket_receive(Socket *sock, Failure *failure)
 {
 	int buffered = sock->input_end - sock->input_start;
-	bool direct = sock->frame != NULL && buffered == 0;
+	bool direct = sock->frame != NULL && buffered == 0 && sock->frame_filled < sock->frame_length;
 	ssize_t received;
 
 	memmove(sock->input, sock->input + sock->input_start, buffered);
@@ -216,75 +224,28 @@ socket_receive(Socket *sock, Failure *failure)
 	return true;
 }
 
-static bool
-is_reusable(uint64 length)
-{
-	return length > SOCKET_INPUT_SIZE && length <= REUSED_FRAME_SIZE;
-}
-
-static uint8 *
-allocate_frame(Socket *sock, uint64 length)
-{
-	if (!is_reusable(length))
-		return MemoryContextAlloc(sock->context, length);
-	if (sock->nspares > 0)
-		return sock->spares[--sock->nspares];
-	return MemoryContextAlloc(sock->context, REUSED_FRAME_SIZE);
-}
-
 /*
- * While more replies are expected, the memory is kept for them.  Once freed it goes back to the
- * kernel, and faulting it in again would take a quarter of a scan's time.
+ * Goes on connecting or receives, as the latest wait allows.  A reply that is still trickling in is
+ * late only because we were busy or idle, so the deadline counts only if nothing has happened.
  */
-void
-socket_free_frame(Socket *sock, Bytes frame, bool expect_more)
-{
-	if (is_reusable(frame.len) && sock->nspares < lengthof(sock->spares))
-		sock->spares[sock->nspares++] = (uint8 *) frame.data;
-	else if (frame.len > 0)
-		pfree((uint8 *) frame.data);
-	while (!expect_more && sock->nspares > 0)
-		pfree(sock->spares[--sock->nspares]);
-}
-
-/* Sets *frame to the next whole frame, which the caller must free, or else to NO_BYTES. */
 bool
-socket_take_frame(Socket *sock, Bytes *frame, Failure *failure)
+socket_serve(Socket *sock, TimestampTz deadline, Failure *failure)
 {
-	int moved;
+	TimestampTz now;
 
-	*frame = NO_BYTES;
-	if (sock->frame == NULL)
-	{
-		uint64 length;
+	if (sock->events != 0 && sock->connecting)
+		return continue_connecting(sock, false, failure);
+	if (sock->events != 0)
+		return !(sock->events & WL_SOCKET_READABLE) || socket_receive(sock, failure);
 
-		if (sock->input_end - sock->input_start < 4)
-			return true;
-		length = read_big_endian(sock->input + sock->input_start, 4);
-		if (length == 0 || length > (uint64) MAX_FRAME_MEGABYTES << 20)
-		{
-			failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
-						"%s announced a reply of " UINT64_FORMAT " bytes; the limit is %d MB.",
-						sock->name, length, MAX_FRAME_MEGABYTES);
-			if (!sock->has_answered)
-				failure->hint = "Check that this is an HBase RPC port.";
-			return false;
-		}
-		sock->frame = allocate_frame(sock, length);
-		sock->frame_length = (int) length;
-		sock->frame_filled = 0;
-		sock->input_start += 4;
-	}
+	now = GetCurrentTimestamp();
+	if (sock->connecting && sock->connect_deadline <= now)
+		return continue_connecting(sock, true, failure);
+	if (now < deadline)
+		return true;
 
-	moved = Min(sock->input_end - sock->input_start, sock->frame_length - sock->frame_filled);
-	memcpy(sock->frame + sock->frame_filled, sock->input + sock->input_start, moved);
-	sock->input_start += moved;
-	sock->frame_filled += moved;
-	if (sock->frame_filled == sock->frame_length)
-	{
-		*frame = bytes_make(sock->frame, sock->frame_length);
-		sock->frame = NULL;
-		sock->has_answered = true;
-	}
-	return true;
+	/* Closing the connection is the only way to tell a server that we have stopped waiting. */
+	failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, "%s did not answer in time.",
+				sock->name);
+	return false;
 }

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "src/hbase/rpc/filter.h"
+#include "src/hbase/filter.h"
 
 #define FILTER_PACKAGE "org.apache.hadoop.hbase.filter."
 #define CONNECTIVE_AND 1
@@ -35,7 +35,7 @@ combine(int connective, List *filters)
 	list.filters = palloc(list_length(filters) * sizeof(Pb__NamedBytes *));
 	foreach(lc, filters)
 		list.filters[list.n_filters++] = lfirst(lc);
-	return named_bytes(FILTER_PACKAGE "FilterList", wire_pack(&list));
+	return named_bytes(FILTER_PACKAGE "FilterList", protobuf_pack(&list));
 }
 
 static Pb__NamedBytes *
@@ -53,7 +53,7 @@ ranges_filter(const KeyRanges *ranges)
 		items[i].stop = to_binary(ranges->items[i].stop);
 		filter.ranges[filter.n_ranges++] = &items[i];
 	}
-	return named_bytes(FILTER_PACKAGE "MultiRowRangeFilter", wire_pack(&filter));
+	return named_bytes(FILTER_PACKAGE "MultiRowRangeFilter", protobuf_pack(&filter));
 }
 
 static Pb__NamedBytes *
@@ -64,7 +64,7 @@ comparator_of_bytes(const char *class_name, Bytes value)
 
 	operand.value = to_binary(value);
 	comparator.operand = &operand;
-	return named_bytes(class_name, wire_pack(&comparator));
+	return named_bytes(class_name, protobuf_pack(&comparator));
 }
 
 Pb__NamedBytes *
@@ -80,7 +80,7 @@ pattern_comparator(const char *pattern)
 
 	comparator.pattern = (char *) pattern;
 	comparator.charset = "ISO-8859-1";
-	return named_bytes(FILTER_PACKAGE "RegexStringComparator", wire_pack(&comparator));
+	return named_bytes(FILTER_PACKAGE "RegexStringComparator", protobuf_pack(&comparator));
 }
 
 /* The filters for families and for qualifiers take the same message. */
@@ -93,7 +93,7 @@ name_filter(const char *class_name, Pb__NamedBytes *comparator)
 	comparison.test = COMPARE_EQUAL;
 	comparison.comparator = comparator;
 	filter.comparison = &comparison;
-	return named_bytes(class_name, wire_pack(&filter));
+	return named_bytes(class_name, protobuf_pack(&filter));
 }
 
 static Pb__NamedBytes *
@@ -115,7 +115,7 @@ qualifier_range_filter(KeyRange range)
 	filter.start_inclusive = true;
 	filter.has_stop = range.stop.len > 0;
 	filter.stop = to_binary(range.stop);
-	return named_bytes(FILTER_PACKAGE "ColumnRangeFilter", wire_pack(&filter));
+	return named_bytes(FILTER_PACKAGE "ColumnRangeFilter", protobuf_pack(&filter));
 }
 
 static Pb__NamedBytes *
@@ -129,7 +129,7 @@ compare_cell(const CellTest *cell, int test, Pb__NamedBytes *comparator)
 	filter.comparator = comparator;
 	filter.fail_if_missing = !cell->passes_missing;
 	filter.newest_only = true;
-	return named_bytes(FILTER_PACKAGE "SingleColumnValueFilter", wire_pack(&filter));
+	return named_bytes(FILTER_PACKAGE "SingleColumnValueFilter", protobuf_pack(&filter));
 }
 
 static Pb__NamedBytes *
