@@ -3,7 +3,7 @@
 import itertools
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -91,6 +91,40 @@ def scratch(cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[str]:
     name = next(_scratch_names)
     yield name
     janitor.submit(schemas.drop, cluster, name)
+
+
+@pytest.fixture
+def plain_pg(plain_cluster: Cluster) -> Iterator[Session]:
+    with new_database(plain_cluster) as session:
+        yield session
+
+
+@pytest.fixture
+def hbase(plain_cluster: Cluster) -> Iterator[Agent]:
+    with plain_cluster.agent() as agent:
+        yield agent
+
+
+@pytest.fixture
+def discard(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[Callable[[str], None]]:
+    """Names a table of `plain_cluster` to be dropped while the next tests run."""
+
+    def drop(name: str) -> None:
+        with plain_cluster.agent() as agent:
+            agent.hbase("drop", name)
+
+    names: list[str] = []
+    yield names.append
+    for name in names:
+        janitor.submit(drop, name)
+
+
+@pytest.fixture
+def plain_name(discard: Callable[[str], None]) -> str:
+    """A name that no table of `plain_cluster` has had."""
+    name = next(_scratch_names).lower()
+    discard(name)
+    return name
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:

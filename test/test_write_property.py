@@ -32,6 +32,18 @@ def outcome(session, sql, *, recover):
     return cursor.statusmessage, Counter(cursor.fetchall() if cursor.description else [])
 
 
+def run_transactions(pg, local, rng, count):
+    for _ in range(count):
+        story = [f"-- from {local.column('SELECT t::text FROM t ORDER BY a, b')}"]
+        for statement in statements.transaction(rng):
+            status = local.connection.info.transaction_status
+            recover = status == psycopg.pq.TransactionStatus.INTRANS and rng.random() < 0.9
+            story.append(f"{'SAVEPOINT statement; ' * recover}{statement.foreign};")
+            expected = outcome(local, statement.local, recover=recover)
+            assert outcome(pg, statement.foreign, recover=recover) == expected, "\n".join(story)
+        assert Counter(pg.rows("TABLE t")) == Counter(local.rows("TABLE t")), "\n".join(story)
+
+
 @pytest.fixture
 def local(cluster, pg, phoenix, table):
     """A second session. To it `t` is a local table, and to `pg` a foreign one."""
@@ -48,17 +60,29 @@ def local(cluster, pg, phoenix, table):
 
 @pytest.mark.parametrize("table", ["plain", "salted", "named", "preset", "packed"])
 def test_transactions_end_as_on_a_local_table(pg, local, phoenix, table):
-    rng = Random(f"{SEED} {table}")
-    for _ in range(TRANSACTIONS):
-        story = [f"-- from {local.column('SELECT t::text FROM t ORDER BY a, b')}"]
-        for statement in statements.transaction(rng):
-            status = local.connection.info.transaction_status
-            recover = status == psycopg.pq.TransactionStatus.INTRANS and rng.random() < 0.9
-            story.append(f"{'SAVEPOINT statement; ' * recover}{statement.foreign};")
-            expected = outcome(local, statement.local, recover=recover)
-            assert outcome(pg, statement.foreign, recover=recover) == expected, "\n".join(story)
-        assert Counter(pg.rows("TABLE t")) == Counter(local.rows("TABLE t")), "\n".join(story)
+    run_transactions(pg, local, Random(f"{SEED} {table}"), TRANSACTIONS)
 
     shown = "a::text, b, n::text, s, trim_scale(d)::text"
     in_phoenix = phoenix.sql(f"SELECT a, b, n, s, d FROM T_RANDOM.{table}")
     assert Counter(in_phoenix) == Counter(local.rows(f"SELECT {shown} FROM t"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "primary_key 'a, b', encoding 'text', key_separator '|'",
+        "primary_key 'a DESC, b', encoding 'java', salt_buckets '3'",
+        "primary_key 'a, b DESC'",
+    ],
+    ids=["text", "java", "phoenix"],
+)
+def test_transactions_on_a_plain_table(plain_pg, plain_name, options):
+    columns = "a int NOT NULL, b text NOT NULL, n bigint, s varchar(5), d numeric(9,2)"
+    for name, conflict in ("upserted", "update"), ("t", "error"):
+        plain_pg.run(f"""
+            CREATE FOREIGN TABLE {name} ({columns} OPTIONS (family 'g')) SERVER hbase
+                OPTIONS (hbase_table '{plain_name}', {options}, on_conflict '{conflict}')""")
+    plain_pg.run("SELECT phx_create_table('t')")
+    with Session(plain_pg.database) as local:
+        local.run(f"CREATE TEMP TABLE t ({columns}, PRIMARY KEY (a, b))")
+        run_transactions(plain_pg, local, Random(f"{SEED} {options}"), TRANSACTIONS // 2)

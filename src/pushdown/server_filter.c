@@ -114,28 +114,39 @@ choose_values(Builder *builder, ServerFilter *filter, KeyRanges values)
 		builder->room -= size;
 }
 
+/* Says which cells pass that have no bytes, or that their bytes do not tell apart. */
+static void
+set_special_cases(ServerFilter *filter, const Condition *condition, const KeyRanges *values)
+{
+	const Conversion *conversion = condition->field->conversion;
+	bool is_null_test = condition->kind == CONDITION_IS_NULL && !condition->test.inverted;
+	bool has_no_bytes = key_ranges_contain(values, NO_BYTES);
+
+	/* ALL of an empty list passes NULL, whatever else no bytes may mean. */
+	filter->passes_null =
+		has_no_bytes && (!conversion->holds_empty || is_null_test ||
+						 (condition->kind == CONDITION_ALL && key_ranges_are_all(values)));
+	filter->passes_empty = has_no_bytes && !(conversion->holds_empty && is_null_test);
+	filter->passes_odd_text = conversion->stored.scalar->kind == KIND_WRITTEN &&
+							  !conversion->stored.one_spelling &&
+							  condition->kind != CONDITION_IS_NULL;
+}
+
 static ServerFilter *
 build_leaf(Builder *builder, Condition *condition)
 {
 	ServerFilter *filter = make_filter(FILTER_VALUES, condition->field);
 	LeafValues leaf = condition_leaf_values(condition, builder->context);
 	KeyRanges present = key_ranges_within(&leaf.values, (KeyRange){ABOVE_NULL, NO_BYTES});
-	const Conversion *conversion = condition->field->conversion;
-	bool is_null_test = condition->kind == CONDITION_IS_NULL && !condition->test.inverted;
-	bool has_no_bytes = key_ranges_contain(&leaf.values, NO_BYTES);
-	bool passes_all;
+	bool passes_all = key_ranges_are_all(&leaf.values);
 
 	if (leaf.values.count == 0)
 		return make_filter(FILTER_OR, NULL);
-
-	/* ALL of an empty list passes NULL, whatever else no bytes may mean. */
-	filter->passes_null =
-		has_no_bytes && (!conversion->holds_empty || is_null_test ||
-						 (condition->kind == CONDITION_ALL && key_ranges_are_all(&leaf.values)));
-	filter->passes_empty = has_no_bytes && !(conversion->holds_empty && is_null_test);
-	filter->passes_odd_text = conversion->stored.scalar->kind == KIND_WRITTEN &&
-							  !conversion->stored.one_spelling && !is_null_test;
-	passes_all = key_ranges_are_all(&leaf.values) && filter->passes_null;
+	if (condition->field && (leaf.exact || !passes_all))
+	{
+		set_special_cases(filter, condition, &leaf.values);
+		passes_all = passes_all && filter->passes_null;
+	}
 	if (passes_all || builder->room < 0 ||
 		!field_is_readable_by_server(builder->layout, condition->field))
 	{

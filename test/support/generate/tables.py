@@ -100,13 +100,20 @@ class Table:
             f" {', '.join(self.properties)}"
         ) + "".join(f";\n{index.in_phoenix(f'{self.name}.T')}" for index in self.indexes)
 
+    def description(self) -> str:
+        return f"{self.in_phoenix()}\n{self.foreign_table()}"
+
+    def foreign_table(self) -> str:
+        columns = ", ".join(column.in_postgres() for column in self.columns)
+        options = f"schema_name '{self.name}', table_name 'T'"
+        return f"CREATE FOREIGN TABLE remote ({columns}) SERVER hbase OPTIONS ({options})"
+
     def in_postgres(self) -> str:
         """Creates the tables `remote` and `local`."""
         columns = ", ".join(column.in_postgres() for column in self.columns)
         rows = (", ".join(column.literal_in(row) for column in self.columns) for row in self.rows)
         return f"""
-            CREATE FOREIGN TABLE remote ({columns})
-                SERVER hbase OPTIONS (schema_name '{self.name}', table_name 'T');
+            {self.foreign_table()};
             CREATE TABLE local ({columns});
             INSERT INTO local VALUES ({"), (".join(rows)})"""
 
@@ -170,7 +177,7 @@ def random_properties(rng: Random) -> list[str]:
 
 
 def random_rows(rng: Random, key: list[Column], cells: list[Column]) -> list[Row]:
-    return [row | cell_values(rng, cells) for row in _key_values(rng, key)]
+    return [row | cell_values(rng, cells) for row in key_values(rng, key)]
 
 
 def random_splits(rng: Random, rows: list[Row]) -> list[tuple[int, int]]:
@@ -214,7 +221,7 @@ def random_cell(rng: Random, name: str, kind: Kind) -> Column:
     return _column(rng, name, kind, family=rng.choice(["", "", "A.", "B."]), default=default)
 
 
-def _key_values(rng: Random, key: list[Column]) -> list[Row]:
+def key_values(rng: Random, key: list[Column]) -> list[Row]:
     """Each row copies the first parts of an earlier one, so that every part has ranges to tell."""
     rows: list[Row] = []
     for _ in range(_ROWS):
