@@ -87,13 +87,14 @@ phx_connections(PG_FUNCTION_ARGS)
 	{
 		const Connection *connection = lfirst(lc);
 		const HBaseConfig *config = &connection->client->config;
+		const char *user = config->bootstrap == BOOTSTRAP_THRIFT ? NULL : config->user;
 		ListCell *socket;
 
 		foreach(socket, connection->client->sockets.sockets)
 		{
 			const Socket *sock = lfirst(socket);
 			char *texts[] = {(char *) config->name,	 GetUserNameFromId(connection->role, true),
-							 (char *) config->user,	 sock->name,
+							 (char *) user,			 sock->name,
 							 (char *) sock->service, psprintf(INT64_FORMAT, sock->requests)};
 
 			if (socket_is_open(sock))

@@ -82,6 +82,14 @@ read_config(Oid server_id, Oid role, HBaseConfig *config)
 	config->operation_timeout =
 		option_number(server->options, "operation_timeout", DEFAULT_OPERATION_TIMEOUT_MS);
 	option_seeds(server->options, config);
+	if (user && config->bootstrap == BOOTSTRAP_THRIFT)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("option \"user\" of a user mapping cannot be used with a Thrift gateway"),
+			errdetail("HBase sees every request as from the user who runs the gateway."),
+			errhint(
+				"Drop the option, or give server \"%s\" the option \"zookeeper\" or \"masters\".",
+				config->name));
 	return option_text(mapping, "tenant_id");
 }
 

@@ -23,6 +23,7 @@
 #include "src/hbase/schema.h"
 
 #define DEFAULT_MASTER_PORT 16000
+#define DEFAULT_THRIFT_PORT 9090
 #define SPACES " \t\r\n"
 
 enum
@@ -69,6 +70,9 @@ static const char *const source_names[] = {"phoenix", "hbase", NULL};
 static const OptionSpec option_specs[] = {
 	{"zookeeper", ON_SERVER, OPTION_SEEDS},
 	{"masters", ON_SERVER, OPTION_SEEDS},
+	{"thrift", ON_SERVER, OPTION_SEEDS},
+	{"thrift_transport", ON_SERVER, OPTION_SEEDS},
+	{"thrift_protocol", ON_SERVER, OPTION_SEEDS},
 	{"connect_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
 	{"operation_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
 	{"max_requests", ON_SERVER | ON_TABLE, OPTION_COUNT, 1, 256},
@@ -355,23 +359,57 @@ option_ordered_names(List *options, const char *name)
 	return names;
 }
 
-/* Sets where the client starts to look for the cluster. */
+/* Whether an option of the gateway's mode has the second of its two values. */
+static bool
+gateway_option_is(List *options, const char *name, const char *usual, const char *other)
+{
+	const char *text = option_text(options, name);
+
+	if (text && option_text(options, "thrift") == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"%s\" needs the option \"thrift\"", name));
+	if (text == NULL || pg_strcasecmp(trimmed(text), usual) == 0)
+		return false;
+	if (pg_strcasecmp(trimmed(text), other) != 0)
+		report_bad_value(name, text, psprintf("Write %s or %s.", usual, other));
+	return true;
+}
+
+/* Sets where the client starts to look for the cluster, and how it speaks there. */
 void
 option_seeds(List *options, HBaseConfig *config)
 {
-	const char *quorum = option_text(options, "zookeeper");
-	const char *masters = option_text(options, "masters");
+	static const char *const names[] = {[BOOTSTRAP_ZOOKEEPER] = "zookeeper",
+										[BOOTSTRAP_MASTERS] = "masters",
+										[BOOTSTRAP_THRIFT] = "thrift"};
 	const char *problem;
+	const char *hosts;
+	int given = 0;
 
-	if ((quorum == NULL) == (masters == NULL))
+	for (int i = 0; i < lengthof(names); i++)
+	{
+		if (option_text(options, names[i]) && given++ == 0)
+			config->bootstrap = (Bootstrap) i;
+	}
+	if (given != 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a server needs exactly one of the options \"zookeeper\" and \"masters\""),
+				errmsg("a server needs exactly one of the options \"zookeeper\", \"masters\" and "
+					   "\"thrift\""),
 				errhint("For example, write OPTIONS (zookeeper 'zk1,zk2,zk3:2181')."));
-	config->bootstrap = quorum ? BOOTSTRAP_ZOOKEEPER : BOOTSTRAP_MASTERS;
-	problem = quorum ? quorum_parse(quorum, &config->seeds, &config->znode_parent)
-					 : address_list_parse(masters, DEFAULT_MASTER_PORT, &config->seeds);
+	hosts = option_text(options, names[config->bootstrap]);
+	if (config->bootstrap == BOOTSTRAP_ZOOKEEPER)
+		problem = quorum_parse(hosts, &config->seeds, &config->znode_parent);
+	else
+		problem = address_list_parse(hosts,
+									 config->bootstrap == BOOTSTRAP_THRIFT ? DEFAULT_THRIFT_PORT
+																		   : DEFAULT_MASTER_PORT,
+									 &config->seeds);
 	if (problem)
-		report_bad_value(quorum ? "zookeeper" : "masters", quorum ? quorum : masters, problem);
+		report_bad_value(names[config->bootstrap], hosts, problem);
+	config->thrift_mode.framed =
+		gateway_option_is(options, "thrift_transport", "buffered", "framed");
+	config->thrift_mode.compact =
+		gateway_option_is(options, "thrift_protocol", "binary", "compact");
 }
 
 static char *

@@ -21,10 +21,12 @@ hbase_client_create(const HBaseConfig *config)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw client", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	HBaseClient *client = rpc_transport.create();
+	const Transport *transport =
+		config->bootstrap == BOOTSTRAP_THRIFT ? &gateway_transport : &rpc_transport;
+	HBaseClient *client = transport->create();
 	Size seeds_size = config->seeds.count * sizeof(Address);
 
-	client->transport = &rpc_transport;
+	client->transport = transport;
 	client->context = context;
 	client->sockets.context = context;
 	client->pins = 1;
@@ -81,6 +83,12 @@ call_await(Call *call, TimestampTz until)
 	while (!call->done && GetCurrentTimestamp() < until)
 		call->client->transport->wait(call->client, until);
 	return call->done;
+}
+
+bool
+hbase_has_coprocessor_guards(const HBaseClient *client)
+{
+	return client->transport->has_coprocessor_guards;
 }
 
 /* Asks each seed in turn until one succeeds.  The hint is for when none does, and none has its own.

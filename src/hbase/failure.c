@@ -78,38 +78,66 @@ failure_set(Failure *failure, FailureKind kind, int sqlstate, const char *format
 	}
 }
 
+/* The first class that the text names decides. */
+static void
+classify(Failure *failure, const char *text)
+{
+	const char *first = NULL;
+
+	for (int i = 0; i < lengthof(known_exceptions); i++)
+	{
+		const char *found = strstr(text, known_exceptions[i].class_name);
+
+		if (found == NULL || (first && first < found))
+			continue;
+		first = found;
+		failure->kind = known_exceptions[i].kind;
+		failure->sqlstate = known_exceptions[i].sqlstate;
+		failure->not_run = known_exceptions[i].not_run;
+	}
+}
+
+/* Phoenix wraps what a closing region throws in an exception that claims to be final. */
+static void
+notice_closing_region(Failure *failure, const char *text)
+{
+	if (strstr(text, "(XCL08)") || strstr(text, "Region is getting closed"))
+	{
+		failure->kind = FAILURE_RELOCATE;
+		failure->sqlstate = ERRCODE_CONNECTION_FAILURE;
+	}
+}
+
 /* "trace" is a Java stack trace, whose first line has the class and the message. */
 void
 failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bool do_not_retry)
 {
 	const char *dot = strrchr(class_name, '.');
 	const char *short_name = dot ? dot + 1 : class_name;
-	FailureKind kind = do_not_retry ? FAILURE_FATAL : FAILURE_UNCLEAR;
-	int sqlstate = ERRCODE_FDW_ERROR;
-	bool not_run = false;
 	Bytes message = bytes_slice(trace, 0, bytes_find(trace, 0, '\n'));
 
-	for (int i = 0; i < lengthof(known_exceptions); i++)
-	{
-		if (strcmp(short_name, known_exceptions[i].class_name) == 0)
-		{
-			kind = known_exceptions[i].kind;
-			sqlstate = known_exceptions[i].sqlstate;
-			not_run = known_exceptions[i].not_run;
-		}
-	}
 	if (bytes_has_prefix(message, bytes_of_string(class_name)))
 		message = bytes_slice(message, (int) strlen(class_name) + 2, message.len);
-	failure_set(failure, kind, sqlstate, "%s: %.*s", short_name, message.len,
+	failure_set(failure, do_not_retry ? FAILURE_FATAL : FAILURE_UNCLEAR, ERRCODE_FDW_ERROR,
+				"%s: %.*s", short_name, message.len,
 				message.len > 0 ? (const char *) message.data : "");
-	failure->not_run = not_run;
+	classify(failure, short_name);
+	notice_closing_region(failure, failure->text);
+}
 
-	/* Phoenix wraps what a closing region throws in an exception that claims to be final. */
-	if (strstr(failure->text, "(XCL08)") || strstr(failure->text, "Region is getting closed"))
-	{
-		failure->kind = FAILURE_RELOCATE;
-		failure->sqlstate = ERRCODE_CONNECTION_FAILURE;
-	}
+/*
+ * For an exception of which a gateway has kept only the message.  That names the class of a region
+ * server's exception.  If it names none, the table may be gone or disabled, which a retry finds
+ * out.
+ */
+void
+failure_from_message(Failure *failure, const char *message, bool do_not_retry)
+{
+	failure_set(failure,
+				do_not_retry && strstr(message, "Exception") ? FAILURE_FATAL : FAILURE_UNCLEAR,
+				ERRCODE_FDW_ERROR, "The gateway says: %.*s", (int) strcspn(message, "\n"), message);
+	classify(failure, message);
+	notice_closing_region(failure, message);
 }
 
 void

@@ -41,6 +41,7 @@ extern void failure_set(Failure *failure, FailureKind kind, int sqlstate, const 
 	pg_attribute_printf(4, 5);
 extern void failure_from_exception(Failure *failure, const char *class_name, Bytes trace,
 								   bool do_not_retry);
+extern void failure_from_message(Failure *failure, const char *message, bool do_not_retry);
 
 extern void retry_reset(Retry *retry);
 extern void retry_note_failure(Retry *retry, const Failure *failure);

@@ -36,10 +36,12 @@ typedef struct Mutation
 
 	Guard guard;
 	Row expected;
+	Row sums; /* the changes that add to an expected value, which a guard must test first of all */
 	Bytes refusal;
 
 	bool cells_have_times; /* which stand in for "timestamp" */
 	Outcome outcome;
+	bool may_run_late; /* an earlier try got no answer, and has no deadline */
 } Mutation;
 
 static inline int64

@@ -17,9 +17,10 @@
 #define GROWTH 4
 
 Pace
-pace_start(const HBaseQuery *query, int max_tasks)
+pace_start(const HBaseQuery *query, int max_tasks, int blind_rows)
 {
-	Pace pace = {query->wanted_rows, 0, max_tasks, max_tasks, FIRST_SCAN_ROWS, FIRST_GET_KEYS};
+	Pace pace = {query->wanted_rows, 0,			max_tasks, max_tasks, FIRST_SCAN_ROWS,
+				 FIRST_GET_KEYS,	 blind_rows};
 
 	if (pace.wanted > 0)
 		pace.tasks = (int) Min(1 + pace.wanted / MAX_SCAN_ROWS, max_tasks);
@@ -50,14 +51,17 @@ pace_tasks(const Pace *pace)
 int
 pace_scan_rows(const Pace *pace)
 {
-	return pace->wanted > 0 ? (int) Min(pace->wanted - pace->received, pace->scan_rows)
-							: pace->scan_rows;
+	int rows = pace->fitting_rows > 0 ? Min(pace->scan_rows, pace->fitting_rows) : pace->scan_rows;
+
+	return pace->wanted > 0 ? (int) Min(pace->wanted - pace->received, rows) : rows;
 }
 
 void
 pace_note_reply(Pace *pace, const Reply *reply, bool to_gets)
 {
 	pace->received += reply->nrows;
+	if (reply->fitting_rows > 0)
+		pace->fitting_rows = reply->fitting_rows;
 
 	/* Rows are scarce here, so the next regions will be needed too. */
 	if (!is_sated(pace) && (reply->nrows == 0 || !reply->more))
@@ -77,6 +81,13 @@ pace_note_reply(Pace *pace, const Reply *reply, bool to_gets)
 		pace->scan_rows = Min(pace->scan_rows * GROWTH, MAX_SCAN_ROWS);
 }
 
+/* The reply may have been too long in coming, or too large. */
+void
+pace_note_failure(Pace *pace)
+{
+	pace->fitting_rows = Min(pace->fitting_rows, 1);
+}
+
 /* The caller has taken all rows so far, and asks for another. */
 void
 pace_note_demand(Pace *pace)
@@ -85,6 +96,11 @@ pace_note_demand(Pace *pace)
 		return;
 	pace->wanted = GROWTH * pace->received;
 	if (pace->wanted > FIRST_SCAN_ROWS)
-		*pace = (Pace){
-			0, pace->received, pace->max_tasks, pace->max_tasks, FIRST_SCAN_ROWS, pace->get_keys};
+		*pace = (Pace){0,
+					   pace->received,
+					   pace->max_tasks,
+					   pace->max_tasks,
+					   FIRST_SCAN_ROWS,
+					   pace->get_keys,
+					   pace->fitting_rows};
 }

@@ -17,12 +17,14 @@ typedef struct Pace
 	int max_tasks;
 	int scan_rows;
 	int get_keys;
+	int fitting_rows; /* in one reply to a scan, if that is left to us; else 0 */
 } Pace;
 
-extern Pace pace_start(const HBaseQuery *query, int max_tasks);
+extern Pace pace_start(const HBaseQuery *query, int max_tasks, int blind_rows);
 extern int pace_tasks(const Pace *pace);
 extern int pace_scan_rows(const Pace *pace);
 extern void pace_note_reply(Pace *pace, const Reply *reply, bool to_gets);
+extern void pace_note_failure(Pace *pace);
 extern void pace_note_demand(Pace *pace);
 
 #endif

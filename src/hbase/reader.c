@@ -232,6 +232,7 @@ static void
 fail_call(Reader *reader, Task *task)
 {
 	retry_note_failure(&task->retry, &task->call->failure);
+	pace_note_failure(&reader->pace);
 	if (task->call->failure.kind != FAILURE_BUSY)
 		region_forget(reader->client, reader->query->table, span_bounds(&task->asked).start);
 	release_call(reader, &task->call);
@@ -492,7 +493,7 @@ create_reader(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ran
 	reader->transport = client->transport;
 	reader->query = query;
 	reader->counts = counts ? counts : &reader->unreported_counts;
-	reader->pace = pace_start(query, max_tasks);
+	reader->pace = pace_start(query, max_tasks, client->transport->blind_scan_rows);
 	span_init(&reader->undealt, ranges, query->reversed);
 	reader->all_dealt = !span_set(&reader->undealt, (KeyRange){NO_BYTES, NO_BYTES});
 

@@ -41,6 +41,8 @@ hbase_measure_regions(HBaseClient *client, const char *table, List *regions)
 {
 	RegionSize *sizes = palloc0(list_length(regions) * sizeof(RegionSize));
 
+	if (client->transport->measure_regions == NULL)
+		return NULL;
 	return client->transport->measure_regions(client, table, regions, patience(client), sizes)
 			   ? sizes
 			   : NULL;

@@ -35,12 +35,17 @@ typedef struct Reply
 	bool last_row_cut; /* the last row may go on in the next reply */
 	bool more;		   /* the scan goes on in this region */
 	int keys_answered; /* how many of the keys, from the first, get_rows has dealt with */
+	int fitting_rows;  /* how many the next request of a scan should ask for at most, or 0 */
 	int64 bytes;
 	int64 rows_examined;
 } Reply;
 
 typedef struct Transport
 {
+	/* If no server limits a scan's replies by size: the most rows to ask for at first. */
+	int blind_scan_rows;
+	bool has_coprocessor_guards;
+
 	/* Allocates the state in the current memory context. */
 	HBaseClient *(*create)(void);
 
@@ -48,7 +53,7 @@ typedef struct Transport
 	bool (*scan_meta)(HBaseClient *client, const HBaseQuery *query, Bytes from, Bytes to,
 					  int max_rows, Reply *reply, Failure *failure);
 
-	/* This blocks too, and may fail without a word. */
+	/* This blocks too, and may fail without a word.  NULL if sizes are not to be had. */
 	bool (*measure_regions)(HBaseClient *client, const char *table, List *regions, int timeout,
 							RegionSize *sizes);
 
@@ -67,8 +72,8 @@ typedef struct Transport
 	Call *(*continue_scan)(Call *previous, int max_rows);
 
 	/* The mutations are of distinct rows in key order, and have the same kind of guard. */
-	Call *(*mutate)(HBaseClient *client, const Region *region, Mutation **mutations, int count,
-					int timeout);
+	Call *(*mutate)(HBaseClient *client, const Region *region, const char *table,
+					Mutation **mutations, int count, int timeout);
 
 	/* For such a call that is done.  Sets the call's failure if any mutation had one. */
 	void (*read_outcomes)(Call *call, Mutation **mutations, int count);
@@ -90,6 +95,7 @@ typedef struct Transport
 } Transport;
 
 extern const Transport rpc_transport;
+extern const Transport gateway_transport;
 
 extern void call_hold(Call *call);
 extern bool call_await(Call *call, TimestampTz until);

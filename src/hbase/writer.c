@@ -113,7 +113,8 @@ launch(Writer *writer, Mutation **mutations, int available)
 		return 0;
 	}
 	flight.count = count_for_request(region, mutations, available);
-	flight.call = client->transport->mutate(client, region, mutations, flight.count, timeout);
+	flight.call =
+		client->transport->mutate(client, region, writer->table, mutations, flight.count, timeout);
 	flight.expires =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout + TRANSIT_ALLOWANCE_MS);
 	for (int i = 0; i < flight.count; i++)

@@ -126,6 +126,7 @@ prepare_guarded(const Batch *batch, RowWrite *write)
 	batch_set_changes(batch, write,
 					  changes_for_row(batch->target, &write->pending, write->before, write->stored),
 					  true);
+	write->mutation.sums = write->pending.added;
 }
 
 static void
@@ -194,7 +195,8 @@ guard_inserts_in_bulk(Part *part)
 
 	/* The server would give the cells its own time. */
 	if (list_length(inserts) < MIN_BULK_INSERTS || target->layout->row_timestamp ||
-		target->layout->is_plain)
+		target->layout->is_plain ||
+		!hbase_has_coprocessor_guards(target->table->connection->client))
 		return;
 	if (target->table->ignore_support == IGNORE_UNTRIED)
 		target->table->ignore_support = try_ignore(part->batch, linitial(inserts), attributes);

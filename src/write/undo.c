@@ -72,8 +72,8 @@ may_have_applied(const RowWrite *write)
 {
 	Outcome outcome = write->mutation.outcome;
 
-	return write->may_apply || outcome == OUTCOME_APPLIED || outcome == OUTCOME_UNKNOWN ||
-		   outcome == OUTCOME_IN_FLIGHT;
+	return write->may_apply || write->mutation.may_run_late || outcome == OUTCOME_APPLIED ||
+		   outcome == OUTCOME_UNKNOWN || outcome == OUTCOME_IN_FLIGHT;
 }
 
 static void

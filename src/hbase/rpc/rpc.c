@@ -18,6 +18,7 @@ rpc_create(void)
 }
 
 const Transport rpc_transport = {
+	.has_coprocessor_guards = true,
 	.create = rpc_create,
 	.scan_meta = rpc_scan_meta,
 	.describe_table = rpc_describe_table,

@@ -125,7 +125,8 @@ condition_message(const Mutation *mutation)
 }
 
 Call *
-rpc_mutate(HBaseClient *client, const Region *region, Mutation **mutations, int count, int timeout)
+rpc_mutate(HBaseClient *client, const Region *region, const char *table, Mutation **mutations,
+		   int count, int timeout)
 {
 	Channel *channel = rpc_channel((RpcClient *) client, &region->server, CLIENT_SERVICE);
 	Request request = {PB__MULTI_REQUEST__INIT, rpc_region_name(region->name)};

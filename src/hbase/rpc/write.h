@@ -8,8 +8,8 @@
 #include "src/hbase/rpc/channel.h"
 
 /* Parts of the Transport. */
-extern Call *rpc_mutate(HBaseClient *client, const Region *region, Mutation **mutations, int count,
-						int timeout);
+extern Call *rpc_mutate(HBaseClient *client, const Region *region, const char *table,
+						Mutation **mutations, int count, int timeout);
 extern void rpc_read_outcomes(Call *call, Mutation **mutations, int count);
 
 #endif

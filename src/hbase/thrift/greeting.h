@@ -1,0 +1,13 @@
+/*
+ * greeting.h
+ *		Choosing a gateway, and the calls that wait for their answer.
+ */
+#ifndef PHX_THRIFT_GREETING_H
+#define PHX_THRIFT_GREETING_H
+
+#include "src/hbase/thrift/call.h"
+
+extern GatewayCall *gateway_ask(HBaseClient *client, const char *method, void *arguments,
+								int timeout, Failure *failure);
+
+#endif
