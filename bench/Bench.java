@@ -15,6 +15,10 @@ public final class Bench {
   /** It takes minutes too, and runs only when it is asked for. */
   private static final String COPY = "copy";
 
+  /** So does this. */
+  private static final String LOOKUP_MEMORY = "lookup-memory";
+
+  private static final String GATEWAY = "gateway";
   private static final String SWEEP = "sweep";
 
   /** Stands for all of {@link WriteWorkload#ALL}. */
@@ -35,7 +39,7 @@ public final class Bench {
   private static void run(String workloadList, String sideList) throws Exception {
     List<String> known = new ArrayList<>(Workload.ALL.stream().map(Workload::name).toList());
     known.addAll(QueryWorkload.ALL.stream().map(QueryWorkload::name).toList());
-    known.addAll(List.of(SWEEP, MEMORY));
+    known.addAll(List.of(SWEEP, GATEWAY, MEMORY, LOOKUP_MEMORY));
     known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
     known.addAll(List.of(WRITES, COPY));
     List<String> names = choose("workload", workloadList, known);
@@ -57,6 +61,13 @@ public final class Bench {
       try (PostgresClient client = new PostgresClient(Workload.TABLE)) {
         JoinSweep.run(client, report);
       }
+    }
+    if (names.contains(GATEWAY) && sides.contains(Side.PHX_FDW)) {
+      Workload.TABLE.load();
+      Gateway.race(Workload.TABLE, report);
+    }
+    if (named && names.contains(LOOKUP_MEMORY) && sides.contains(Side.PHX_FDW)) {
+      lookUp(report);
     }
     for (boolean indexed : List.of(false, true)) {
       write(names, sides, indexed, report);
@@ -148,6 +159,21 @@ public final class Bench {
       }
       for (Client client : clients.values()) {
         client.close();
+      }
+    }
+  }
+
+  private static void lookUp(Report report) throws Exception {
+    Workload.TABLE.load();
+    for (boolean byGateway : List.of(false, true)) {
+      if (byGateway) {
+        PostgresClient.importTables(Gateway.serverOptions());
+      } else {
+        PostgresClient.importTables();
+      }
+      for (int count : List.of(10_000, 1_000_000)) {
+        String verb = byGateway ? "look up, through the gateway," : "look up";
+        report.addMemory(verb, count, Memory.ofLookups(Workload.TABLE, count), Memory.LOOKUP_TARGET_MB);
       }
     }
   }

@@ -3,6 +3,7 @@ package bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
@@ -10,6 +11,7 @@ import java.util.function.UnaryOperator;
 /** How long a new backend took over some work, and the most private memory that it held. */
 record Memory(double millis, double megabytes) {
   static final int SCAN_TARGET_MB = 64;
+  static final int LOOKUP_TARGET_MB = 8;
   static final int COPY_TARGET_MB = 128;
 
   static Memory ofScan(Orders table) throws Exception {
@@ -21,6 +23,22 @@ record Memory(double millis, double megabytes) {
             Tally tally = new Tally();
             client.scan(tally);
             tally.expectRows(table.rows(), "the scan of " + table.fullName());
+            return null;
+          });
+    }
+  }
+
+  static Memory ofLookups(Orders table, int count) throws Exception {
+    System.err.printf("lookup-memory: %,d lookups%n", count);
+    try (PostgresClient client = new PostgresClient(table)) {
+      return watch(
+          client,
+          () -> {
+            Tally tally = new Tally();
+            for (Orders.Key key : table.randomKeys(new Random(1), count)) {
+              client.lookup(key, tally);
+            }
+            tally.expectRows(count, "the lookups");
             return null;
           });
     }

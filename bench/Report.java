@@ -9,6 +9,7 @@ import java.util.Map;
 final class Report {
   private final StringBuilder times = new StringBuilder();
   private final StringBuilder sweep = new StringBuilder();
+  private final StringBuilder gateway = new StringBuilder();
   private final StringBuilder memory = new StringBuilder();
 
   void addTimes(String title, Target target, Map<Side, Double> medians) {
@@ -36,6 +37,16 @@ final class Report {
     sweep.append(row(cells.toArray(new String[0])));
   }
 
+  void addGateway(double ours, double happybase) {
+    gateway.append(
+        row(
+            "scan every row and column",
+            number("%,.1f ms", ours),
+            number("%,.1f ms", happybase),
+            number("%.2f×", happybase / ours),
+            number("%.0f× happybase", Gateway.TARGET_RATIO) + Target.verdict(happybase / ours >= Gateway.TARGET_RATIO)));
+  }
+
   void addMemory(String verb, int rows, Memory used, int targetMegabytes) {
     memory.append(
         row(
@@ -54,6 +65,7 @@ final class Report {
           Runtime.getRuntime().availableProcessors());
     }
     print(sweep, "Local rows", "Plan", "Requests", "Chosen", "Batched", "Loop", "Hash", "Merge", "vs the best, at most 1.5×");
+    print(gateway, "Through a gateway", "phx_fdw", "happybase", "vs happybase", "Target");
     print(memory, "Work", "Time", "Time per row", "Peak private memory of the backend", "Target");
   }
 

@@ -49,6 +49,15 @@ stop_jvm() {
     rm -f "$1/pid"
 }
 
+# provide_venv REQUIREMENTS DIRECTORY
+provide_venv() {
+    cmp -s "$1" "$2/requirements.txt" && return
+    say "Installing ${1#"$PHX_ROOT"/} into $2"
+    /usr/bin/python3 -m venv --clear --system-site-packages "$2" &&
+        "$2/bin/pip" install --quiet --requirement "$1" &&
+        cp "$1" "$2/requirements.txt"
+}
+
 # Export JAVA_HOME as a JDK 17: the newest that HBase 2.6 supports.
 choose_jdk() {
     local home

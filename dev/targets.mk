@@ -22,7 +22,7 @@ test:
 	@test/run $(T)
 
 bench:
-	@dev/packages
+	@dev/packages bench
 	$(start-servers)
 	@bench/run $(T)
 
