@@ -27,9 +27,8 @@ def built(cluster):
 
 def import_as(pg, schema, tenant=None):
     """Imports a Phoenix schema into one of the same name, through a server of its own."""
-    zookeeper = pg.value("SELECT srvoptions[1] FROM pg_foreign_server WHERE srvname = 'hbase'")
     pg.run(f"DROP SERVER IF EXISTS {schema} CASCADE")
-    pg.create_server(schema, zookeeper=zookeeper.removeprefix("zookeeper="))
+    pg.create_server(schema, **pg.server_options())
     if tenant:
         pg.run(f"CREATE USER MAPPING FOR PUBLIC SERVER {schema} OPTIONS (tenant_id '{tenant}')")
     pg.import_schema(schema, schema, into=schema)

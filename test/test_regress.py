@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import schemas
 from support.cluster import ROOT
+from support.postgres import listed
 
 TOPICS = sorted(path.stem for path in (ROOT / "sql").glob("*.sql"))
 
@@ -64,7 +65,7 @@ def test_topic(cluster, pg, tmp_path, topic, _phoenix_tables):
             topic,
         ],
         cwd=ROOT,
-        env=os.environ | {"PHX_ZOOKEEPER": cluster.zookeeper},
+        env=os.environ | {"PHX_ZOOKEEPER": cluster.zookeeper, "PHX_SERVER_OPTIONS": listed(pg.server_options())},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

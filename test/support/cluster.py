@@ -3,12 +3,16 @@
 import functools
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from support.agent import Agent
 
 ROOT = Path(__file__).resolve().parents[2]
+
+# A mode of dev/gateway, to run through it the tests that do not choose their own way.
+GATEWAY = os.environ.get("PHX_GATEWAY") or None
 
 _START = """
 set -e
@@ -25,6 +29,7 @@ class Cluster:
     zookeeper_port: int
     agent_port: int
     name: str
+    mode: str | None = GATEWAY
 
     @property
     def master_port(self) -> int:
@@ -47,6 +52,13 @@ class Cluster:
         if mode != "thrift1":
             options["thrift_transport"], options["thrift_protocol"] = mode.split("-")
         return options
+
+    def through(self, mode: str | None) -> Self:
+        """The same cluster, but reached through a gateway, or natively for None."""
+        return replace(self, mode=mode)
+
+    def server_options(self) -> dict[str, str]:
+        return self.gateway(self.mode) if self.mode else {"zookeeper": self.zookeeper}
 
     def control_gateway(self, command: str, mode: str) -> str:
         return _run(self.name, "dev/gateway", command, mode)

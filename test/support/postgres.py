@@ -30,6 +30,10 @@ def literal(text: str | None) -> str:
     return "NULL" if text is None else "'" + text.replace("'", "''") + "'"
 
 
+def listed(options: dict[str, str]) -> str:
+    return ", ".join(f"{option} {literal(value)}" for option, value in options.items())
+
+
 class Session:
     """One backend, in auto-commit mode."""
 
@@ -101,8 +105,18 @@ class Session:
         return int(node["Rows Fetched"]) if node else 0
 
     def create_server(self, name: str, **options: str) -> None:
-        listed = ", ".join(f"{option} {literal(value)}" for option, value in options.items())
-        self.run(f"CREATE SERVER {name} FOREIGN DATA WRAPPER phx_fdw OPTIONS ({listed})")
+        self.run(f"CREATE SERVER {name} FOREIGN DATA WRAPPER phx_fdw OPTIONS ({listed(options)})")
+
+    def server_options(self) -> dict[str, str]:
+        return dict(
+            self.rows("""SELECT o.* FROM pg_foreign_server, pg_options_to_table(srvoptions) o
+                         WHERE srvname = 'hbase'""")
+        )
+
+    def set_server_options(self, **options: str) -> None:
+        """Replaces all those of the server `hbase`."""
+        changes = [f"DROP {option}" for option in self.server_options()]
+        self.run(f"ALTER SERVER hbase OPTIONS ({', '.join(changes)}, {listed(options)})")
 
     def connect_through(self, address: str) -> None:
         self.run(f"ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '{address}')")
@@ -147,7 +161,7 @@ def new_database(cluster: Cluster, options: str = "") -> Iterator[Session]:
     try:
         with Session(name) as session:
             session.run("CREATE EXTENSION phx_fdw")
-            session.create_server("hbase", zookeeper=cluster.zookeeper)
+            session.create_server("hbase", **cluster.server_options())
             yield session
     finally:
         _administer(f"DROP DATABASE {name} WITH (FORCE)")

@@ -181,25 +181,25 @@ class Proxy:
         self._port: int = self._listener.getsockname()[1]
         self._sockets = [self._listener]
         self.address = f"localhost:{self._port}"
-        _spawn(self._accept)
+        spawn(self._accept)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        _shut(*self._sockets)
+        shut(*self._sockets)
         for each in self._sockets:
             each.close()
 
     def cut_connections(self) -> None:
-        _shut(*self._sockets[1:])
+        shut(*self._sockets[1:])
 
     def deliver(self, write: Write) -> None:
         """Hands the server a write that had seemed lost, and waits until it is done."""
         with socket.create_connection(("127.0.0.1", self._upstream)) as server:
             server.sendall(_PREAMBLE + framed(write.greeting) + framed(write.frame))
             with server.makefile("rb") as stream:
-                _read_frame(stream)
+                read_frame(stream)
 
     def _accept(self) -> None:
         while True:
@@ -212,8 +212,8 @@ class Proxy:
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets.append(each)
             calls: dict[int, _Call] = {}
-            _spawn(self._relay_requests, client, server, calls)
-            _spawn(self._relay_replies, client, server, calls)
+            spawn(self._relay_requests, client, server, calls)
+            spawn(self._relay_replies, client, server, calls)
 
     def _relay_requests(
         self, client: socket.socket, server: socket.socket, calls: dict[int, _Call]
@@ -221,10 +221,10 @@ class Proxy:
         try:
             with client.makefile("rb") as stream:
                 preamble = stream.read(len(_PREAMBLE))
-                self.greetings.append(greeting := _read_frame(stream))
+                self.greetings.append(greeting := read_frame(stream))
                 server.sendall(preamble + framed(greeting))
                 while True:
-                    request = _read_frame(stream)
+                    request = read_frame(stream)
                     number = None
                     if _mutates(request):
                         self.writes.append(Write(request, greeting))
@@ -237,7 +237,7 @@ class Proxy:
         except HangUp:
             pass
         finally:
-            _shut(client, server)
+            shut(client, server)
 
     def _relay_replies(
         self, client: socket.socket, server: socket.socket, calls: dict[int, _Call]
@@ -245,7 +245,7 @@ class Proxy:
         try:
             with server.makefile("rb") as stream:
                 while True:
-                    frame = _read_frame(stream)
+                    frame = read_frame(stream)
                     call = calls[_call_id(frame)]
                     if call.write_number is not None:
                         _run_hook(self.after_write, call.write_number)
@@ -255,7 +255,7 @@ class Proxy:
         except HangUp as end:
             client.sendall(end.last_words)
         finally:
-            _shut(client, server)
+            shut(client, server)
 
     def _parse(self, frame: bytes) -> Request:
         header, body = _take_delimited(frame)
@@ -324,7 +324,7 @@ def _reads_among(calls: dict[int, _Call]) -> int:
     return sum(request.stage == "data" and request.wants_rows for request in requests)
 
 
-def _read_frame(stream: BinaryIO) -> bytes:
+def read_frame(stream: BinaryIO) -> bytes:
     size = int.from_bytes(stream.read(4))
     frame = stream.read(size)
     if size == 0 or len(frame) < size:
@@ -332,13 +332,13 @@ def _read_frame(stream: BinaryIO) -> bytes:
     return frame
 
 
-def _shut(*sockets: socket.socket) -> None:
+def shut(*sockets: socket.socket) -> None:
     for each in sockets:
         with contextlib.suppress(OSError):
             each.shutdown(socket.SHUT_RDWR)
 
 
-def _spawn(work: Callable[..., None], *arguments: object) -> None:
+def spawn(work: Callable[..., None], *arguments: object) -> None:
     """Runs the work in the background until one of its sockets closes."""
 
     def run() -> None:
