@@ -105,19 +105,28 @@ def hbase(plain_cluster: Cluster) -> Iterator[Agent]:
         yield agent
 
 
+def _drop(cluster: Cluster, table: str) -> None:
+    with cluster.agent() as agent:
+        agent.hbase("drop", table)
+
+
 @pytest.fixture
 def discard(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[Callable[[str], None]]:
     """Names a table of `plain_cluster` to be dropped while the next tests run."""
-
-    def drop(name: str) -> None:
-        with plain_cluster.agent() as agent:
-            agent.hbase("drop", name)
-
     names: list[str] = []
     yield names.append
     for name in names:
-        janitor.submit(drop, name)
+        janitor.submit(_drop, plain_cluster, name)
 
+
+@pytest.fixture(scope="module")
+def plain_table(plain_cluster: Cluster, janitor: ThreadPoolExecutor, request: pytest.FixtureRequest) -> Iterator[str]:
+    """A table for a whole topic, with the families that its module lists as FAMILIES."""
+    name = next(_scratch_names).lower()
+    with plain_cluster.agent() as agent:
+        agent.hbase("create", name, *request.module.FAMILIES)
+    yield name
+    janitor.submit(_drop, plain_cluster, name)
 
 @pytest.fixture
 def plain_name(discard: Callable[[str], None]) -> str:

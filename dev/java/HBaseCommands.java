@@ -12,6 +12,7 @@ import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Connection;
+import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.Result;
@@ -28,6 +29,7 @@ import org.apache.hadoop.hbase.util.Bytes;
 final class HBaseCommands {
     private static final HexFormat HEX = HexFormat.of();
     private static final int CELL_FIELDS = 5;
+    private static final int CELLS_PER_PUT = 20_000;
     private static final long PATIENCE_MS = 90_000;
     private static final long PAUSE_MS = 200;
 
@@ -45,6 +47,10 @@ final class HBaseCommands {
             switch (command) {
                 case "create" -> create(admin, name, args);
                 case "put" -> put(table, args);
+                case "widen" -> widen(table, args);
+                case "empty" -> empty(table);
+                case "increment" -> increment(table, args);
+                case "describe" -> wire.write("row", List.of(admin.getDescriptor(name).toString()));
                 case "dump" -> dump(table);
                 case "regions" -> listRegions(admin, name);
                 case "split" -> split(admin, name, HEX.parseHex(args.get(0)));
@@ -61,9 +67,15 @@ final class HBaseCommands {
         }
     }
 
+    /** A family such as "f:3" keeps that many versions. */
     private static void create(Admin admin, TableName name, List<String> families) throws IOException {
         TableDescriptorBuilder table = TableDescriptorBuilder.newBuilder(name);
-        families.forEach(family -> table.setColumnFamily(ColumnFamilyDescriptorBuilder.of(family)));
+        for (String family : families) {
+            String[] nameAndVersions = (family + ":1").split(":");
+            table.setColumnFamily(ColumnFamilyDescriptorBuilder.newBuilder(Bytes.toBytes(nameAndVersions[0]))
+                    .setMaxVersions(Integer.parseInt(nameAndVersions[1]))
+                    .build());
+        }
         admin.createTable(table.build());
     }
 
@@ -77,6 +89,38 @@ final class HBaseCommands {
                     Bytes.toBytes(cell.get(1)), HEX.parseHex(cell.get(2)), timestamp, HEX.parseHex(cell.get(3))));
         }
         table.put(puts);
+    }
+
+    /** Gives a row and family that many cells, each with its number as qualifier and value. */
+    private static void widen(Table table, List<String> fields) throws IOException {
+        int count = Integer.parseInt(fields.get(2));
+        for (int next = 0; next < count; ) {
+            Put put = new Put(HEX.parseHex(fields.get(0)));
+            do {
+                byte[] number = Bytes.toBytes(Integer.toString(10_000_000 + next).substring(1));
+                put.addColumn(Bytes.toBytes(fields.get(1)), number, number);
+            } while (++next < count && next % CELLS_PER_PUT != 0);
+            table.put(put);
+        }
+    }
+
+    /** Returns once the clock has passed the delete markers. */
+    private static void empty(Table table) throws Exception {
+        try (ResultScanner rows = table.getScanner(new Scan())) {
+            for (Result row : rows) {
+                long newest = Arrays.stream(row.rawCells()).mapToLong(Cell::getTimestamp).max().getAsLong();
+                table.delete(new Delete(row.getRow(), Math.max(newest, System.currentTimeMillis())));
+            }
+        }
+        Thread.sleep(2);
+    }
+
+    /** Adds 1 to a counter, given as row, family and qualifier, as many times as the last field says. */
+    private static void increment(Table table, List<String> fields) throws IOException {
+        for (int i = Integer.parseInt(fields.get(3)); i > 0; i--) {
+            table.incrementColumnValue(
+                    HEX.parseHex(fields.get(0)), Bytes.toBytes(fields.get(1)), HEX.parseHex(fields.get(2)), 1);
+        }
     }
 
     private void dump(Table table) throws IOException {

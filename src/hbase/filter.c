@@ -210,6 +210,17 @@ first_or_wanted_filter(const HBaseQuery *query)
 	return combine(CONNECTIVE_OR, alternatives);
 }
 
+/*
+ * Passes every cell.  A server loads the families that no filter needs only for the rows that pass,
+ * and refuses a reversed scan in which it could.
+ */
+static Pb__NamedBytes *
+need_all_families(void)
+{
+	return name_filter(FILTER_PACKAGE "FamilyFilter",
+					   comparator_of_bytes(FILTER_PACKAGE "BinaryPrefixComparator", NO_BYTES));
+}
+
 /* The filter for a scan of these ranges, or for a Get if they are NULL.  NULL if none is needed. */
 Pb__NamedBytes *
 filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
@@ -230,6 +241,8 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 	}
 	if (query->cell_test)
 		filters = lappend(filters, filter_for_test(query->cell_test));
+	if (query->cell_test && query->reversed)
+		filters = lappend(filters, need_all_families());
 	if (query->keep_every_row)
 		filters = lappend(filters, first_or_wanted_filter(query));
 	return combine(CONNECTIVE_AND, filters);

@@ -39,6 +39,16 @@ describe_bound(const LayoutColumn *part, Bytes value)
 	return describe_value(&part->type, value, false);
 }
 
+/* Java's negative floats do, and negative numbers in text. */
+static bool
+lies_in_reverse(const LayoutColumn *part, const char *value)
+{
+	const ScalarType *type = part->type.scalar;
+
+	return type->is_plain && (type->kind == KIND_FLOAT || type->kind == KIND_WRITTEN) &&
+		   value[value[0] == '\''] == '-';
+}
+
 static void
 append_span(StringInfo out, const LayoutColumn *part, Bound low, Bound high)
 {
@@ -49,6 +59,11 @@ append_span(StringInfo out, const LayoutColumn *part, Bound low, Bound high)
 		append_test(out, part, "= ", from);
 	else if (from == NULL && to == NULL)
 		append_test(out, part, "IS NOT NULL", "");
+	else if (from && to && lies_in_reverse(part, from) && lies_in_reverse(part, to))
+	{
+		append_test(out, part, high.above ? ">= " : "> ", to);
+		append_test(out, part, low.above ? "< " : "<= ", from);
+	}
 	else
 	{
 		if (from)
@@ -163,7 +178,7 @@ describe_values(const ServerFilter *filter)
 		count = 1;
 	}
 	count -= list_length(tests);
-	if (filter->passes_empty && filter->field->conversion->holds_empty)
+	if (filter->passes_empty && filter->field->conversion->holds_empty && !filter->inverted)
 		tests = lcons(psprintf("(%s = '')", name), tests);
 	if (filter->passes_null)
 		tests = lcons(psprintf("(%s IS NULL)", name), tests);

@@ -107,11 +107,17 @@ add_delimited_span(Builder *builder, const KeyBox *box)
 {
 	Bytes prefix = bytes_of_buffer(&builder->prefix);
 	Bytes high = box->high.value;
+	KeyRange all = {bytes_joined(prefix, box->low.value),
+					box->high.open ? bytes_past_prefix(prefix) : bytes_joined(prefix, high)};
+	Bytes of_low = bytes_joined(all.start, builder->layout->key_separator);
 
 	builder->has_strays = true;
-	if (box->high.open || high.len > 0)
-		key_ranges_add(&builder->unsalted, bytes_joined(prefix, box->low.value),
-					   box->high.open ? bytes_past_prefix(prefix) : bytes_joined(prefix, high));
+	if (box->low.above && bytes_past_prefix(of_low).len > 0)
+	{
+		key_ranges_add(&builder->unsalted, all.start, earlier_stop(of_low, all.stop));
+		all.start = bytes_past_prefix(of_low);
+	}
+	key_ranges_add(&builder->unsalted, all.start, all.stop);
 	for (int length = 1; length < high.len + box->high.above && !box->high.open; length++)
 	{
 		Bytes value = bytes_slice(high, 0, length);
@@ -121,7 +127,7 @@ add_delimited_span(Builder *builder, const KeyBox *box)
 			key_ranges_add_prefix(&builder->unsalted, bytes_joined(prefix, value));
 			break;
 		}
-		if (bytes_compare(value, box->low.value) >= 0)
+		if (bytes_compare(value, box->low.value) >= box->low.above)
 			key_ranges_add_prefix(&builder->unsalted, bytes_joined(bytes_joined(prefix, value),
 																   builder->layout->key_separator));
 	}

@@ -117,9 +117,8 @@ cut_at_time(const Conversion *conversion, int64 ordinal)
 	return spelling.len > 0 ? spelling : spelling_of(&unpadded, ordinal);
 }
 
-/* For a run of the ordinals of ordinals_of(test). */
-void
-match_plain_ordinals(const ValueTest *test, int64 least, int64 greatest, Matches *matches)
+static void
+match_run(const ValueTest *test, int64 least, int64 greatest, Matches *matches)
 {
 	const Conversion *conversion = test->conversion;
 	Bytes first;
@@ -145,6 +144,25 @@ match_plain_ordinals(const ValueTest *test, int64 least, int64 greatest, Matches
 					last);
 	else if (first.len > 0)
 		matches_add(matches, false, ABOVE_NULL, NO_BYTES);
+}
+
+/* For a run of the ordinals of ordinals_of(test). */
+void
+match_plain_ordinals(const ValueTest *test, int64 least, int64 greatest, Matches *matches)
+{
+	Matches all = {CurrentMemoryContext};
+	KeyRanges gaps;
+
+	match_run(test, least, greatest, matches);
+	if (!test->inverted || test->kind == TEST_EQUAL)
+		return;
+
+	/* The bytes that spell no value would be left over from "x >= 7", and widen its range. */
+	match_run(test, ordinals_of(test)->min_ordinal, ordinals_of(test)->max_ordinal, &all);
+	key_ranges_normalize(&all.sure);
+	gaps = key_ranges_complement(&all.sure);
+	for (int i = 0; i < gaps.count && all.doubtful.count == 0; i++)
+		matches_add(matches, true, gaps.items[i].start, gaps.items[i].stop);
 }
 
 /* For equality with an operand of the column's own type. */
