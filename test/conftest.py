@@ -120,13 +120,16 @@ def discard(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[Cal
 
 
 @pytest.fixture(scope="module")
-def plain_table(plain_cluster: Cluster, janitor: ThreadPoolExecutor, request: pytest.FixtureRequest) -> Iterator[str]:
+def plain_table(
+    plain_cluster: Cluster, janitor: ThreadPoolExecutor, request: pytest.FixtureRequest
+) -> Iterator[str]:
     """A table for a whole topic, with the families that its module lists as FAMILIES."""
     name = next(_scratch_names).lower()
     with plain_cluster.agent() as agent:
         agent.hbase("create", name, *request.module.FAMILIES)
     yield name
     janitor.submit(_drop, plain_cluster, name)
+
 
 @pytest.fixture
 def plain_name(discard: Callable[[str], None]) -> str:

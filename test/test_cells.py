@@ -38,9 +38,8 @@ def test_answers_as_a_local_copy(plain_pg, history, versions, kept):
     options = f", versions '{versions}', primary_key 'k, n', key_separator '|', encoding 'text'"
     define(plain_pg, table, f"k text, n int, {COLUMNS}", options)
     plain_pg.run("CREATE TABLE local AS TABLE cells")
-    assert sorted(plain_pg.rows("SELECT row_key, family, qualifier, value, ts FROM local")) == sorted(
-        cell for cell in cells if cell.timestamp > 100 * (3 - kept)
-    )
+    shown = plain_pg.rows("SELECT row_key, family, qualifier, value, ts FROM local")
+    assert sorted(shown) == sorted(cell for cell in cells if cell.timestamp > 100 * (3 - kept))
     everything = plain_pg.scan("TABLE cells")["Bytes Fetched"]
     for condition, share in [
         ("k = 'k' AND n IN (7, 8)", 0.1),
@@ -76,7 +75,8 @@ def cells(plain_pg, hbase, plain_name):
 
 def test_writes_as_on_a_local_table(cells):
     cells.run("CREATE TABLE local (LIKE cells, PRIMARY KEY (row_key, family, qualifier))")
-    grid = "SELECT 'r' || r, 'a', 'q' || q, 'v' FROM generate_series(1, 3) r, generate_series(1, 4) q"
+    cells.run("CREATE TABLE dozen AS SELECT generate_series(0, 11) AS n")
+    grid = "SELECT 'r' || mod(n, 3) + 1, 'a', 'q' || mod(n, 4) + 1, 'v' FROM dozen"
     for statements in [
         [f"INSERT INTO %s {grid}", "INSERT INTO %s VALUES ('r1', 'b', '', '')"],
         ["UPDATE %s SET value = value || qualifier WHERE row_key = 'r2'"],

@@ -7,7 +7,6 @@ import pytest
 from support.agent import Cell
 from support.postgres import Session, new_database
 
-
 FAMILIES = ["a", "b", "cold"]
 
 
@@ -200,7 +199,7 @@ def test_a_tenant_is_refused(define):
     for statement in [
         "TABLE t",
         "SELECT phx_drop_table('t')",
-        """IMPORT FOREIGN SCHEMA "default" FROM SERVER hbase INTO public OPTIONS (source 'hbase')""",
+        "IMPORT FOREIGN SCHEMA space FROM SERVER hbase INTO public OPTIONS (source 'hbase')",
     ]:
         assert pg.failure(statement).sqlstate == "42501"
 
@@ -219,6 +218,27 @@ def test_a_transaction_reads_its_writes_through_another_table(define):
             pg.run("ROLLBACK TO s")
         pg.run("COMMIT")
         assert other.rows("TABLE t") == [(1, "x"), (2, "y")]
+
+
+def test_a_failed_commit_is_undone(define, hbase, plain_table):
+    cells = [Cell(key, family, b"v", b"old") for key in (b"1", b"2", b"3") for family in "ab"]
+    pg = define("k int, v text, n int", cells=cells)
+    columns = "row_key text, family text, qualifier text, value text"
+    define(columns, "layout 'cells'", name="cells")
+    before = stored(hbase, plain_table)
+    pg.run("""
+        BEGIN;
+        UPDATE t SET v = NULL, n = 1 WHERE k = 1;
+        DELETE FROM t WHERE k = 2;
+        INSERT INTO t VALUES (4, 'new');
+        DELETE FROM cells WHERE row_key = '3' AND family = 'b';
+        INSERT INTO cells VALUES ('3', 'a', 'n', '1'), ('5', 'a', 'v', 'new');
+        SET LOCAL phx_fdw.on_conflict = update;
+        INSERT INTO cells VALUES ('6', 'no such family', 'v', 'last')""")
+    began = int(time.time() * 1000)
+    assert pg.failure("COMMIT").sqlstate == "42703"
+    assert stored(hbase, plain_table) == before
+    assert sum(cell.timestamp >= began for cell in hbase.dump(plain_table)) == 4
 
 
 def test_a_phoenix_table_is_not_damaged(cluster, phoenix, scratch):

@@ -58,7 +58,7 @@ def test_create_import_and_drop(plain_cluster, plain_pg, hbase):
         assert other.value("SELECT count(*) FROM pg_foreign_table") == 2
         assert other.rows(definition % '"Calls.2024"') == plain_pg.rows(definition % "calls")
         assert other.rows('TABLE "Calls.2024"') == plain_pg.rows("TABLE calls")
-        assert other.rows('SELECT row_key, d, "Row_key" FROM theirs') == [(b"\0k", {"q": "v"}, None)]
+        assert other.rows("TABLE theirs") == [(b"\0k", None, {"q": "v"})]
         other.run("SELECT phx_drop_table('theirs')")
 
     assert plain_pg.failure("BEGIN; SELECT phx_drop_table('calls')").sqlstate == "25001"

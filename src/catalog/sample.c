@@ -17,8 +17,7 @@
 #define MAX_BYTES_PER_REGION (512 * 1024)
 #define MAX_COLUMNS_EXAMINED 100
 
-/* Beside its value and qualifier; in a file, with the FAST_DIFF encoding that Phoenix and we set.
- */
+/* Beside its value and qualifier; in a file, with the usual FAST_DIFF encoding. */
 #define CELL_BYTES_IN_FILE 4
 #define CELL_BYTES_IN_MEMORY 24
 
@@ -89,7 +88,7 @@ start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int want
 						  .max_versions = layout->versions,
 						  .reply_bytes = MAX_BYTES_PER_REGION,
 						  .patience_ms = SURVEY_PATIENCE_MS};
-	if (layout_is_native(layout))
+	if (layout_has_empty_cell(layout) && !layout->by_cell)
 		query_add_family(query, layout->empty_family)->whole = true;
 	for (int i = 0; i < layout->ncolumns && !layout->is_plain; i++)
 	{

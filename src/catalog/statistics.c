@@ -51,11 +51,27 @@ megabytes_of(const Survey *survey, int region)
 	return survey->sizes ? survey->sizes[region].in_files + survey->sizes[region].in_memory : 0;
 }
 
+/* The sample leaves these alone, so as not to read what a query of other columns must not. */
+static bool
+has_cold_families(const Layout *layout)
+{
+	for (int i = 0; i < layout->ncolumns && layout->is_plain && layout_has_empty_cell(layout); i++)
+	{
+		Bytes family = layout->columns[i].family;
+
+		if (family.len > 0 && !bytes_equal(family, layout->empty_family))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the region's size is only a bound on the size of what we sample. */
 static bool
 is_small(const Survey *survey, int region)
 {
-	return survey->sizes && survey->sizes[region].in_files <= 1 &&
-		   survey->sizes[region].in_memory <= 1;
+	return survey->sizes &&
+		   (has_cold_families(survey->layout) ||
+			(survey->sizes[region].in_files <= 1 && survey->sizes[region].in_memory <= 1));
 }
 
 /* Spreads the samples over the regions that hold anything. */
@@ -414,8 +430,10 @@ traits_have_family(TableTraits traits, Bytes family)
 	return false;
 }
 
-/* What the descriptor said at most this long ago, or for as long as Phoenix trusts the layout.  It
- * lasts until the next call. */
+/*
+ * What the descriptor said at most this long ago, or for as long as Phoenix trusts the layout.  The
+ * list of families lasts until the next call.
+ */
 TableTraits
 table_traits(RemoteTable *table, int64 max_age_ms)
 {

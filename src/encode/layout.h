@@ -117,8 +117,7 @@ layout_has_empty_cell(const Layout *layout)
 	return layout->empty_family.len > 0;
 }
 
-/* Phoenix wrote the rows, so that they keep its constraints and only its coprocessor expires them.
- */
+/* Phoenix wrote the rows, so they keep its constraints, and only its coprocessor expires them. */
 static inline bool
 layout_is_native(const Layout *layout)
 {

@@ -151,8 +151,7 @@ take_over_row(const Target *target, const PendingRow *row)
 		pending_note_sums_seen(target->pending, row->key);
 }
 
-/* A pending row knows all of its HBase row or just some cells, and cannot switch between the two.
- */
+/* A pending row knows all of its HBase row or just some cells, and cannot be both. */
 void
 target_check_mixing(const Target *target, const PendingRow *row)
 {
