@@ -24,6 +24,7 @@
 #define ROWS_OF_SMALL_REGION 1000
 #define ROWS_OF_LARGE_REGION 250
 #define ASSUMED_ROW_BYTES 100
+#define MAX_REGION_ROWS 1e8 /* that a sample may suggest */
 #define MAX_GUIDEPOSTS 10000
 
 /* Guideposts that disagree with a region's size by more than this factor are out of date. */
@@ -51,11 +52,12 @@ megabytes_of(const Survey *survey, int region)
 	return survey->sizes ? survey->sizes[region].in_files + survey->sizes[region].in_memory : 0;
 }
 
+/* Or of unknown size: either way, only a sample can tell its rows. */
 static bool
 is_small(const Survey *survey, int region)
 {
-	return survey->sizes && survey->sizes[region].in_files <= 1 &&
-		   survey->sizes[region].in_memory <= 1;
+	return survey->sizes == NULL ||
+		   (survey->sizes[region].in_files <= 1 && survey->sizes[region].in_memory <= 1);
 }
 
 /* Spreads the samples over the regions that hold anything. */
@@ -166,6 +168,8 @@ rows_of_sampled_region(const Survey *survey, int region)
 		return sample->is_whole ? sample->rows : by_size;
 	share = key_range_share(occupied_keys(survey, sample->keys),
 							(KeyRange){NO_BYTES, sample->last_key});
+	if (survey->sizes == NULL)
+		return share > sample->rows / MAX_REGION_ROWS ? sample->rows / share : by_size;
 	return share > sample->rows / (2 * by_size) ? sample->rows / share
 												: sqrt(2 * by_size * sample->rows);
 }
@@ -197,8 +201,8 @@ rows_of_region(const Survey *survey, int region, double counted, double usual_sm
 
 	if (sample && sample->is_whole)
 		return rows;
-	if (counted > 0 && (survey->sizes == NULL || is_small(survey, region) ||
-						Max(counted / rows, rows / counted) < GUIDEPOST_TOLERANCE))
+	if (counted > 0 &&
+		(is_small(survey, region) || Max(counted / rows, rows / counted) < GUIDEPOST_TOLERANCE))
 		return counted;
 	if (sample == NULL && is_small(survey, region) && usual_small >= 0 && rows > 0)
 		return usual_small;
