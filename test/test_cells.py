@@ -83,6 +83,8 @@ def test_writes_as_on_a_local_table(cells):
         ["UPDATE %s SET qualifier = 'moved', family = 'b' WHERE qualifier = 'q1'"],
         ["DELETE FROM %s WHERE qualifier = 'q2'", f"INSERT INTO %s {grid} ON CONFLICT DO NOTHING"],
         ["UPDATE %s SET row_key = 'r9' WHERE row_key = 'r3'", "DELETE FROM %s WHERE value = ''"],
+        ["UPDATE %s SET qualifier = qualifier || '!' FROM (VALUES (1), (1)) twice (n)"],
+        ["DELETE FROM %s USING (VALUES ('q4!'), ('q4!')) twice (q) WHERE qualifier = q"],
         ["UPDATE %s SET value = '1'", "UPDATE %s SET value = value || '2' RETURNING *"],
         ["DELETE FROM %s WHERE qualifier = 'q3'", "TRUNCATE %s", f"INSERT INTO %s {grid} LIMIT 2"],
     ]:
@@ -101,6 +103,26 @@ def test_writes_as_on_a_local_table(cells):
         assert cells.failure(f"INSERT INTO cells VALUES {values}").sqlstate == sqlstate
     cells.run("SET phx_fdw.on_conflict = update; INSERT INTO cells VALUES ('r1', 'a', 'q1', 'new')")
     assert cells.column("SELECT value FROM cells WHERE qualifier = 'q1'") == ["new"]
+
+
+def test_a_trigger_on_the_parent_sees_the_new_cells(cells):
+    cells.run("""
+        CREATE TABLE parent (LIKE cells) PARTITION BY LIST (family);
+        ALTER TABLE parent ATTACH PARTITION cells DEFAULT;
+        CREATE TABLE seen (n bigint);
+        CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO seen SELECT count(*) FROM cells; RETURN NULL; END';
+        CREATE TRIGGER look AFTER INSERT ON parent EXECUTE FUNCTION look()""")
+    cells.run("INSERT INTO parent VALUES ('r', 'a', 'p', '1'), ('r', 'a', 'q', '2')")
+    assert cells.column("TABLE seen") == [2]
+
+
+def test_creating_a_table_of_cells(plain_pg, hbase, plain_name):
+    define(plain_pg, plain_name, "family text, name text", ", primary_key 'family, name'", "bad")
+    assert plain_pg.failure("SELECT phx_create_table('bad')").sqlstate == "42P16"
+    define(plain_pg, plain_name, "qualifier text, value text")
+    plain_pg.run("SELECT phx_create_table('cells', '{m}')")
+    assert [start for _, start in hbase.hbase("regions", plain_name)] == ["", b"m".hex()]
 
 
 def test_only_a_race_for_the_same_cell_is_a_conflict(cells, hbase, plain_name):

@@ -1,5 +1,7 @@
 """Reads through an index that comes, goes or is split while a plan or a cursor lives."""
 
+import time
+
 from support.postgres import Session
 
 
@@ -59,3 +61,29 @@ def test_local_index_through_a_split(pg, phoenix, scratch):
     assert pg.value("SELECT sum(requests) FROM phx_connections()") > before
     pg.run("COMMIT")
     assert pg.rows(query) == sorted(rows)
+
+
+def test_an_expired_cell_does_not_hide_its_row(pg, phoenix, scratch):
+    """The row's entry stays under the value that has expired."""
+    table = f"{scratch}.T"
+    phoenix.sql(f"""
+        CREATE TABLE {table} (k INTEGER PRIMARY KEY, x INTEGER, y INTEGER, z INTEGER) TTL=3;
+        CREATE INDEX by_x ON {table} (x, y);
+        UPSERT INTO {table} VALUES (1, 1, 1, 1)""")
+    pg.import_schema(scratch)
+    time.sleep(3.2)
+    phoenix.sql(f"UPSERT INTO {table} (k, z) VALUES (1, 2)")
+    assert pg.rows("SELECT k, x FROM t WHERE x IS NULL") == [(1, None)]
+    assert "Index" not in pg.scan("SELECT k FROM t WHERE x = 1")
+    assert pg.scan("SELECT k FROM t WHERE x = 1 AND y > 0")["Index"] == "BY_X"
+
+
+def test_a_write_does_not_fetch_local_entries(pg, phoenix, scratch):
+    table = f"{scratch}.T"
+    phoenix.sql(f"""
+        CREATE TABLE {table} (k INTEGER PRIMARY KEY, a.x INTEGER, b.y INTEGER);
+        CREATE LOCAL INDEX by_x ON {table} (x)""")
+    pg.import_schema(scratch)
+    pg.run("INSERT INTO t SELECT n, n, n % 2 FROM generate_series(1, 50) n")
+    assert pg.value("SELECT max(k) FROM t WHERE y = 1") == 49
+    assert pg.fetched("DELETE FROM t WHERE k < 4") == 3

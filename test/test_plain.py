@@ -71,13 +71,55 @@ def test_an_outside_writer_wins_the_race(define, hbase, plain_table):
     assert pg.column("SELECT v FROM t") == ["theirs", "theirs"]
 
 
-def test_a_cell_from_the_future_does_not_hide_a_write(define):
-    soon = int(time.time() * 1000) + 3_600_000
-    cells = [Cell(key, "a", b"v", b"old", soon) for key in (b"101", b"102")]
-    pg = define("k int, v text", cells=cells)
-    pg.run("UPDATE t SET v = 'new' WHERE k = 101")
-    pg.run("DELETE FROM t WHERE k = 102")
-    assert pg.rows("TABLE t") == [(101, "new")]
+def test_a_cell_from_the_future_does_not_hide_a_write(plain_pg, hbase, plain_name):
+    hbase.hbase("create", plain_name, "0")
+    plain_pg.run(f"""CREATE FOREIGN TABLE t (k text, v text) SERVER hbase
+                         OPTIONS (hbase_table '{plain_name}', primary_key 'k')""")
+    now = int(time.time() * 1000)
+    hbase.put(plain_name, [Cell(b"far", "0", b"v", b"old", now + 3_600_000)])
+    hbase.put(plain_name, [Cell(b"near", "0", b"v", b"old", now + 1000)])
+    plain_pg.run("UPDATE t SET v = 'new'")
+    plain_pg.run("DELETE FROM t WHERE k = 'near'")
+    plain_pg.run("INSERT INTO t VALUES ('near', 'again')")
+    assert "in the future" in plain_pg.failure("DELETE FROM t WHERE k = 'far'").detail
+    assert plain_pg.rows("TABLE t") == [("far", "new"), ("near", "again")]
+
+
+def test_a_change_to_any_cell_of_a_wide_row_is_a_conflict(define):
+    cells = [Cell(b"1", "a", b"%03d" % n, b"007") for n in range(100)]
+    pg = define("k int, o jsonb OPTIONS (qualifier_prefix '', value_type 'int')", cells=cells)
+    with Session(pg.database) as other:
+        for member in "099", "new":
+            pg.run("""BEGIN; UPDATE t SET o = o || '{"000": 1}'""")
+            other.run(f"""UPDATE t SET o = o || '{{"{member}": 1}}'""")
+            assert pg.failure("COMMIT").sqlstate == "40001"
+
+
+def test_members_that_do_not_change_keep_their_bytes(define, hbase, plain_table):
+    cells = [Cell(b"1", "a", b"empty", b""), Cell(b"1", "a", b"odd", b"007")]
+    pg = define("k int, o jsonb OPTIONS (qualifier_prefix '', value_type 'int')", cells=cells)
+    pg.run("""UPDATE t SET o = o || '{"q": 1}'""")
+    assert [cell.value for cell in hbase.dump(plain_table)] == [b"", b"007", b"1"]
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("bigint OPTIONS (width '19')", [1 - 10**18, -3, 1, 5, 2**63 - 1]),
+        ("bigint OPTIONS (width '20')", [-(2**63), -3, 1, 2**63 - 1]),
+        ("smallint OPTIONS (width '1')", [0, 5, 9]),
+        ("timestamp", ["0001-01-01", "9999-12-31 23:59:59", "9999-12-31 23:59:59.999999"]),
+        ("timestamp(0)", ["0001-01-01", "9999-12-31 23:59:58", "9999-12-31 23:59:59"]),
+    ],
+)
+def test_keys_at_the_ends_of_their_range(define, column, values):
+    pg = define(f"k {column}, n int")
+    for n, value in enumerate(values):
+        pg.run(f"INSERT INTO t VALUES ('{value}', {n})")
+    numbers = list(range(len(values)))
+    for n, value in enumerate(values):
+        for operator, expected in ("<", numbers[:n]), ("=", [n]), (">", numbers[n + 1 :]):
+            assert pg.column(f"SELECT n FROM t WHERE k {operator} '{value}' ORDER BY k") == expected
 
 
 def test_timestamps(define):

@@ -2,10 +2,12 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from support.agent import Cell
-from support.postgres import new_database
+from support.postgres import Session, new_database
 
 LAYOUTS = "_phx_fdw_layouts"
 COLUMNS = """
@@ -122,6 +124,7 @@ def test_the_stored_format(calls, hbase, plain_name):
         ({"options": {"updatable": "true"}}, 'no valid "options"'),
         (column(type="int); DROP TABLE x; --"), "syntax error"),
         (column(type="information_schema.sql_identifier[]", options={"width": "x"}), "invalid"),
+        (column(name=""), 'no valid "name"'),
         (column(type="record"), 'no valid "type"'),
     ]:
         changed = cell._replace(value=json.dumps(layout | change).encode(), timestamp=None)
@@ -150,6 +153,36 @@ def test_alter(calls, hbase, plain_name):
     assert [cell.qualifier for cell in hbase.dump(plain_name)] == [b"cost", b"Note", b"_0"]
     calls.run("SELECT phx_alter_table('calls')")
     assert calls.rows("SELECT seconds, extra, seen, cost FROM calls") == [(None, None, None, 1.5)]
+
+
+def test_two_sessions_change_one_table(plain_pg, hbase, plain_name):
+    define(plain_pg, plain_name)
+    define(plain_pg, plain_name, f"{COLUMNS}, cost int OPTIONS (family 'billing')", name="wider")
+
+    def outcome(call):
+        with Session(plain_pg.database) as session:
+            try:
+                session.run(f"SELECT {call}")
+            except psycopg.errors.DuplicateTable:
+                return "exists"
+        return "done"
+
+    alter = """phx_alter_table('calls', properties => '{"MERGE_ENABLED": false}')"""
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(outcome, ["phx_create_table('calls')"] * 2)) == ["done", "exists"]
+        assert list(pool.map(outcome, ["phx_alter_table('wider')", alter])) == ["done", "done"]
+    plain_pg.run("""INSERT INTO wider (number, started, "Note", cost) VALUES ('1', 1, '', 7)""")
+    assert [cell.qualifier for cell in hbase.dump(plain_name)] == [b"cost", b"Note", b"_0"]
+    assert "MERGE_ENABLED => 'FALSE'" in describe(hbase, plain_name)
+
+
+def test_a_second_table_cannot_spell_or_map_a_column_otherwise(plain_pg, plain_name):
+    define(plain_pg, plain_name, "k numeric(5,2), v text", "primary_key 'k', encoding 'text'")
+    plain_pg.run("SELECT phx_create_table('calls')")
+    define(plain_pg, plain_name, "k numeric", "", "loose")
+    assert "numeric(5,2)" in plain_pg.failure("INSERT INTO loose VALUES (1.5)").hint
+    define(plain_pg, plain_name, "k numeric(5,2), v text, w text OPTIONS (qualifier 'v')", "", "two")
+    assert plain_pg.failure("INSERT INTO two VALUES (1, 'x', 'y')").sqlstate == "55000"
 
 
 def test_rights(calls):
@@ -181,7 +214,10 @@ def test_nothing_is_created_from_bad_arguments(plain_pg, hbase, plain_name):
         ("split_on => '{NULL}'", "no null"),
     ]:
         assert message in plain_pg.failure(f"SELECT phx_create_table('calls', {arguments})").message
+    refused = """SELECT phx_create_table('calls', properties => '{"MIN_VERSIONS": 9}')"""
+    assert "versions" in plain_pg.failure(refused).detail.lower()
     assert hbase.hbase("tables", plain_name) == []
+    assert not any(cell.value for cell in hbase.dump(LAYOUTS) if cell.row == plain_name.encode())
 
 
 def test_phoenix_can_map_what_we_create(pg, phoenix, scratch):

@@ -96,9 +96,15 @@ plain_table_bind(RemoteTable *table, Relation relation)
 		check_families(table);
 
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
-		table->plain_columns = lappend(
-			table->plain_columns,
+	{
+		const LayoutColumn *column =
 			TupleDescAttr(RelationGetDescr(relation), i)->attisdropped
 				? NULL
-				: (void *) column_for(table, in_force, local, list_nth(local->columns, next++)));
+				: column_for(table, in_force, local, list_nth(local->columns, next++));
+
+		if (column && list_member_ptr(table->plain_columns, column))
+			table->layout->why_read_only =
+				psprintf("Two columns show the stored column \"%s\".", column->name);
+		table->plain_columns = lappend(table->plain_columns, (void *) column);
+	}
 }

@@ -7,7 +7,9 @@
  */
 #include "postgres.h"
 
+#include "commands/defrem.h"
 #include "foreign/foreign.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -159,6 +161,7 @@ definition_match_column(const TableDefinition *stored, const TableDefinition *lo
 
 	if (named || option_text(column->options, "timestamp_of"))
 		return named;
+	CHECK_FOR_INTERRUPTS();
 	foreach(lc, stored->columns)
 	{
 		Bytes qualifier;
@@ -178,22 +181,25 @@ same_place_and_form(const LayoutColumn *a, const LayoutColumn *b)
 		   bytes_equal(a->family, b->family);
 }
 
-static bool
-same_layout(const Layout *a, const Layout *b)
+/* The first column that the two store differently, or -1. */
+static int
+first_difference(const Layout *a, const Layout *b)
 {
 	for (int i = 0; i < a->ncolumns; i++)
 	{
 		if (!same_place_and_form(&a->columns[i], &b->columns[i]))
-			return false;
+			return i;
 	}
 	return a->salt_buckets == b->salt_buckets && a->is_delimited == b->is_delimited &&
-		   bytes_equal(a->key_separator, b->key_separator);
+				   bytes_equal(a->key_separator, b->key_separator)
+			   ? -1
+			   : 0;
 }
 
 /* Raises the error if the stored definition would come out differently with one of the options. */
 static void
-check_agreement(TableDefinition *stored, const Layout *layout, List **stored_options, List *options,
-				const char *owner)
+blame_option(const TableDefinition *stored, const Layout *layout, List **stored_options,
+			 List *options, const char *owner)
 {
 	List *original = *stored_options;
 	ListCell *lc;
@@ -204,10 +210,8 @@ check_agreement(TableDefinition *stored, const Layout *layout, List **stored_opt
 		const char *stored_value = option_text(original, name);
 		bool agrees;
 
-		if (stored_value && strcmp(stored_value, option_text(options, name)) == 0)
-			continue;
 		*stored_options = options_with(original, name, option_text(options, name));
-		agrees = same_layout(layout, definition_layout(stored));
+		agrees = first_difference(layout, definition_layout(stored)) < 0;
 		*stored_options = original;
 		if (!agrees)
 			ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
@@ -220,31 +224,85 @@ check_agreement(TableDefinition *stored, const Layout *layout, List **stored_opt
 	}
 }
 
+static List *
+overridden(List *options, List *overrides)
+{
+	ListCell *lc;
+
+	foreach(lc, overrides)
+		options =
+			options_with(options, lfirst_node(DefElem, lc)->defname, defGetString(lfirst(lc)));
+	return options;
+}
+
+/* Raises the error if the local options would change the stored layout. */
+static void
+check_agreement(const TableDefinition *stored, const TableDefinition *local)
+{
+	const Layout *layout = definition_layout(stored);
+	TableDefinition trial = *stored;
+	List *matches = NIL;
+	int differing;
+	ListCell *match;
+	ListCell *lc;
+
+	foreach(lc, local->columns)
+		matches = lappend(matches, definition_match_column(stored, local, lfirst(lc)));
+	trial.name = local->name;
+	trial.options = overridden(stored->options, local->options);
+	trial.columns = NIL;
+	for (int i = 0; i < list_length(stored->columns); i++)
+	{
+		ColumnDefinition *column = palloc(sizeof(ColumnDefinition));
+
+		*column = *(ColumnDefinition *) list_nth(stored->columns, i);
+		forboth(lc, local->columns, match, matches)
+		{
+			if (lfirst(match) == list_nth(stored->columns, i))
+				column->options =
+					overridden(column->options, ((ColumnDefinition *) lfirst(lc))->options);
+		}
+		trial.columns = lappend(trial.columns, column);
+	}
+	if ((differing = first_difference(layout, definition_layout(&trial))) < 0)
+		return;
+
+	trial = *stored;
+	blame_option(&trial, layout, &trial.options, local->options,
+				 psprintf("foreign table \"%s\"", local->name));
+	forboth(lc, local->columns, match, matches)
+	{
+		const ColumnDefinition *column = lfirst(lc);
+
+		if (lfirst(match) == list_nth(stored->columns, differing))
+			blame_option(
+				&trial, layout, &((ColumnDefinition *) lfirst(match))->options, column->options,
+				psprintf("column \"%s\" of foreign table \"%s\"", column->name, local->name));
+	}
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+		errmsg("options of foreign table \"%s\" disagree with the layout that is stored in HBase",
+			   local->name));
+}
+
 /* The stored definition, with any columns of the local one that need nothing stored. */
 TableDefinition *
 definition_in_force(const TableDefinition *stored, const TableDefinition *local)
 {
 	TableDefinition *merged =
 		memcpy(palloc(sizeof(TableDefinition)), stored, sizeof(TableDefinition));
-	const Layout *layout = definition_layout(stored);
 	List *times = NIL;
 	ListCell *lc;
 
 	merged->name = local->name;
-	check_agreement(merged, layout, &merged->options, local->options,
-					psprintf("foreign table \"%s\"", local->name));
+	check_agreement(stored, local);
 	foreach(lc, local->columns)
 	{
 		ColumnDefinition *column = lfirst(lc);
-		ColumnDefinition *match = definition_match_column(stored, local, column);
 		const char *timed = option_text(column->options, "timestamp_of");
 		const ColumnDefinition *source = timed ? definition_find_column(local, timed) : NULL;
 
-		if (match)
-			check_agreement(
-				merged, layout, &match->options, column->options,
-				psprintf("column \"%s\" of foreign table \"%s\"", column->name, local->name));
-		if (match || timed == NULL)
+		if (timed == NULL || definition_find_column(stored, column->name))
 			continue;
 		source = source ? definition_match_column(stored, local, source)
 						: definition_find_column(stored, timed);

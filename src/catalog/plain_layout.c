@@ -112,6 +112,13 @@ make_key_part(const Builder *builder, const ColumnDefinition *source, LayoutColu
 	bool varies;
 
 	allow_options(builder, source, "encoding width pad", "a key column");
+	for (int i = 0; i < lengthof(cell_columns) && layout->by_cell; i++)
+	{
+		if (cell_columns[i].role != ROLE_ROW_KEY && strcmp(cell_columns[i].name, part->name) == 0)
+			refuse(builder, part->name,
+				   "With layout \"cells\", its name stands for a part of the cell, and not of the "
+				   "row key.");
+	}
 	choice.in_key = true;
 	choice.descending = part->descending;
 	set_type(builder, part, choice);
@@ -352,7 +359,8 @@ read_table_options(Builder *builder)
 		options = options_with(options, "primary_key", cell_columns[0].name);
 	builder->key = option_ordered_names(options, "primary_key");
 	layout->key_length = layout->base_key_length = list_length(builder->key);
-	if (builder->key == NIL)
+	if (builder->key == NIL ||
+		layout->key_length > list_length(definition->columns) + layout->by_cell)
 		refuse(builder, NULL,
 			   "Option \"primary_key\" must list the columns that make up the row key.");
 }

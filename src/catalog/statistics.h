@@ -6,6 +6,7 @@
 #define PHX_STATISTICS_H
 
 #include "src/catalog/remote_table.h"
+#include "src/catalog/table_index.h"
 
 /* Where nothing is known: tables are in HBase because they are large. */
 #define ASSUMED_ROWS 1000000.0
@@ -37,6 +38,8 @@ extern double statistics_share(const TableStatistics *statistics, const KeyRange
 							   double least);
 extern void table_statistics_expire(RemoteTable *table);
 extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
+extern bool table_index_serves(RemoteTable *table, const TableIndex *index,
+							   const Bitmapset *not_null);
 extern bool traits_have_family(TableTraits traits, Bytes family);
 
 /* For what is not worth asking the master in each statement. */

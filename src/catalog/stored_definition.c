@@ -1,7 +1,6 @@
 /*
  * stored_definition.c
- *		The definitions that HBase keeps for the tables that we created; docs/formats.md has the
- *form.
+ *		The definitions that HBase keeps for the tables that we created; see docs/formats.md.
  *
  * They are rows of a table, since reading a descriptor takes rights that a reader may lack.  What
  * is read there is untrusted: it names only built-in types, and holds no expression.
@@ -91,6 +90,10 @@ definition_to_text(const TableDefinition *definition)
 	{
 		const ColumnDefinition *column = lfirst(lc);
 
+		if (strlen(column->name) >= NAMEDATALEN)
+			ereport(ERROR, errcode(ERRCODE_NAME_TOO_LONG),
+					errmsg("column name \"%s\" is too long to store", column->name),
+					errhint("Give a long name as the option qualifier."));
 		appendStringInfo(&out, "%s{\"name\": ", foreach_current_index(lc) > 0 ? ", " : "");
 		escape_json(&out, column->name);
 		appendStringInfoString(&out, ", \"type\": ");
@@ -167,6 +170,8 @@ read_column(const JsonbValue *element)
 	if (element->type != jbvBinary)
 		report_malformed("columns");
 	column->name = string_of(member_of(object, "name", jbvString));
+	if (column->name[0] == '\0' || strlen(column->name) >= NAMEDATALEN)
+		report_malformed("name");
 	compat_parse_type(string_of(member_of(object, "type", jbvString)), &column->type,
 					  &column->typmod);
 	if (column->type >= FirstNormalObjectId || get_typtype(column->type) == TYPTYPE_PSEUDO)
@@ -271,11 +276,15 @@ definition_replace(HBaseClient *client, const char *hbase_table, Bytes old, Byte
 						 .expected = {key, &expected, 1}};
 	Mutation *mutations = &mutation;
 	Writer *writer = writer_create(client, layouts, 1);
+	Failure refusal;
 
 	if (bytes_equal(old, new))
 		return;
-	if (!hbase_table_exists(client, layouts))
-		hbase_create_table(client, layouts, &(TableDescriptor){list_make1(&family)}, NIL);
+	if (!hbase_table_exists(client, layouts) &&
+		!hbase_create_table(client, layouts, &(TableDescriptor){list_make1(&family)}, NIL,
+							&refusal) &&
+		refusal.sqlstate != ERRCODE_DUPLICATE_TABLE)
+		hbase_report_failure(client, layouts, &refusal);
 
 	/* None is stored as no bytes, since a delete marker could hide the next definition. */
 	writer_send(writer, &mutations, 1);

@@ -193,13 +193,22 @@ index_covers(const TableIndex *index, List *fields)
 	return !index->may_be_stale;
 }
 
-/* Whether it has an entry for every row in which these parts of its key are not NULL. */
+/*
+ * Whether it has the right entry for every row in which these parts of its key are not NULL.  When
+ * a cell expires, its row's entry stays under the old value.
+ */
 bool
-index_has_all_rows(const TableIndex *index, const Bitmapset *not_null)
+index_has_all_rows(const TableIndex *index, const Bitmapset *not_null, bool cells_may_expire)
 {
-	for (int i = 0; i < index->layout->key_length && index->may_miss_nulls; i++)
+	for (int i = 0; i < index->layout->key_length; i++)
 	{
-		if (!column_is_key(index->layout->key[i]->source) && !bms_is_member(i, not_null))
+		const LayoutColumn *source = index->layout->key[i]->source;
+
+		if (column_is_key(source))
+			continue;
+		if ((index->may_miss_nulls || cells_may_expire) && !bms_is_member(i, not_null))
+			return false;
+		if (cells_may_expire && source->default_sql)
 			return false;
 	}
 	return true;

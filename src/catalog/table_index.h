@@ -31,6 +31,7 @@ extern List *table_indexes_load(Catalog *catalog, const char *tenant_id, const L
 								Witness *witness);
 extern const LayoutColumn *index_copy_of(const TableIndex *index, const LayoutColumn *column);
 extern bool index_covers(const TableIndex *index, List *fields);
-extern bool index_has_all_rows(const TableIndex *index, const Bitmapset *not_null);
+extern bool index_has_all_rows(const TableIndex *index, const Bitmapset *not_null,
+							   bool cells_may_expire);
 
 #endif

@@ -23,6 +23,7 @@
 #include "src/hbase/region.h"
 #include "src/hbase/schema.h"
 #include "src/pending/pending.h"
+#include "src/write/locks.h"
 
 #define MAX_SPLIT_KEYS 10000
 
@@ -68,6 +69,7 @@ begin_change(FunctionCallInfo fcinfo, const char *function, const char *action)
 				errmsg("cannot %s HBase table \"%s\", since this transaction has written to it",
 					   action, change.hbase_table),
 				errhint("Commit first."));
+	lock_structure(change.hbase_table);
 	refuse_if_phoenix_has(change.client, change.hbase_table, action);
 	region_forget_table(change.client, change.hbase_table);
 	remote_table_forget_all();
@@ -102,7 +104,8 @@ split_key_of(const Change *change, const Layout *layout, char *text)
 	const LayoutColumn *part = layout->key[0];
 	const ColumnDefinition *column = definition_find_column(change->local, part->name);
 	Conversion *conversion =
-		conversion_create(&part->type, part->descending, column->type, column->typmod);
+		column ? conversion_create(&part->type, part->descending, column->type, column->typmod)
+			   : conversion_natural(&part->type, part->descending);
 	StringInfoData key;
 	Oid parameter;
 	Bytes raw;
@@ -157,37 +160,35 @@ choose_marker_family(const TableDefinition *definition, const Layout *layout)
 	return pstrdup(first && !layout->default_family_name ? first : own);
 }
 
-/* A new family is like the model, if there is one.  Returns whether it was missing. */
-static bool
+/* A new family is like the model, if there is one. */
+static void
 add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model)
 {
 	FamilyDescriptor *family = palloc0(sizeof(FamilyDescriptor));
 
 	if (name.len == 0 || descriptor_family(descriptor, name))
-		return false;
+		return;
 	family_name_check(name);
 	family->name = name;
 	family->properties = model ? list_copy(model->properties)
 							   : property_set(NIL, "DATA_BLOCK_ENCODING", "FAST_DIFF");
 	descriptor->families = lappend(descriptor->families, family);
-	return true;
 }
 
-/* Gives it the layout's families and the function's properties.  Returns whether it changed. */
-static bool
+/* Gives the descriptor the layout's families and the function's properties. */
+static void
 describe_layout(FunctionCallInfo fcinfo, const Layout *layout, TableDescriptor *descriptor)
 {
 	const FamilyDescriptor *model = descriptor_family(descriptor, layout->empty_family);
-	bool changed = add_family(descriptor, layout->empty_family, NULL);
 
-	changed |=
-		layout->by_cell && add_family(descriptor, name_to_utf8(layout->default_family_name), NULL);
+	add_family(descriptor, layout->empty_family, NULL);
+	if (layout->by_cell)
+		add_family(descriptor, name_to_utf8(layout->default_family_name), NULL);
 	for (int i = 0; i < layout->ncolumns; i++)
-		changed |= add_family(descriptor, layout->columns[i].family, model);
+		add_family(descriptor, layout->columns[i].family, model);
 	if (!PG_ARGISNULL(2))
 		properties_apply(PG_GETARG_JSONB_P(2), descriptor);
 	properties_check_marker(descriptor, layout->empty_family);
-	return changed || !PG_ARGISNULL(2);
 }
 
 static Layout *
@@ -209,7 +210,35 @@ report_existing_table(const Change *change)
 			errmsg("HBase table \"%s\" already exists", change->hbase_table));
 }
 
-/* The layout goes first: with no table it does no harm, and the next call replaces it. */
+/*
+ * The layout goes first, so that the table is never without.  If the master refuses, it is taken
+ * back, or it would rule the next table of that name.
+ */
+static void
+create_with_layout(const Change *change, const TableDescriptor *descriptor, List *split_keys,
+				   Bytes text)
+{
+	HBaseClient *client = change->client;
+	Bytes old_text = definition_read_text(client, change->hbase_table).text;
+	Failure refusal;
+
+	if (hbase_table_exists(client, change->hbase_table))
+		report_existing_table(change);
+	definition_replace(client, change->hbase_table, old_text, text);
+	if (hbase_create_table(client, change->hbase_table, descriptor, split_keys, &refusal))
+		return;
+
+	/* Another PostgreSQL that won the race may count on the very same layout. */
+	if (refusal.sqlstate != ERRCODE_DUPLICATE_TABLE)
+	{
+		definition_replace(client, change->hbase_table, text, NO_BYTES);
+		hbase_report_failure(client, change->hbase_table, &refusal);
+	}
+	if (old_text.len > 0)
+		definition_replace(client, change->hbase_table, text, old_text);
+	report_existing_table(change);
+}
+
 Datum
 phx_create_table(PG_FUNCTION_ARGS)
 {
@@ -218,8 +247,6 @@ phx_create_table(PG_FUNCTION_ARGS)
 	Layout *layout = layout_to_store(definition);
 	TableDescriptor descriptor = {0};
 	Bytes text = NO_BYTES;
-	List *split_keys;
-	Bytes old_text;
 
 	/* Any cell can be a row of such a table, so there is no layout to keep. */
 	if (layout->by_cell)
@@ -232,17 +259,9 @@ phx_create_table(PG_FUNCTION_ARGS)
 		text = definition_to_text(definition);
 	}
 	describe_layout(fcinfo, layout, &descriptor);
-	split_keys = split_keys_of(&change, layout, strings_of_argument(fcinfo, 1, "split_on"));
-
-	old_text = definition_read_text(change.client, change.hbase_table).text;
-	if (hbase_table_exists(change.client, change.hbase_table))
-		report_existing_table(&change);
-	definition_replace(change.client, change.hbase_table, old_text, text);
-	if (!hbase_create_table(change.client, change.hbase_table, &descriptor, split_keys))
-	{
-		definition_replace(change.client, change.hbase_table, text, old_text);
-		report_existing_table(&change);
-	}
+	create_with_layout(&change, &descriptor,
+					   split_keys_of(&change, layout, strings_of_argument(fcinfo, 1, "split_on")),
+					   text);
 	PG_RETURN_VOID();
 }
 
@@ -352,8 +371,8 @@ phx_alter_table(PG_FUNCTION_ARGS)
 		altered->marker_family = stored.definition->marker_family;
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
-	if (describe_layout(fcinfo, after, &descriptor))
-		hbase_modify_table(change.client, change.hbase_table, &descriptor);
+	describe_layout(fcinfo, after, &descriptor);
+	hbase_modify_table(change.client, change.hbase_table, &descriptor);
 	if (before == NULL)
 		PG_RETURN_VOID();
 

@@ -9,6 +9,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 
@@ -84,6 +85,15 @@ json_of_value(Oid type, Datum value)
 	return json;
 }
 
+static JsonbValue
+json_of_cell(const Field *field, const Cell *cell)
+{
+	bool isnull;
+	Datum value = value_decode_present(field->conversion, cell->value, &isnull);
+
+	return isnull ? (JsonbValue){jbvNull} : json_of_value(field->conversion->type, value);
+}
+
 /* NULL if there are no cells.  *current follows them, for an error's context. */
 Datum
 object_decode(const Field *field, Row cells, const Cell **current, bool *isnull)
@@ -100,10 +110,7 @@ object_decode(const Field *field, Row cells, const Cell **current, bool *isnull)
 		Bytes rest =
 			bytes_slice(cell->qualifier, field->column->qualifier.len, cell->qualifier.len);
 		JsonbValue name = json_string(text_from_utf8(rest));
-		bool is_void;
-		Datum value = value_decode_present(field->conversion, cell->value, &is_void);
-		JsonbValue json =
-			is_void ? (JsonbValue){jbvNull} : json_of_value(field->conversion->type, value);
+		JsonbValue json = json_of_cell(field, cell);
 
 		CHECK_FOR_INTERRUPTS();
 		pushJsonbValue(&state, WJB_KEY, &name);
@@ -141,33 +148,49 @@ value_of_json(Oid type, Bytes name, JsonbValue *json)
 	return OidInputFunctionCall(input, text, parameter, -1);
 }
 
+static bool
+reads_as(const Field *field, const Cell *cell, JsonbValue *json)
+{
+	JsonbValue own = json_of_cell(field, cell);
+
+	return datum_image_eq(JsonbPGetDatum(JsonbValueToJsonb(&own)),
+						  JsonbPGetDatum(JsonbValueToJsonb(json)), false, -1);
+}
+
+/* A member that the old row has already keeps its bytes, which may be spelled otherwise. */
 Row
-object_encode(const Field *field, Datum object)
+object_encode(const Field *field, Datum object, const Row *old)
 {
 	JsonbContainer *root = &DatumGetJsonbP(object)->root;
 	JsonbIterator *members = JsonbIteratorInit(root);
 	Row cells = NO_ROW;
+	StringInfoData value;
 	JsonbValue json;
 
 	if (!JsonContainerIsObject(root))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("value is not a JSON object"),
 				errdetail("Each member of an object is stored as a cell."));
+	initStringInfo(&value);
 	cells.cells = palloc(JsonContainerSize(root) * sizeof(Cell));
 	JsonbIteratorNext(&members, &json, true);
 	while (JsonbIteratorNext(&members, &json, true) == WJB_KEY)
 	{
 		Bytes name = text_to_utf8(bytes_make(json.val.string.val, json.val.string.len));
-		StringInfoData value;
+		Cell *cell = &cells.cells[cells.ncells++];
+		const Cell *before;
 
 		CHECK_FOR_INTERRUPTS();
 		JsonbIteratorNext(&members, &json, true);
-		initStringInfo(&value);
-		value_encode(field->conversion, value_of_json(field->conversion->type, name, &json),
-					 &value);
-		cells.cells[cells.ncells++] =
-			(Cell){field->column->family, bytes_joined(field->column->qualifier, name),
-				   bytes_copy(bytes_of_buffer(&value)), SERVER_TIME};
-		pfree(value.data);
+		*cell = (Cell){field->column->family, bytes_joined(field->column->qualifier, name),
+					   NO_BYTES, SERVER_TIME};
+		before = row_search_cell(old, cell);
+		resetStringInfo(&value);
+		if (before && reads_as(field, before, &json))
+			append_bytes(&value, before->value);
+		else
+			value_encode(field->conversion, value_of_json(field->conversion->type, name, &json),
+						 &value);
+		cell->value = bytes_copy(bytes_of_buffer(&value));
 	}
 	row_sort_cells(&cells);
 	return cells;

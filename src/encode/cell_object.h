@@ -11,6 +11,6 @@ extern bool object_value_type_is_valid(Oid type);
 extern bool object_has_cell(const Layout *layout, const LayoutColumn *column, const Cell *cell);
 extern Row object_cells(const Layout *layout, const LayoutColumn *column, const Row *row);
 extern Datum object_decode(const Field *field, Row cells, const Cell **current, bool *isnull);
-extern Row object_encode(const Field *field, Datum object);
+extern Row object_encode(const Field *field, Datum object, const Row *old);
 
 #endif

@@ -50,6 +50,7 @@ natural_scalar_type(const StoredType *stored, int32 *typmod)
 		case KIND_BINARY:
 			return BYTEAOID;
 		case KIND_WRITTEN:
+			*typmod = stored->written_typmod;
 			return stored->written_type;
 		case KIND_BIG_DECIMAL:
 			return NUMERICOID;
@@ -97,7 +98,7 @@ type_has_text_syntax(Oid type)
 }
 
 static bool
-scalar_type_fits(const StoredType *stored_type, Oid type)
+scalar_type_fits(const StoredType *stored_type, Oid type, int32 typmod)
 {
 	const ScalarType *stored = stored_type->scalar;
 
@@ -121,7 +122,7 @@ scalar_type_fits(const StoredType *stored_type, Oid type)
 		case KIND_BINARY:
 			return type == BYTEAOID;
 		case KIND_WRITTEN:
-			return type == stored_type->written_type;
+			return type == stored_type->written_type && typmod == stored_type->written_typmod;
 		case KIND_BIG_DECIMAL:
 			return type == NUMERICOID;
 	}
@@ -187,7 +188,7 @@ conversion_create(const StoredType *stored, bool descending, Oid type, int32 typ
 
 	if (stored->is_array)
 		return prepare_array(conversion) ? conversion : NULL;
-	if (!scalar_type_fits(stored, conversion->type))
+	if (!scalar_type_fits(stored, conversion->type, conversion->typmod))
 		return NULL;
 
 	set_ordinal_limits(conversion);
@@ -221,6 +222,7 @@ conversion_to_numeric(const Conversion *conversion)
 	StoredType stored = conversion->stored;
 
 	stored.written_type = NUMERICOID;
+	stored.written_typmod = -1;
 	return conversion_create(&stored, conversion->descending, NUMERICOID, -1);
 }
 

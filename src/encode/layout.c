@@ -6,8 +6,6 @@
 
 #include "src/encode/layout.h"
 
-#define LOCAL_INDEX_FAMILY_PREFIX "L#"
-
 /*
  * The column with exactly this name, or NULL.  With no family given, any will do, and *ambiguous
  * says whether several have the name.

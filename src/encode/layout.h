@@ -13,6 +13,8 @@
 #define NOT_IN_KEY (-1)
 #define NOT_PACKED (-1)
 
+#define LOCAL_INDEX_FAMILY_PREFIX "L#"
+
 /* What a column outside the key shows. */
 typedef enum ColumnRole
 {

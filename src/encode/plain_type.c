@@ -114,8 +114,9 @@ choose_scalar(TypeChoice choice, StoredType *stored)
 	else if (is_stored_as_string(choice.type))
 		*stored = (StoredType){&strings[is_fixed], .length = choice.width};
 	else if (choice.encoding == ENCODING_TEXT || choice.type == UUIDOID)
-		*stored = (StoredType){&written[is_fixed], .length = choice.width,
-							   .written_type = choice.type, .one_spelling = choice.in_key};
+		*stored =
+			(StoredType){&written[is_fixed], .length = choice.width, .written_type = choice.type,
+						 .written_typmod = choice.typmod, .one_spelling = choice.in_key};
 	else
 		return choose_java_type(choice, stored);
 	return true;

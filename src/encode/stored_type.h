@@ -51,8 +51,9 @@ typedef struct StoredType
 	/* The rest is for a column of a plain table. */
 	Encoding encoding;
 	uint8 pad;
-	bool holds_empty;  /* no bytes are the empty string, and not NULL */
-	Oid written_type;  /* of KIND_WRITTEN */
+	bool holds_empty; /* no bytes are the empty string, and not NULL */
+	Oid written_type; /* of KIND_WRITTEN */
+	int32 written_typmod;
 	bool one_spelling; /* that kind is in a key, where it must be just as we write it */
 } StoredType;
 

@@ -34,6 +34,16 @@ micros_at_year(int year)
 	return (date2j(year, 1, 1) - UNIX_EPOCH_JDATE) * USECS_PER_DAY;
 }
 
+static int64
+greatest_of_digits(int digits)
+{
+	int64 greatest = 0;
+
+	for (int i = 0; i < Min(digits, MAX_INTEGER_DIGITS); i++)
+		greatest = greatest * 10 + 9;
+	return digits > MAX_INTEGER_DIGITS ? PG_INT64_MAX : greatest;
+}
+
 /* The same type in a form that has ordinals, limited to the values that we can spell. */
 static Conversion *
 make_twin(const Conversion *conversion)
@@ -43,20 +53,19 @@ make_twin(const Conversion *conversion)
 										  : type == BOOLOID ? "BOOLEAN"
 															: "BIGINT");
 	Conversion *twin = conversion_create(&stored, false, type, conversion->typmod);
-	int64 bound = 1;
+	int width = conversion->stored.length;
 
 	if (has_year(type))
 	{
 		twin->min_ordinal = micros_at_year(1);
-		twin->max_ordinal = micros_at_year(10000) - USECS_PER_SEC;
+		twin->max_ordinal = micros_at_year(10000) - 1;
 	}
-	else if (type != BOOLOID && conversion->stored.length > 0 &&
-			 conversion->stored.length <= MAX_INTEGER_DIGITS)
+	else if (type != BOOLOID && width > 0)
 	{
-		for (int i = 0; i < conversion->stored.length; i++)
-			bound *= 10;
-		twin->min_ordinal = Max(twin->min_ordinal, 1 - bound / 10);
-		twin->max_ordinal = Min(twin->max_ordinal, bound - 1);
+		twin->min_ordinal =
+			Max(twin->min_ordinal,
+				width > MAX_INTEGER_DIGITS + 1 ? PG_INT64_MIN : -greatest_of_digits(width - 1));
+		twin->max_ordinal = Min(twin->max_ordinal, greatest_of_digits(width));
 	}
 	return twin;
 }

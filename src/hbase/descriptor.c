@@ -34,6 +34,21 @@ property_value(List *properties, const char *name)
 	return NO_BYTES;
 }
 
+bool
+properties_equal(List *a, List *b)
+{
+	ListCell *lc;
+
+	foreach(lc, a)
+	{
+		const Property *property = lfirst(lc);
+
+		if (!bytes_equal(property_value(b, bytes_to_string(property->name)), property->value))
+			return false;
+	}
+	return list_length(a) == list_length(b);
+}
+
 /* A NULL value removes it. */
 List *
 property_set(List *properties, const char *name, const char *value)

@@ -32,6 +32,7 @@ typedef struct TableDescriptor
 
 extern Property *make_property(Bytes name, Bytes value);
 extern Bytes property_value(List *properties, const char *name);
+extern bool properties_equal(List *a, List *b);
 extern List *property_set(List *properties, const char *name, const char *value);
 
 extern FamilyDescriptor *descriptor_family(const TableDescriptor *descriptor, Bytes name);

@@ -85,12 +85,12 @@ pattern_comparator(const char *pattern)
 
 /* The filters for families and for qualifiers take the same message. */
 static Pb__NamedBytes *
-name_filter(const char *class_name, Pb__NamedBytes *comparator)
+name_filter(const char *class_name, int test, Pb__NamedBytes *comparator)
 {
 	Pb__Comparison comparison = PB__COMPARISON__INIT;
 	Pb__QualifierFilter filter = PB__QUALIFIER_FILTER__INIT;
 
-	comparison.test = COMPARE_EQUAL;
+	comparison.test = test;
 	comparison.comparator = comparator;
 	filter.comparison = &comparison;
 	return named_bytes(class_name, protobuf_pack(&filter));
@@ -99,11 +99,12 @@ name_filter(const char *class_name, Pb__NamedBytes *comparator)
 static Pb__NamedBytes *
 prefix_filter(Bytes family, Bytes prefix)
 {
-	return combine(CONNECTIVE_AND,
-				   list_make2(name_filter(FILTER_PACKAGE "FamilyFilter", binary_comparator(family)),
-							  name_filter(FILTER_PACKAGE "QualifierFilter",
-										  comparator_of_bytes(
-											  FILTER_PACKAGE "BinaryPrefixComparator", prefix))));
+	return combine(
+		CONNECTIVE_AND,
+		list_make2(
+			name_filter(FILTER_PACKAGE "FamilyFilter", COMPARE_EQUAL, binary_comparator(family)),
+			name_filter(FILTER_PACKAGE "QualifierFilter", COMPARE_EQUAL,
+						comparator_of_bytes(FILTER_PACKAGE "BinaryPrefixComparator", prefix))));
 }
 
 static Pb__NamedBytes *
@@ -201,7 +202,7 @@ first_or_wanted_filter(const HBaseQuery *query)
 
 		foreach(name, family->qualifiers)
 			alternatives =
-				lappend(alternatives, name_filter(FILTER_PACKAGE "QualifierFilter",
+				lappend(alternatives, name_filter(FILTER_PACKAGE "QualifierFilter", COMPARE_EQUAL,
 												  binary_comparator(*(Bytes *) lfirst(name))));
 		foreach(name, family->prefixes)
 			alternatives =
@@ -210,15 +211,11 @@ first_or_wanted_filter(const HBaseQuery *query)
 	return combine(CONNECTIVE_OR, alternatives);
 }
 
-/*
- * Passes every cell.  A server loads the families that no filter needs only for the rows that pass,
- * and refuses a reversed scan in which it could.
- */
 static Pb__NamedBytes *
-need_all_families(void)
+family_prefix_filter(int test, Bytes prefix)
 {
-	return name_filter(FILTER_PACKAGE "FamilyFilter",
-					   comparator_of_bytes(FILTER_PACKAGE "BinaryPrefixComparator", NO_BYTES));
+	return name_filter(FILTER_PACKAGE "FamilyFilter", test,
+					   comparator_of_bytes(FILTER_PACKAGE "BinaryPrefixComparator", prefix));
 }
 
 /* The filter for a scan of these ranges, or for a Get if they are NULL.  NULL if none is needed. */
@@ -241,8 +238,15 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 	}
 	if (query->cell_test)
 		filters = lappend(filters, filter_for_test(query->cell_test));
+	if (query->unwanted_families.len > 0)
+		filters = lappend(filters, family_prefix_filter(COMPARE_UNEQUAL, query->unwanted_families));
+
+	/*
+	 * This one passes every cell.  A server loads the families that no filter needs only for the
+	 * rows that pass, and refuses a reversed scan in which it could.
+	 */
 	if (query->cell_test && query->reversed)
-		filters = lappend(filters, need_all_families());
+		filters = lappend(filters, family_prefix_filter(COMPARE_EQUAL, NO_BYTES));
 	if (query->keep_every_row)
 		filters = lappend(filters, first_or_wanted_filter(query));
 	return combine(CONNECTIVE_AND, filters);

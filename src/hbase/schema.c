@@ -2,7 +2,8 @@
  * schema.c
  *		Listing, creating, changing and dropping tables.
  *
- * Each change is safe to repeat, so one whose reply is lost is simply sent again.
+ * A change whose reply is lost is sent again.  One that replaces a whole descriptor is made afresh
+ * for that, since it would drop any family that was added meanwhile.
  */
 #include "postgres.h"
 
@@ -77,59 +78,106 @@ hbase_read_descriptor(HBaseClient *client, const char *table)
 	return descriptor;
 }
 
-/* Returns 0, or else one of the two SQLSTATEs if the master refuses with it. */
-static int
-change_schema(HBaseClient *client, SchemaChange change, int excusable, int also_excusable)
+/* Returns false if the master refuses, and raises the error if it cannot be reached. */
+static bool
+try_change(HBaseClient *client, SchemaChange change, Failure *refusal)
 {
 	Attempts attempts = start_attempts(client, change.table);
 	bool may_have_run = false;
 
 	while (!client->transport->change_schema(client, &change, &attempts.failure))
 	{
-		int sqlstate = attempts.failure.sqlstate;
-
-		if (sqlstate == ERRCODE_DUPLICATE_TABLE && may_have_run)
-			break;
-		if (sqlstate == excusable || sqlstate == also_excusable)
-			return sqlstate;
-		may_have_run = may_have_run || !attempts.failure.not_run;
+		*refusal = attempts.failure;
+		if (refusal->kind == FAILURE_FATAL)
+			return refusal->sqlstate == ERRCODE_DUPLICATE_TABLE && may_have_run;
+		may_have_run = may_have_run || !refusal->not_run;
 		pause_or_fail(&attempts);
 	}
-	return 0;
+	return true;
 }
 
-/* Creates its namespace too, if need be.  False if the table exists. */
+/* A refusal with this SQLSTATE means that there was nothing to do. */
+static void
+make_change(HBaseClient *client, SchemaChange change, int needless)
+{
+	Failure refusal;
+
+	if (!try_change(client, change, &refusal) && refusal.sqlstate != needless)
+		hbase_report_failure(client, change.table, &refusal);
+}
+
+/* Creates its namespace too, if need be.  Returns false if the master refuses. */
 bool
 hbase_create_table(HBaseClient *client, const char *table, const TableDescriptor *descriptor,
-				   List *split_keys)
+				   List *split_keys, Failure *refusal)
 {
 	SchemaChange creation = {CREATE_TABLE, table, descriptor, split_keys};
-	int refusal =
-		change_schema(client, creation, ERRCODE_DUPLICATE_TABLE, ERRCODE_UNDEFINED_SCHEMA);
 
-	if (refusal == ERRCODE_UNDEFINED_SCHEMA)
-	{
-		change_schema(client, (SchemaChange){CREATE_NAMESPACE, table}, ERRCODE_DUPLICATE_SCHEMA, 0);
-		refusal = change_schema(client, creation, ERRCODE_DUPLICATE_TABLE, 0);
-	}
 	region_forget_table(client, table);
-	return refusal == 0;
+	if (try_change(client, creation, refusal))
+		return true;
+	if (refusal->sqlstate != ERRCODE_UNDEFINED_SCHEMA)
+		return false;
+	make_change(client, (SchemaChange){CREATE_NAMESPACE, table}, ERRCODE_DUPLICATE_SCHEMA);
+	return try_change(client, creation, refusal);
 }
 
-void
-hbase_modify_table(HBaseClient *client, const char *table, const TableDescriptor *descriptor)
+static void
+set_family(HBaseClient *client, const char *table, const TableDescriptor *old,
+		   const FamilyDescriptor *family)
 {
-	change_schema(client, (SchemaChange){MODIFY_TABLE, table, descriptor}, 0, 0);
+	const FamilyDescriptor *existing = descriptor_family(old, family->name);
+	SchemaChange change = {existing ? MODIFY_FAMILY : ADD_FAMILY, table, .family = family};
+	TableDescriptor now;
+	Failure refusal;
+
+	if ((existing && properties_equal(existing->properties, family->properties)) ||
+		try_change(client, change, &refusal))
+		return;
+
+	/* An earlier try, or someone else, may have added it. */
+	now = hbase_read_descriptor(client, table);
+	if (existing || descriptor_family(&now, family->name) == NULL)
+		hbase_report_failure(client, table, &refusal);
+}
+
+/* Gives the table these properties and families.  It keeps any others that it has. */
+void
+hbase_modify_table(HBaseClient *client, const char *table, const TableDescriptor *wanted)
+{
+	TableDescriptor old = hbase_read_descriptor(client, table);
+	Attempts attempts;
+	ListCell *lc;
+
+	foreach(lc, wanted->families)
+		set_family(client, table, &old, lfirst(lc));
+	attempts = start_attempts(client, table);
+	while (!properties_equal(old.properties, wanted->properties))
+	{
+		TableDescriptor now = hbase_read_descriptor(client, table);
+
+		now.properties = wanted->properties;
+		if (client->transport->change_schema(client, &(SchemaChange){MODIFY_TABLE, table, &now},
+											 &attempts.failure))
+			break;
+		pause_or_fail(&attempts);
+	}
 }
 
 /* False if there is no such table. */
 bool
 hbase_drop_table(HBaseClient *client, const char *table)
 {
-	if (change_schema(client, (SchemaChange){DISABLE_TABLE, table}, ERRCODE_UNDEFINED_TABLE,
-					  ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE) == ERRCODE_UNDEFINED_TABLE)
-		return false;
-	change_schema(client, (SchemaChange){DELETE_TABLE, table}, ERRCODE_UNDEFINED_TABLE, 0);
+	Failure refusal;
+
+	if (!try_change(client, (SchemaChange){DISABLE_TABLE, table}, &refusal))
+	{
+		if (refusal.sqlstate == ERRCODE_UNDEFINED_TABLE)
+			return false;
+		if (refusal.sqlstate != ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE)
+			hbase_report_failure(client, table, &refusal);
+	}
+	make_change(client, (SchemaChange){DELETE_TABLE, table}, ERRCODE_UNDEFINED_TABLE);
 	region_forget_table(client, table);
 	return true;
 }

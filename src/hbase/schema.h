@@ -15,6 +15,8 @@ typedef enum SchemaAction
 	CREATE_NAMESPACE, /* the table's */
 	CREATE_TABLE,
 	MODIFY_TABLE, /* a family that the descriptor lacks loses its data */
+	ADD_FAMILY,
+	MODIFY_FAMILY,
 	DISABLE_TABLE,
 	DELETE_TABLE,
 } SchemaAction;
@@ -25,6 +27,7 @@ typedef struct SchemaChange
 	const char *table;
 	const TableDescriptor *descriptor;
 	List *split_keys; /* of Bytes: not empty, and ascending */
+	const FamilyDescriptor *family;
 } SchemaChange;
 
 extern char *table_namespace(const char *table);
@@ -33,7 +36,8 @@ extern const char *table_qualifier(const char *table);
 extern List *hbase_list_tables(HBaseClient *client, const char *namespace);
 extern TableDescriptor hbase_read_descriptor(HBaseClient *client, const char *table);
 extern bool hbase_create_table(HBaseClient *client, const char *table,
-							   const TableDescriptor *descriptor, List *split_keys);
+							   const TableDescriptor *descriptor, List *split_keys,
+							   Failure *refusal);
 extern void hbase_modify_table(HBaseClient *client, const char *table,
 							   const TableDescriptor *descriptor);
 extern bool hbase_drop_table(HBaseClient *client, const char *table);

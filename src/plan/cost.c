@@ -225,8 +225,8 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 		estimate.transfer += examined * (SEEK_COST + EXAMINE_COST + SEND_COST);
 	}
 
-	if (choice->index &&
-		!index_has_all_rows(choice->index, part_facts_of_condition(sorted.all).not_null))
+	if (choice->index && !table_index_serves(info->table, choice->index,
+											 part_facts_of_condition(sorted.all).not_null))
 		estimate.startup += disable_cost;
 
 	cost_qual_eval(&quals, sorted.local, root);
@@ -256,9 +256,11 @@ Path *
 choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate, List *pathkeys,
 			Relids required_outer)
 {
-	bool is_refused = !full_scans_allowed && !estimate->is_narrowed && choice->index == NULL &&
-					  !scan_spec_is_limited(&choice->spec);
-	Cost penalty = is_refused ? disable_cost : 0;
+	bool is_refused =
+		!full_scans_allowed && !estimate->is_narrowed && !scan_spec_is_limited(&choice->spec);
+
+	/* Reading a whole index is allowed, but must not become the way around the refusal. */
+	Cost penalty = is_refused ? disable_cost * (choice->index ? 2 : 1) : 0;
 	Path *path = compat_foreign_path(root, choice->rel, estimate->rows, penalty + estimate->startup,
 									 penalty + estimate_total(estimate), pathkeys, required_outer,
 									 list_make1(choice));

@@ -201,6 +201,27 @@ choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan
 								   : choice->max_batch_rows;
 }
 
+/*
+ * Beside a costly outer side, add_path sees no difference between a loop and a batch, and keeps the
+ * first.  But the loop sends a request for each outer row, and there may be far more than expected.
+ */
+static void
+drop_dearer_loops(PlannerInfo *root, RelOptInfo *join, const RelOptInfo *inner, const Path *batch)
+{
+	ListCell *lc;
+
+	foreach(lc, join->pathlist)
+	{
+		const JoinPath *loop = lfirst(lc);
+
+		if (IsA(loop, NestPath) && loop->innerjoinpath->parent == inner &&
+			loop->path.param_info == NULL && loop->path.total_cost >= batch->total_cost &&
+			limit_estimate(root) <= 0 &&
+			(root->query_pathkeys == NIL || loop->path.pathkeys == NIL))
+			join->pathlist = foreach_delete_current(join->pathlist, lc);
+	}
+}
+
 static void
 add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inner,
 			  const TableIndex *index, JoinChoice template)
@@ -243,6 +264,7 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inne
 	path->custom_paths = list_make2(outer, inner_path);
 	path->custom_private = list_make1(choice);
 	path->methods = &join_path_methods;
+	drop_dearer_loops(root, join, inner, &path->path);
 	add_path(join, &path->path);
 }
 

@@ -81,6 +81,10 @@ add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index, Li
 	estimate.rows = rel->rows;
 	if (root->query_pathkeys == NIL || linitial(root->query_pathkeys) == linitial(pathkeys))
 		note_limit(root, choice, &estimate);
+
+	/* A sort above may need any number of rows. */
+	if (order.nsorted < list_length(root->query_pathkeys))
+		choice->spec.limit_is_own = false;
 	add_path(rel,
 			 choice_path(root, choice, &estimate, list_truncate(list_copy(pathkeys), order.nsorted),
 						 rel->lateral_relids));

@@ -3,7 +3,7 @@
  *		A filter as tests of cells, or else as an expression of Phoenix's.
  *
  * In an expression, every column is passed off as VARBINARY.  The server then compares nothing but
- *bytes, and Phoenix's rules for mixed types, padding and rounding have no say.
+ * bytes, and Phoenix's rules for mixed types, padding and rounding have no say.
  */
 #include "postgres.h"
 

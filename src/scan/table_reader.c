@@ -148,7 +148,11 @@ table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *ke
 
 	/* Tokens are of no use on a table that cannot be written. */
 	if (reader->purpose.with_tokens && layout->why_read_only == NULL && !layout->by_cell)
+	{
 		plan->query = *query_for_whole_rows(layout, false);
+		if (!layout->is_plain)
+			plan->query.unwanted_families = bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX);
+	}
 	else
 		plan->query = *query_for_fields(
 			layout, index ? list_concat(index_key_fields(index->layout, layout), reader->fields)

@@ -61,16 +61,15 @@ collect_rows(Part *part, PendingCursor *cursor, RowPlan wanted)
 
 /*
  * A commit of one row has nothing to undo, so it can leave the checking to the guard.  Not so a
- * delete, which also takes the cells that the layout, and so the guard, does not know.
+ * delete, which also takes the cells that the layout, and so the guard, does not know; nor a write
+ * to a plain table, whose guard may leave some out.
  */
 static bool
 can_skip_reading(const Target *target, const PendingRow *row)
 {
-	/* In a plain table a guard sees only some of the cells that show a row to exist. */
-	if (target->layout->is_plain && (row->expect != EXPECT_BASE || row->changes.ncells == 0))
-		return false;
 	return row->changed_by != InvalidCommandId && !row->cleared && row->added.ncells == 0 &&
-		   row->expect != EXPECT_ANYTHING && target->layout->row_timestamp == NULL;
+		   row->expect != EXPECT_ANYTHING && target->layout->row_timestamp == NULL &&
+		   !target->layout->is_plain;
 }
 
 static void

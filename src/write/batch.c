@@ -10,10 +10,12 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "src/encode/conversion.h"
+#include "src/encode/describe.h"
 #include "src/write/batch.h"
 
 #define MAX_BATCH_ROWS 8000
@@ -21,6 +23,9 @@
 
 /* A server shows each of a row's cells to each test of a guard. */
 #define MAX_GUARDED_CELLS 64
+
+/* As much as HBase allows between its own servers. */
+#define MAX_CLOCK_SKEW_MS 30000
 
 Batch *
 batch_create(Target *target)
@@ -139,14 +144,19 @@ deletes_row(const Row *changes)
 	return changes->cells[0].kind == CELL_FAMILY_DELETED;
 }
 
+static int64
+milliseconds_now(void)
+{
+	return (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
+}
+
 /* Phoenix deletes a ROW_TIMESTAMP row at the server's time, which misses one from the future. */
 static int64
 time_for_changes(const Layout *layout, const Row *changes)
 {
 	int64 time = row_key_time(layout, changes->key);
 
-	if (time != SERVER_TIME && deletes_row(changes) &&
-		time < (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000)
+	if (time != SERVER_TIME && deletes_row(changes) && time < milliseconds_now())
 		return SERVER_TIME;
 	return time;
 }
@@ -170,14 +180,32 @@ newest_time_under(const Row *stored, const Cell *change)
 	return newest;
 }
 
+/* A marker with a time of its own would hide whatever is written until then, by anyone. */
+static void
+await_time_to_delete(const Target *target, Bytes key, int64 time)
+{
+	if (time - milliseconds_now() > MAX_CLOCK_SKEW_MS)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot delete a cell of row %s in HBase table \"%s\"",
+					   describe_row_key(target->layout, key), target->layout->full_name),
+				errdetail("Its timestamp, " INT64_FORMAT
+						  ", is in the future, and deleting it would hide later writes.",
+						  time));
+	while (milliseconds_now() <= time)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pg_usleep(1000);
+	}
+}
+
 /*
  * Another program may date its cells ahead of the clock, as a busy counter does by itself.  A
  * change at the server's time would then be hidden, with no error.
  */
 static void
-outdate_future_cells(Mutation *mutation, const Row *stored)
+outdate_future_cells(const Target *target, Mutation *mutation, const Row *stored)
 {
-	int64 now = (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
+	int64 now = milliseconds_now();
 	Row changes = row_overlay(mutation->changes, NO_ROW);
 
 	for (int i = 0; i < changes.ncells; i++)
@@ -185,8 +213,11 @@ outdate_future_cells(Mutation *mutation, const Row *stored)
 		Cell *change = &changes.cells[i];
 		int64 newest = newest_time_under(stored, change);
 
-		change->timestamp = newest >= now ? newest + (change->kind == CELL_VALUE) : SERVER_TIME;
-		mutation->cells_have_times = mutation->cells_have_times || newest >= now;
+		change->timestamp = newest >= now && change->kind == CELL_VALUE ? newest + 1 : SERVER_TIME;
+		if (change->timestamp != SERVER_TIME)
+			mutation->cells_have_times = true;
+		else if (newest > now)
+			await_time_to_delete(target, changes.key, newest);
 	}
 	mutation->changes = changes;
 }
@@ -236,7 +267,7 @@ batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded
 	{
 		mutation->guard = GUARD_CELLS;
 		mutation->expected = cells_to_guard(target, write, changes);
-		outdate_future_cells(mutation, &write->stored);
+		outdate_future_cells(target, mutation, &write->stored);
 	}
 	else if (guarded && write->stored.ncells > 0)
 	{

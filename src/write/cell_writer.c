@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -28,7 +29,13 @@ struct CellWriter
 	const Target *target;
 	MemoryContext context;
 	List *changes;
+	HTAB *changed; /* of CellDigest; NULL unless a join may match a cell twice */
 };
+
+typedef struct CellDigest
+{
+	uint64 halves[2];
+} CellDigest;
 
 /* The changes to one row, and the cells that they rely on. */
 typedef struct RowChanges
@@ -38,20 +45,27 @@ typedef struct RowChanges
 	int inserted;
 } RowChanges;
 
+static CellWriter *
+get_writer(ModifyState *state)
+{
+	MemoryContext query = state->estate->es_query_cxt;
+
+	if (state->cell_writer == NULL)
+	{
+		state->cell_writer = MemoryContextAllocZero(query, sizeof(CellWriter));
+		state->cell_writer->context =
+			AllocSetContextCreate(query, "phx_fdw cells", ALLOCSET_DEFAULT_SIZES);
+	}
+	return state->cell_writer;
+}
+
 static void
 gather(ModifyState *state, const Target *target, Row row, const Cell *old)
 {
-	CellWriter *writer = state->cell_writer;
+	CellWriter *writer = get_writer(state);
 	MemoryContext caller;
 	CellChange *change;
 
-	if (writer == NULL)
-	{
-		writer = state->cell_writer =
-			MemoryContextAllocZero(state->estate->es_query_cxt, sizeof(CellWriter));
-		writer->context = AllocSetContextCreate(state->estate->es_query_cxt, "phx_fdw cells",
-												ALLOCSET_DEFAULT_SIZES);
-	}
 	if (writer->target != target)
 		flush_cells(state);
 	writer->target = target;
@@ -64,12 +78,57 @@ gather(ModifyState *state, const Target *target, Row row, const Cell *old)
 	MemoryContextSwitchTo(caller);
 }
 
-/* A trigger may look at the table. */
+/* Whether one may look at the table before the statement ends.  The result may be NULL. */
+static bool
+has_triggers(const ResultRelInfo *result, CmdType operation)
+{
+	const TriggerDesc *triggers = result ? result->ri_TrigDesc : NULL;
+
+	if (triggers && operation == CMD_INSERT)
+		return triggers->trig_insert_before_row || triggers->trig_insert_after_row ||
+			   triggers->trig_insert_after_statement;
+	if (triggers && operation == CMD_UPDATE)
+		return triggers->trig_update_before_row || triggers->trig_update_after_row ||
+			   triggers->trig_update_after_statement;
+	return triggers && (triggers->trig_delete_before_row || triggers->trig_delete_after_row ||
+						triggers->trig_delete_after_statement);
+}
+
 static bool
 must_flush(const ModifyState *state)
 {
-	return state->result->ri_TrigDesc != NULL ||
+	CmdType operation = state->node->operation;
+
+	return has_triggers(state->result, operation) ||
+		   has_triggers(state->node->rootResultRelInfo, operation) ||
 		   MemoryContextMemAllocated(state->cell_writer->context, false) > MAX_GATHERED_BYTES;
+}
+
+/* Whether the statement comes to this cell a second time, as a join may make it. */
+static bool
+is_repeat(ModifyState *state, Row row)
+{
+	CellWriter *writer = get_writer(state);
+	HASHCTL control = {.keysize = sizeof(CellDigest),
+					   .entrysize = sizeof(CellDigest),
+					   .hcxt = state->estate->es_query_cxt};
+	StringInfoData name;
+	CellDigest digest;
+	bool found;
+
+	if (IsA(outerPlanState(state->node), ForeignScanState))
+		return false;
+	if (writer->changed == NULL)
+		writer->changed = hash_create("phx_fdw changed cells", 256, &control,
+									  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	initStringInfo(&name);
+	append_sized(&name, row.key);
+	append_sized(&name, row.cells->family);
+	append_bytes(&name, row.cells->qualifier);
+	for (int i = 0; i < lengthof(digest.halves); i++)
+		digest.halves[i] = hash_bytes_extended((const uint8 *) name.data, name.len, i);
+	hash_search(writer->changed, &digest, HASH_ENTER, &found);
+	return found;
 }
 
 /* A cell leaves its place before another takes it. */
@@ -129,9 +188,6 @@ add_change(const ModifyState *state, const CellChange *change, const PendingRow 
 	const Cell *own = repeats ? last : row_search_cell(&row->changes, &change->cell);
 	bool is_known = own != NULL || row->cleared;
 
-	/* A join may match a cell twice. */
-	if (repeats && !change->is_new)
-		return;
 	if (needs_reading(state, change) &&
 		(is_known ? own && own->kind == CELL_VALUE
 				  : stored && row_search_cell(stored, &change->cell)))
@@ -243,6 +299,8 @@ change_cell(ModifyState *state, CmdType operation, Row old, TupleTableSlot *slot
 	bool key_changed;
 	Row row;
 
+	if (is_repeat(state, old))
+		return NULL;
 	if (operation == CMD_DELETE)
 	{
 		if (state->result->ri_projectReturning)

@@ -19,6 +19,7 @@
 /* PostgreSQL's own advisory locks have 1 or 2 here. */
 #define TABLE_LOCK_KIND 0x7068
 #define ROW_LOCK_KIND 0x7069
+#define STRUCTURE_LOCK_KIND 0x706A
 
 typedef struct WantedLock
 {
@@ -27,12 +28,12 @@ typedef struct WantedLock
 } WantedLock;
 
 static WantedLock *
-wanted_lock(const PendingTable *table, int kind, uint32 row_hash, LOCKMODE mode)
+wanted_lock(const char *table, int kind, uint32 row_hash, LOCKMODE mode)
 {
 	WantedLock *lock = palloc(sizeof(WantedLock));
 
-	SET_LOCKTAG_ADVISORY(lock->tag, InvalidOid, string_hash(table->name, strlen(table->name) + 1),
-						 row_hash, kind);
+	SET_LOCKTAG_ADVISORY(lock->tag, InvalidOid, string_hash(table, strlen(table) + 1), row_hash,
+						 kind);
 	lock->mode = mode;
 	return lock;
 }
@@ -62,20 +63,21 @@ lock_pending_rows(void)
 	foreach(lc, pending_tables())
 	{
 		PendingCursor *cursor = pending_cursor(lfirst(lc), InvalidCommandId);
+		const char *name = ((const PendingTable *) lfirst(lc))->name;
 		List *row_locks = NIL;
 		PendingRow row;
 		bool few;
 
 		while (list_length(row_locks) <= MAX_ROW_LOCKS && pending_cursor_next(cursor, &row))
 			row_locks = lappend(row_locks,
-								wanted_lock(lfirst(lc), ROW_LOCK_KIND,
+								wanted_lock(name, ROW_LOCK_KIND,
 											hash_bytes(row.key.data, row.key.len), ExclusiveLock));
 		if (row_locks == NIL)
 			continue;
 		count += list_length(row_locks);
 		few = list_length(row_locks) <= room;
-		locks = lappend(locks, wanted_lock(lfirst(lc), TABLE_LOCK_KIND, 0,
-										   few ? RowExclusiveLock : ExclusiveLock));
+		locks = lappend(
+			locks, wanted_lock(name, TABLE_LOCK_KIND, 0, few ? RowExclusiveLock : ExclusiveLock));
 		if (few)
 		{
 			locks = list_concat(locks, row_locks);
@@ -87,4 +89,13 @@ lock_pending_rows(void)
 		LockAcquire(&((WantedLock *) lfirst(lc))->tag, ((WantedLock *) lfirst(lc))->mode, false,
 					false);
 	return count;
+}
+
+/* Makes this PostgreSQL's changes of a table's structure take turns, until the transaction ends. */
+void
+lock_structure(const char *hbase_table)
+{
+	WantedLock *lock = wanted_lock(hbase_table, STRUCTURE_LOCK_KIND, 0, ExclusiveLock);
+
+	LockAcquire(&lock->tag, lock->mode, false, false);
 }

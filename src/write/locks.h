@@ -6,5 +6,6 @@
 #define PHX_LOCKS_H
 
 extern int lock_pending_rows(void);
+extern void lock_structure(const char *hbase_table);
 
 #endif

@@ -29,6 +29,7 @@ create_state(ModifyTableState *node, ResultRelInfo *result)
 	Relation relation = result->ri_RelationDesc;
 	const TupleConstr *constraints = RelationGetDescr(relation)->constr;
 
+	state->node = node;
 	state->result = result;
 	state->estate = node->ps.state;
 	state->table =

@@ -22,6 +22,7 @@ typedef struct CellWriter CellWriter;
 
 typedef struct ModifyState
 {
+	ModifyTableState *node;
 	ResultRelInfo *result;
 	EState *estate;
 	RemoteTable *table;

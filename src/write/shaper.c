@@ -145,7 +145,7 @@ encoding_context(void *argument)
 }
 
 static ColumnValue
-encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot)
+encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot, const Row *old)
 {
 	Place place = {shaper, field};
 	ErrorContextCallback context = {error_context_stack, encoding_context, &place};
@@ -165,7 +165,7 @@ encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot)
 	error_context_stack = &context;
 	resetStringInfo(&shaper->scratch);
 	if (role == ROLE_OBJECT)
-		row_serialize(&shaper->scratch, object_encode(field, value));
+		row_serialize(&shaper->scratch, object_encode(field, value, old));
 	else
 		value_encode(field->conversion, value, &shaper->scratch);
 	stored = bytes_copy(bytes_of_buffer(&shaper->scratch));
@@ -228,8 +228,10 @@ check_values(const Shaper *shaper, const ColumnValue *values, bool is_new)
 				errmsg(
 					"null value in column \"%s\" of relation \"%s\" violates not-null constraint",
 					layout_local_name(column->name), table->name),
-				errdetail("The column is NOT NULL in %s table \"%s\".", layout_system_name(layout),
-						  layout->full_name));
+				column->not_null || !layout->is_plain
+					? errdetail("The column is NOT NULL in %s table \"%s\".",
+								layout_system_name(layout), layout->full_name)
+					: errdetail("This part of the row key has no way to be null."));
 	}
 }
 
@@ -263,7 +265,7 @@ shape_new_row(Shaper *shaper, TupleTableSlot *slot)
 		Form_pg_attribute attribute = TupleDescAttr(shaper->descriptor, field->position);
 		bool named = bms_is_member(attribute->attnum, shaper->named);
 		ColumnValue *value = &values[column_index(layout, field->column)];
-		ColumnValue given = encode_field(shaper, field, slot);
+		ColumnValue given = encode_field(shaper, field, slot, &NO_ROW);
 		bool is_default = given.stored.len > 0 && bytes_equal(given.stored, field->default_value);
 
 		if (!named && (column_value_is_null(&given) ||
@@ -327,7 +329,7 @@ shape_update(Shaper *shaper, TupleTableSlot *slot, const Row *old, bool *key_cha
 		if (old_nulls[at] != slot->tts_isnull[at] ||
 			(!old_nulls[at] && !same_datum(shaper, field, old_values[at], slot->tts_values[at])))
 		{
-			*value = encode_field(shaper, field, slot);
+			*value = encode_field(shaper, field, slot, old);
 			*key_changed =
 				*key_changed ||
 				(column_is_key(column) && !bytes_equal(value->stored, parts[column->key_position]));

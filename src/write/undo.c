@@ -84,9 +84,9 @@ record_write(UndoLog *log, Target *target, const RowWrite *write)
 
 	log->has_marked = log->has_marked || has_markers;
 
-	/* No value can be put back over a marker that has a time of its own. */
+	/* Under ROW_TIMESTAMP, no value can be put back over a marker. */
 	if (write->mutation.outcome != OUTCOME_APPLIED || write->mutation.guard == GUARD_NONE ||
-		(has_markers && (target->layout->row_timestamp || write->mutation.cells_have_times)))
+		(has_markers && target->layout->row_timestamp))
 	{
 		if (!list_member_ptr(log->for_good, target))
 			give_up_on(log, target);

@@ -24,6 +24,8 @@ static const RpcMethod change_methods[] = {
 	[CREATE_NAMESPACE] = {MASTER_SERVICE, "CreateNamespace", &pb__procedure__descriptor, 0},
 	[CREATE_TABLE] = {MASTER_SERVICE, "CreateTable", &pb__procedure__descriptor, 0},
 	[MODIFY_TABLE] = {MASTER_SERVICE, "ModifyTable", &pb__procedure__descriptor, 0},
+	[ADD_FAMILY] = {MASTER_SERVICE, "AddColumn", &pb__procedure__descriptor, 0},
+	[MODIFY_FAMILY] = {MASTER_SERVICE, "ModifyColumn", &pb__procedure__descriptor, 0},
 	[DISABLE_TABLE] = {MASTER_SERVICE, "DisableTable", &pb__procedure__descriptor, 0},
 	[DELETE_TABLE] = {MASTER_SERVICE, "DeleteTable", &pb__procedure__descriptor, 0},
 };
@@ -135,6 +137,18 @@ property_messages(List *properties, size_t *count)
 	return messages;
 }
 
+static Pb__FamilySchema *
+family_message(const FamilyDescriptor *family)
+{
+	Pb__FamilySchema *message = palloc(sizeof(Pb__FamilySchema));
+
+	pb__family_schema__init(message);
+	message->name = to_binary(family->name);
+	message->properties = property_messages(family->properties, &message->n_properties);
+	message->settings = property_messages(family->settings, &message->n_settings);
+	return message;
+}
+
 static Pb__TableSchema *
 schema_message(const char *table, const TableDescriptor *descriptor)
 {
@@ -147,16 +161,7 @@ schema_message(const char *table, const TableDescriptor *descriptor)
 	schema->settings = property_messages(descriptor->settings, &schema->n_settings);
 	schema->families = palloc(list_length(descriptor->families) * sizeof(Pb__FamilySchema *));
 	foreach(lc, descriptor->families)
-	{
-		const FamilyDescriptor *family = lfirst(lc);
-		Pb__FamilySchema *message = palloc(sizeof(Pb__FamilySchema));
-
-		pb__family_schema__init(message);
-		message->name = to_binary(family->name);
-		message->properties = property_messages(family->properties, &message->n_properties);
-		message->settings = property_messages(family->settings, &message->n_settings);
-		schema->families[schema->n_families++] = message;
-	}
+		schema->families[schema->n_families++] = family_message(lfirst(lc));
 	return schema;
 }
 
@@ -167,6 +172,7 @@ start_procedure(RpcClient *client, const SchemaChange *change, Failure *failure)
 	Pb__NamespaceRequest space_request = PB__NAMESPACE_REQUEST__INIT;
 	Pb__Namespace space = PB__NAMESPACE__INIT;
 	Pb__CreateTableRequest creation = PB__CREATE_TABLE_REQUEST__INIT;
+	Pb__FamilyRequest family_request = PB__FAMILY_REQUEST__INIT;
 	const void *message = request;
 	ListCell *lc;
 
@@ -183,6 +189,12 @@ start_procedure(RpcClient *client, const SchemaChange *change, Failure *failure)
 		foreach(lc, change->split_keys)
 			creation.split_keys[creation.n_split_keys++] = to_binary(*(Bytes *) lfirst(lc));
 		message = &creation;
+	}
+	else if (change->family)
+	{
+		family_request.table = request->table;
+		family_request.family = family_message(change->family);
+		message = &family_request;
 	}
 	else if (change->action == MODIFY_TABLE)
 		request->schema = schema_message(change->table, change->descriptor);

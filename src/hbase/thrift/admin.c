@@ -151,6 +151,15 @@ change_arguments(const HBaseClient *client, const SchemaChange *change, Failure 
 		creation->space->name = g_strdup(table_namespace(change->table));
 		return creation;
 	}
+	if (change->family)
+	{
+		TFamilyCall *call = request_arguments(T_TYPE_FAMILY_CALL);
+
+		fill_table_name(call->table, change->table);
+		return fill_family(call->family, change->family, client->config.thrift_mode.framed, failure)
+				   ? call
+				   : NULL;
+	}
 	if (change->action == DISABLE_TABLE || change->action == DELETE_TABLE)
 		return table_call(change->table);
 	arguments = request_arguments(T_TYPE_DESCRIPTOR_CALL);
@@ -188,7 +197,8 @@ gateway_change_schema(HBaseClient *client, const SchemaChange *change, Failure *
 	static const char *const methods[] = {
 		[CREATE_NAMESPACE] = "createNamespace", [CREATE_TABLE] = "createTable",
 		[MODIFY_TABLE] = "modifyTable",			[DISABLE_TABLE] = "disableTable",
-		[DELETE_TABLE] = "deleteTable",
+		[DELETE_TABLE] = "deleteTable",			[ADD_FAMILY] = "addColumnFamily",
+		[MODIFY_FAMILY] = "modifyColumnFamily",
 	};
 	void *arguments = change_arguments(client, change, failure);
 

@@ -9,6 +9,8 @@
 
 /* In descriptor.c. */
 extern TableDescriptor take_descriptor(WireCursor *cursor, WireType type);
+extern bool fill_family(TFamily *family, const FamilyDescriptor *source, bool framed,
+						Failure *failure);
 extern bool fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool framed,
 							Failure *failure);
 

@@ -204,7 +204,18 @@ set_typed_properties(void *object, const TypedProperty *fields, List *properties
 	return true;
 }
 
-/* All but the table's name.  Returns false if the gateway would not get it right. */
+/* Returns false if the gateway would not get it right. */
+bool
+fill_family(TFamily *family, const FamilyDescriptor *source, bool framed, Failure *failure)
+{
+	family->name = request_bytes(source->name);
+	add_properties(family->settings, source->settings);
+	if (!framed)
+		add_properties(family->properties, source->properties);
+	return !framed || set_typed_properties(family, family_fields, source->properties, failure);
+}
+
+/* Likewise, with all but the table's name. */
 bool
 fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool framed,
 				Failure *failure)
@@ -222,14 +233,8 @@ fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool fra
 
 	foreach(lc, change->descriptor->families)
 	{
-		const FamilyDescriptor *source = lfirst(lc);
-		TFamily *family = request_append(table->families, T_TYPE_FAMILY);
-
-		family->name = request_bytes(source->name);
-		add_properties(family->settings, source->settings);
-		if (!framed)
-			add_properties(family->properties, source->properties);
-		else if (!set_typed_properties(family, family_fields, source->properties, failure))
+		if (!fill_family(request_append(table->families, T_TYPE_FAMILY), lfirst(lc), framed,
+						 failure))
 			return false;
 	}
 	if (!framed)

@@ -174,3 +174,8 @@ struct DescriptorCall {
   1: required Descriptor descriptor
   2: optional list<binary> split_keys
 }
+
+struct FamilyCall {
+  1: required TableName table
+  2: required Family family
+}
