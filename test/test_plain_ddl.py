@@ -173,7 +173,7 @@ def test_two_sessions_change_one_table(plain_pg, hbase, plain_name):
         assert list(pool.map(outcome, ["phx_alter_table('wider')", alter])) == ["done", "done"]
     plain_pg.run("""INSERT INTO wider (number, started, "Note", cost) VALUES ('1', 1, '', 7)""")
     assert [cell.qualifier for cell in hbase.dump(plain_name)] == [b"cost", b"Note", b"_0"]
-    assert "MERGE_ENABLED => 'FALSE'" in describe(hbase, plain_name)
+    assert "'MERGE_ENABLED' => 'FALSE'" in describe(hbase, plain_name)
 
 
 def test_a_second_table_cannot_spell_or_map_a_column_otherwise(plain_pg, plain_name):
@@ -181,7 +181,9 @@ def test_a_second_table_cannot_spell_or_map_a_column_otherwise(plain_pg, plain_n
     plain_pg.run("SELECT phx_create_table('calls')")
     define(plain_pg, plain_name, "k numeric", "", "loose")
     assert "numeric(5,2)" in plain_pg.failure("INSERT INTO loose VALUES (1.5)").hint
-    define(plain_pg, plain_name, "k numeric(5,2), v text, w text OPTIONS (qualifier 'v')", "", "two")
+    define(
+        plain_pg, plain_name, "k numeric(5,2), v text, w text OPTIONS (qualifier 'v')", "", "two"
+    )
     assert plain_pg.failure("INSERT INTO two VALUES (1, 'x', 'y')").sqlstate == "55000"
 
 

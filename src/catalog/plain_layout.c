@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -359,8 +360,7 @@ read_table_options(Builder *builder)
 		options = options_with(options, "primary_key", cell_columns[0].name);
 	builder->key = option_ordered_names(options, "primary_key");
 	layout->key_length = layout->base_key_length = list_length(builder->key);
-	if (builder->key == NIL ||
-		layout->key_length > list_length(definition->columns) + layout->by_cell)
+	if (builder->key == NIL || layout->key_length > MaxHeapAttributeNumber)
 		refuse(builder, NULL,
 			   "Option \"primary_key\" must list the columns that make up the row key.");
 }

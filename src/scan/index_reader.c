@@ -122,6 +122,9 @@ prepare_queries(IndexReader *reader)
 	phoenix_hide_expired(entries, layout);
 	entries->cache_blocks = plan->query.cache_blocks;
 	entries->in_order = plan->query.in_order || plan->index->is_local;
+
+	/* Phoenix can fail on a local index after a split, until the new regions are compacted. */
+	entries->may_throw = plan->index->is_local;
 	entries->reversed = plan->query.reversed;
 	entries->wanted_rows = plan->query.wanted_rows;
 
@@ -178,7 +181,7 @@ next_stored_entry(IndexReader *reader)
 			retry_reset(&retry);
 		}
 		failure_set(&failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
-					"The table's regions keep changing.");
+					"The table's regions keep changing, or Phoenix fails to read its local index.");
 		retry_note_failure(&retry, &failure);
 		hbase_pause_or_fail(client, reader->entry_query.table, &retry, deadline);
 		start_merge(reader, true);

@@ -147,7 +147,7 @@ class Session:
             fresh.run("CREATE TEMP TABLE listing (line text, pid int)")
             for pid in (self.pid, fresh.pid):
                 fresh.run(f"""
-                    COPY listing (line) FROM PROGRAM 'ls -l /proc/{pid}/fd';
+                    COPY listing (line) FROM PROGRAM 'ls -l /proc/{pid}/fd || true';
                     UPDATE listing SET pid = {pid} WHERE pid IS NULL""")
             held = fresh.column("SELECT pid FROM listing WHERE line ~ 'socket:|eventpoll'")
         return held.count(self.pid) - held.count(fresh.pid)
