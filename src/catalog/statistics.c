@@ -24,6 +24,7 @@
 #define ROWS_OF_SMALL_REGION 1000
 #define ROWS_OF_LARGE_REGION 250
 #define ASSUMED_ROW_BYTES 100
+#define MAX_REGION_ROWS 1e8 /* that a sample may suggest */
 #define MAX_GUIDEPOSTS 10000
 
 /* Guideposts that disagree with a region's size by more than this factor are out of date. */
@@ -65,13 +66,12 @@ has_cold_families(const Layout *layout)
 	return false;
 }
 
-/* Whether the region's size is only a bound on the size of what we sample. */
+/* Whether the region's size is unknown, or only a bound on the size of what we sample. */
 static bool
 is_small(const Survey *survey, int region)
 {
-	return survey->sizes &&
-		   (has_cold_families(survey->layout) ||
-			(survey->sizes[region].in_files <= 1 && survey->sizes[region].in_memory <= 1));
+	return survey->sizes == NULL || has_cold_families(survey->layout) ||
+		   (survey->sizes[region].in_files <= 1 && survey->sizes[region].in_memory <= 1);
 }
 
 /* Spreads the samples over the regions that hold anything. */
@@ -182,6 +182,8 @@ rows_of_sampled_region(const Survey *survey, int region)
 		return sample->is_whole ? sample->rows : by_size;
 	share = key_range_share(occupied_keys(survey, sample->keys),
 							(KeyRange){NO_BYTES, sample->last_key});
+	if (survey->sizes == NULL)
+		return share > sample->rows / MAX_REGION_ROWS ? sample->rows / share : by_size;
 	return share > sample->rows / (2 * by_size) ? sample->rows / share
 												: sqrt(2 * by_size * sample->rows);
 }
@@ -213,8 +215,8 @@ rows_of_region(const Survey *survey, int region, double counted, double usual_sm
 
 	if (sample && sample->is_whole)
 		return rows;
-	if (counted > 0 && (survey->sizes == NULL || is_small(survey, region) ||
-						Max(counted / rows, rows / counted) < GUIDEPOST_TOLERANCE))
+	if (counted > 0 &&
+		(is_small(survey, region) || Max(counted / rows, rows / counted) < GUIDEPOST_TOLERANCE))
 		return counted;
 	if (sample == NULL && is_small(survey, region) && usual_small >= 0 && rows > 0)
 		return usual_small;

@@ -23,7 +23,8 @@ typedef struct Failure
 {
 	FailureKind kind;
 	int sqlstate;
-	bool not_run;	  /* the request is known to have had no effect */
+	bool not_run; /* the request is known to have had no effect */
+	bool timed_out;
 	const char *hint; /* a constant, or NULL */
 	char text[512];
 } Failure;

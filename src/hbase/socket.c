@@ -247,5 +247,6 @@ socket_serve(Socket *sock, TimestampTz deadline, Failure *failure)
 	/* Closing the connection is the only way to tell a server that we have stopped waiting. */
 	failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, "%s did not answer in time.",
 				sock->name);
+	failure->timed_out = true;
 	return false;
 }

@@ -141,9 +141,21 @@ gateway_get_rows(HBaseClient *client, const Region *region, const HBaseQuery *qu
 	return gateway_call_start(call, request_pack(call, "getMultiple", arguments));
 }
 
+/*
+ * The gateway has tried again by itself, and may do so for minutes before it passes an exception
+ * on. So a caller that can do without the reply is told at the first sign that there will be none.
+ */
 bool
 gateway_read_reply(Call *call, Reply *reply)
 {
-	*reply = ((GatewayRead *) call)->reply;
-	return call->failure.kind == FAILURE_NONE;
+	const GatewayRead *read = (GatewayRead *) call;
+	Failure *failure = &call->failure;
+
+	if (read->may_throw && (failure->timed_out || failure->sqlstate == ERRCODE_FDW_ERROR))
+	{
+		failure->kind = FAILURE_FATAL;
+		failure->sqlstate = ERRCODE_FDW_ERROR;
+	}
+	*reply = read->reply;
+	return failure->kind == FAILURE_NONE;
 }

@@ -15,6 +15,7 @@ typedef struct GatewayRead
 {
 	GatewayCall call;
 	Reply reply;
+	bool may_throw; /* as in the query */
 } GatewayRead;
 
 /* In get.c. */

@@ -112,6 +112,12 @@ runs_backwards(const GatewayScan *scan)
 	return scan->query->reversed && !key_range_is_one_key(scan->keys);
 }
 
+static bool
+may_drop_first_row(const GatewayScan *scan)
+{
+	return runs_backwards(scan) && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
+}
+
 /* Backwards, the gateway's bounds cannot say what ours do.  They are wider, and we drop rows. */
 static TScanCall *
 scan_call_for_keys(const GatewayScan *scan, int caching)
@@ -308,14 +314,15 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	scan->keys = (KeyRange){bytes_copy(model->keys.start), bytes_copy(model->keys.stop)};
 	scan->scanner = model->scanner;
 	scan->read.call.on_result = take_page;
+	scan->read.may_throw = query->may_throw;
 	MemoryContextSwitchTo(caller);
 
-	/* Summaries cannot be resumed, so all must come at once.  Backwards, one row may be dropped. */
+	/* Summaries cannot be resumed, so all must come at once. */
 	if (query->max_summaries > 0)
 		scan->asked = query->max_summaries + 1 + MAX_FILLERS;
 	else
 		scan->asked = Min(max_rows, can_cut_rows(query) ? MAX_PAGE_PIECES : MAX_PAGE_ROWS) +
-					  runs_backwards(scan);
+					  may_drop_first_row(scan);
 	return scan;
 }
 
