@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import accounts, schemas
 from support.agent import Agent
-from support.cluster import Cluster, running_cluster
+from support.cluster import GATEWAY, Cluster, running_cluster
 from support.postgres import Session, new_database
 from support.proxy import Proxy
 
@@ -137,6 +137,17 @@ def plain_name(discard: Callable[[str], None]) -> str:
     name = next(_scratch_names).lower()
     discard(name)
     return name
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
+    """A run through a gateway leaves out the tests of the native RPC itself."""
+
+    def is_native(item: pytest.Function) -> bool:
+        return "proxy" in item.fixturenames or item.get_closest_marker("native") is not None
+
+    if GATEWAY:
+        config.hook.pytest_deselected(items=[item for item in items if is_native(item)])
+        items[:] = [item for item in items if not is_native(item)]
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
