@@ -33,7 +33,7 @@ def unit():
     return run
 
 
-@pytest.mark.parametrize("test", ["key_sets", "parsers"])
+@pytest.mark.parametrize("test", ["key_sets", "parsers", "thrift_replies"])
 def test_seeded(unit, test):
     assert unit(test) == []
 

@@ -48,7 +48,7 @@ class Cluster:
 
     def gateway(self, mode: str = "buffered-binary") -> dict[str, str]:
         """The server options for one of dev/gateway's modes. Starts it unless it runs already."""
-        options = {"thrift": self.control_gateway("start", mode).strip()}
+        options = {"thrift": _gateway_address(self.name, mode)}
         if mode != "thrift1":
             options["thrift_transport"], options["thrift_protocol"] = mode.split("-")
         return options
@@ -60,8 +60,14 @@ class Cluster:
     def server_options(self) -> dict[str, str]:
         return self.gateway(self.mode) if self.mode else {"zookeeper": self.zookeeper}
 
-    def control_gateway(self, command: str, mode: str) -> str:
-        return _run(self.name, "dev/gateway", command, mode)
+    def restart_gateway(self, mode: str) -> None:
+        for command in "stop", "start":
+            _run(self.name, "dev/gateway", command, mode)
+
+
+@functools.cache
+def _gateway_address(cluster: str, mode: str) -> str:
+    return _run(cluster, "dev/gateway", "start", mode).strip()
 
 
 def _run(cluster: str, *command: str) -> str:

@@ -134,10 +134,16 @@ class Session:
         finally:
             self.run(f"RESET {name}")
 
+    def _kilobytes(self) -> dict[str, int]:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return {name: int(kb) for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+
+    def private_megabytes(self) -> float:
+        return self._kilobytes()["RssAnon"] / 1024
+
     def peak_megabytes(self) -> float:
         """The most private memory that the backend has held."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        size = {name: int(kb) for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+        size = self._kilobytes()
         return (size["VmHWM"] - size["RssFile"] - size["RssShmem"]) / 1024
 
     def extra_descriptors(self) -> int:

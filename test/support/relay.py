@@ -70,6 +70,9 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         shut(*self._sockets)
         for each in self._sockets:
             each.close()

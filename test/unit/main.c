@@ -32,6 +32,32 @@ exact_copy(Bytes bytes)
 						 : NO_BYTES;
 }
 
+Bytes
+random_letters(int shortest)
+{
+	return bytes_padded(NO_BYTES, shortest + random_below(4), 'a' + random_below(26));
+}
+
+Bytes
+damaged(const StringInfoData *buffer)
+{
+	static const uint8 awkward[] = {0x00, 0x01, 0x7F, 0x80, 0xFF};
+	Bytes bytes =
+		exact_copy(bytes_slice(bytes_of_buffer(buffer), 0, buffer->len - random_below(4) / 3));
+
+	for (int i = random_below(3); i >= 0 && bytes.len > 0; i--)
+		((uint8 *) bytes.data)[random_below(bytes.len)] =
+			random_below(2) ? awkward[random_below(lengthof(awkward))] : random_below(256);
+	return bytes;
+}
+
+bool
+is_within(Bytes part, Bytes whole)
+{
+	return part.len == 0 || (part.len > 0 && part.data >= whole.data &&
+							 part.data + part.len <= whole.data + whole.len);
+}
+
 void
 add_key_part(Layout *layout, const char *type, bool descending)
 {
@@ -53,6 +79,8 @@ main(int argc, char **argv)
 		test_key_sets();
 	else if (strcmp(argv[1], "parsers") == 0)
 		test_parsers();
+	else if (strcmp(argv[1], "thrift_replies") == 0)
+		test_thrift_replies();
 	else
 	{
 		EXPECT(strcmp(argv[1], "rebuild") == 0);

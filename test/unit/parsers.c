@@ -14,32 +14,6 @@
 #define MAX_ITEMS 5
 #define CELL_TYPE_PUT 4
 
-static Bytes
-random_letters(int shortest)
-{
-	return bytes_padded(NO_BYTES, shortest + random_below(4), 'a' + random_below(26));
-}
-
-static Bytes
-damaged(const StringInfoData *buffer)
-{
-	static const uint8 awkward[] = {0x00, 0x01, 0x7F, 0x80, 0xFF};
-	Bytes bytes =
-		exact_copy(bytes_slice(bytes_of_buffer(buffer), 0, buffer->len - random_below(4) / 3));
-
-	for (int i = random_below(3); i >= 0 && bytes.len > 0; i--)
-		((uint8 *) bytes.data)[random_below(bytes.len)] =
-			random_below(2) ? awkward[random_below(lengthof(awkward))] : random_below(256);
-	return bytes;
-}
-
-static bool
-is_within(Bytes part, Bytes whole)
-{
-	return part.len == 0 || (part.len > 0 && part.data >= whole.data &&
-							 part.data + part.len <= whole.data + whole.len);
-}
-
 static void
 test_array(StringInfo out)
 {

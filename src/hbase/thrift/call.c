@@ -348,10 +348,10 @@ receive_reply(Link *link, Failure *failure)
 	call->frame = frame;
 	call->base.done = call->base.answered = true;
 	link->call = NULL;
+	if (!call->released || call->opens_scanner)
+		reply_read(call);
 	if (call->released)
 		retire_call(call);
-	else
-		reply_read(call);
 	return true;
 }
 

@@ -52,6 +52,7 @@ struct GatewayCall
 	dlist_node queue_link;
 	Link *link; /* that the latest request went out on */
 	bool released;
+	bool opens_scanner; /* so its result matters even after a release */
 
 	/* A scanner's number means nothing on another connection, which may lead to another process. */
 	Link *scanner_link;

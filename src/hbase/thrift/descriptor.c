@@ -9,6 +9,9 @@
 
 #include "src/hbase/thrift/admin.h"
 
+/* HBase gives each table this property.  It works as a setting of each family too. */
+#define FILE_TRACKER "hbase.store.file-tracker.impl"
+
 enum
 {
 	TABLE_FAMILIES = 2,
@@ -59,7 +62,6 @@ static const TypedProperty table_fields[] = {
 static const char *const implied_properties[][2] = {
 	{"IS_META", "false"},
 	{"INDEX_BLOCK_ENCODING", "NONE"},
-	{"hbase.store.file-tracker.impl", "DEFAULT"},
 };
 
 static List *
@@ -212,8 +214,11 @@ fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool fra
 	TDescriptor *table = arguments->descriptor;
 	List *properties =
 		list_concat_copy(change->descriptor->properties, change->descriptor->settings);
+	Bytes tracker = framed ? property_value(properties, FILE_TRACKER) : NO_BYTES;
 	ListCell *lc;
 
+	if (tracker.len > 0)
+		properties = property_set(properties, FILE_TRACKER, NULL);
 	if (framed && change->split_keys != NIL)
 		return refuse(failure, "the keys at which the table is split");
 	arguments->__isset_split_keys = change->split_keys != NIL;
@@ -226,6 +231,8 @@ fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool fra
 		TFamily *family = request_append(table->families, T_TYPE_FAMILY);
 
 		family->name = request_bytes(source->name);
+		if (tracker.len > 0)
+			request_add_pair(family->settings, FILE_TRACKER, tracker);
 		add_properties(family->settings, source->settings);
 		if (!framed)
 			add_properties(family->properties, source->properties);

@@ -72,6 +72,15 @@ key_below(Bytes key)
 	return below;
 }
 
+/* The gateway refuses a bound that is longer than any key can be. */
+static Bytes
+short_bound(Bytes bound)
+{
+	return bound.len > MAX_ROW_KEY_LENGTH
+			   ? bytes_past_prefix(bytes_slice(bound, 0, MAX_ROW_KEY_LENGTH))
+			   : bound;
+}
+
 /* "from" is inclusive and "to" exclusive, in either direction. */
 static TScanCall *
 scan_call(const HBaseQuery *query, Bytes from, Bytes to, int caching)
@@ -127,7 +136,7 @@ scan_call_for_keys(const GatewayScan *scan, int caching)
 		runs_backwards(scan)
 			? scan_call(scan->query, is_successor(keys.stop) ? key_below(keys.stop) : keys.stop,
 						key_below(keys.start), caching)
-			: scan_call(scan->query, keys.start, keys.stop, caching);
+			: scan_call(scan->query, short_bound(keys.start), short_bound(keys.stop), caching);
 
 	arguments->scan->reversed = runs_backwards(scan);
 	if (!scan->skips_about)
@@ -289,12 +298,14 @@ take_scanner(GatewayCall *call)
 {
 	GatewayScan *scan = (GatewayScan *) call;
 
+	call->opens_scanner = false;
 	scan->scanner = (int32) wire_number(&call->result, call->result_type);
 	if (!reply_was_sound(call))
 		return;
 	gateway_call_own_scanner(call, scanner_request(scan, "closeScanner", 0));
 	call->on_result = take_page;
-	gateway_call_send(call, scanner_request(scan, "getScannerRows", scan->asked));
+	if (!call->released)
+		gateway_call_send(call, scanner_request(scan, "getScannerRows", scan->asked));
 }
 
 /* Copies what the model points to, apart from the query. */
@@ -372,6 +383,7 @@ gateway_continue_scan(Call *previous_base, int max_rows)
 
 	/* The scanner starts the row again, and the reader drops the cells that it has had. */
 	call->on_result = take_scanner;
+	call->opens_scanner = true;
 	return gateway_call_start(
 		call, request_pack(call, "openScanner", scan_call_for_keys(scan, MAX_PAGE_PIECES)));
 }
