@@ -51,12 +51,14 @@ def point_at(shop_pg, cluster, closed_port):
         ("masters", "[::ffff:127.0.0.1]:{closed},localhost:{master}"),
     ],
 )
+@pytest.mark.native
 def test_host_list(shop_pg, point_at, option, spelling):
     point_at(option, spelling)
     assert shop_pg.value(COUNT) == 1000
 
 
 @pytest.mark.parametrize("option", ["zookeeper", "masters"])
+@pytest.mark.native
 def test_ipv6_address(shop_pg, point_at, option):
     if not socket.has_dualstack_ipv6():
         pytest.skip("this machine has no IPv6")
@@ -74,6 +76,7 @@ def test_ipv6_address(shop_pg, point_at, option):
         ("masters", "localhost:{zk}", "localhost"),
     ],
 )
+@pytest.mark.native
 def test_wrong_address(shop_pg, cluster, point_at, option, spelling, named):
     point_at(option, spelling)
     shop_pg.run("ALTER SERVER hbase OPTIONS (connect_timeout '1s', operation_timeout '2s')")
@@ -115,7 +118,7 @@ def test_hbase_sees_the_role_or_the_mapped_user(shop_pg, proxy):
     "disturbance",
     [
         "ALTER SERVER hbase OPTIONS (ADD max_requests '3')",
-        "CREATE USER MAPPING FOR CURRENT_USER SERVER hbase OPTIONS (user 'other')",
+        "CREATE USER MAPPING FOR CURRENT_USER SERVER hbase",
         "SELECT phx_disconnect()",
         "SELECT phx_disconnect('hbase')",
         "SAVEPOINT s; DECLARE d CURSOR FOR TABLE bulky; MOVE 5 d; ROLLBACK TO s",
@@ -149,6 +152,7 @@ def test_interleaved_cursors(shop_pg):
     assert sorted(rows["c"]) == sorted(rows["d"]) == list(range(1000))
 
 
+@pytest.mark.native
 def test_altered_server_takes_effect_in_other_sessions(shop_pg, closed_port):
     shop_pg.run(f"PREPARE q AS {COUNT}; EXECUTE q")
     with Session(shop_pg.database) as other:
@@ -158,6 +162,7 @@ def test_altered_server_takes_effect_in_other_sessions(shop_pg, closed_port):
     assert shop_pg.failure("EXECUTE q").sqlstate == "08001"
 
 
+@pytest.mark.native
 def test_no_descriptor_leaks(shop_pg):
     for _ in range(20):
         shop_pg.run("SELECT filler FROM bulky LIMIT 1")

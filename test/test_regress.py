@@ -64,7 +64,10 @@ def without_work(output: Path) -> list[str]:
 
 
 def check_topic(cluster, pg, directory, topic):
-    servers = {"PHX_ZOOKEEPER": cluster.zookeeper, "PHX_SERVER_OPTIONS": listed(pg.server_options())}
+    servers = {
+        "PHX_ZOOKEEPER": cluster.zookeeper,
+        "PHX_SERVER_OPTIONS": listed(pg.server_options()),
+    }
     with phoenix_tables(cluster, topic):
         run = subprocess.run(
             [

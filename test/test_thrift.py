@@ -111,7 +111,9 @@ def test_options(cluster, shop_pg):
     assert shop_pg.failure(QUERY).sqlstate == "0A000"
 
 
-def test_gateways_that_will_not_do_are_passed_over(cluster, shop_pg, closed_address, silent_address):
+def test_gateways_that_will_not_do_are_passed_over(
+    cluster, shop_pg, closed_address, silent_address
+):
     others = [cluster.gateway(mode)["thrift"] for mode in ("thrift1", "framed-compact", MODES[0])]
     listed = ",".join([closed_address, silent_address, *others])
     shop_pg.set_server_options(thrift=listed, connect_timeout="1s")

@@ -43,7 +43,11 @@ def repeat(request, ask):
 
 @pytest.mark.parametrize("fault", [lose_request, lose_reply, repeat])
 def test_write_is_applied_once(bank, phoenix, relay, fault):
-    for statement in ADD, "INSERT INTO accounts VALUES (3, 7)", f"DELETE FROM accounts WHERE id = {B}":
+    for statement in (
+        ADD,
+        "INSERT INTO accounts VALUES (3, 7)",
+        f"DELETE FROM accounts WHERE id = {B}",
+    ):
         relay.spoil(fault, GUARDED, once=True)
         bank.run(statement)
         assert relay.fault is None
@@ -83,7 +87,9 @@ def test_addition_beside_another_writer(plain_cluster, plain_pg, hbase, plain_na
     with Relay(plain_cluster, "buffered-binary") as relay:
         plain_pg.set_server_options(**relay.options)
         # A cold gateway would be too slow for its refusal to be certain.
-        plain_pg.run("INSERT INTO t VALUES ('warm', '', 0); UPDATE t SET n = n + 1 WHERE k = 'warm'")
+        plain_pg.run(
+            "INSERT INTO t VALUES ('warm', '', 0); UPDATE t SET n = n + 1 WHERE k = 'warm'"
+        )
         relay.spoil(add_after_trial, b"existsAll", once=True)
         plain_pg.run("UPDATE t SET a = 'new', n = n + 1 WHERE k = 'k'")
         assert plain_pg.rows("SELECT a, n FROM t WHERE k = 'k'") == [("new", 102)]
@@ -121,8 +127,9 @@ def test_tables_through_a_framed_gateway(plain_cluster, plain_pg, hbase, plain_n
         return hbase.hbase("describe", plain_name)[0][0]
 
     plain_pg.set_server_options(**plain_cluster.gateway("framed-compact"))
-    plain_pg.run(f"""CREATE FOREIGN TABLE t (k int, v text) SERVER hbase
-                         OPTIONS (hbase_table '{plain_name}', primary_key 'k')""")
+    define = f"""CREATE FOREIGN TABLE t (k int, v text) SERVER hbase
+                     OPTIONS (hbase_table '{plain_name}', primary_key 'k')"""
+    plain_pg.run(define)
     for arguments in "'{5}'", """NULL, '{"MAX_FILESIZE": 100000000}'""":
         failure = plain_pg.failure(f"SELECT phx_create_table('t', {arguments})")
         assert (failure.sqlstate, "thrift_transport" in failure.hint) == ("0A000", True), failure
@@ -143,7 +150,9 @@ def test_tables_through_a_framed_gateway(plain_cluster, plain_pg, hbase, plain_n
     }
     plain_pg.run(f"SELECT phx_create_table('t', NULL, '{json.dumps(properties)}')")
     created = describe()
-    assert [name for name, value in properties.items() if f"{name} => '{value}" not in created] == []
+    assert [
+        name for name, value in properties.items() if f"{name} => '{value}" not in created
+    ] == []
     plain_pg.run("""SELECT phx_alter_table('t', NULL, '{"VERSIONS": 5}')""")
     pairs = r"'?[\w.-]+'? => '[^']*'"
     expected = created.replace(" VERSIONS => '3'", " VERSIONS => '5'")
@@ -151,8 +160,8 @@ def test_tables_through_a_framed_gateway(plain_cluster, plain_pg, hbase, plain_n
 
     # It would be lost if it were left out, and corrupted if it were sent.
     with new_database(plain_cluster.through("buffered-binary")) as other:
-        other.run(f"""
-            CREATE FOREIGN TABLE t (k int, v text) SERVER hbase OPTIONS (hbase_table '{plain_name}');
-            SELECT phx_alter_table('t', NULL, '{{"MAX_FILESIZE": 100000000}}')""")
-    assert plain_pg.failure("""SELECT phx_alter_table('t', NULL, '{"TTL": 9}')""").sqlstate == "0A000"
+        other.run(define)
+        other.run("""SELECT phx_alter_table('t', NULL, '{"MAX_FILESIZE": 100000000}')""")
+    failure = plain_pg.failure("""SELECT phx_alter_table('t', NULL, '{"TTL": 9}')""")
+    assert failure.sqlstate == "0A000", failure
     assert "MAX_FILESIZE => '100000000" in describe()

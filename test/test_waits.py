@@ -10,6 +10,8 @@ import pytest
 from support.postgres import Session
 from support.proxy import STAGES, silence
 
+pytestmark = pytest.mark.native
+
 QUERY = "SELECT count(*) FROM orders"
 CANCELLED = "57014"
 FOREVER = "ADD connect_timeout '1h', ADD operation_timeout '1h'"
