@@ -91,8 +91,7 @@ hbase_has_coprocessor_guards(const HBaseClient *client)
 	return client->transport->has_coprocessor_guards;
 }
 
-/* Asks each seed in turn until one succeeds.  The hint is for when none does, and none has its own.
- */
+/* Asks each seed until one succeeds.  If none does, "hint" applies unless they give a better. */
 bool
 hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint, Failure *failure)
 {

@@ -127,8 +127,7 @@ failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bo
 
 /*
  * For an exception of which a gateway has kept only the message.  That names the class of a region
- * server's exception.  If it names none, the table may be gone or disabled, which a retry finds
- * out.
+ * server's exception.  If it names none, a retry finds out whether the table is gone or disabled.
  */
 void
 failure_from_message(Failure *failure, const char *message, bool do_not_retry)

@@ -88,15 +88,6 @@ explain_missing_namespace(HBaseClient *client, const char *namespace, Failure *f
 		explain(failure, ERRCODE_UNDEFINED_SCHEMA, "HBase has no such namespace.");
 }
 
-static bool
-check_result(GatewayCall *call, Failure *failure)
-{
-	if (reply_was_sound(call))
-		return true;
-	*failure = call->base.failure;
-	return false;
-}
-
 bool
 gateway_describe_table(HBaseClient *client, const char *table, int timeout,
 					   TableDescriptor *descriptor, Failure *failure)
@@ -110,7 +101,7 @@ gateway_describe_table(HBaseClient *client, const char *table, int timeout,
 		return false;
 	}
 	*descriptor = take_descriptor(&call->result, call->result_type);
-	return check_result(call, failure);
+	return gateway_answer_was_sound(call, failure);
 }
 
 bool
@@ -135,7 +126,7 @@ gateway_list_tables(HBaseClient *client, const char *namespace, List **tables, F
 				wire_skip(&call->result, field.type);
 		}
 	}
-	return check_result(call, failure);
+	return gateway_answer_was_sound(call, failure);
 }
 
 /* NULL if the change cannot be sent safely. */

@@ -142,8 +142,8 @@ gateway_get_rows(HBaseClient *client, const Region *region, const HBaseQuery *qu
 }
 
 /*
- * The gateway has tried again by itself, and may do so for minutes before it passes an exception
- * on. So a caller that can do without the reply is told at the first sign that there will be none.
+ * The gateway tries again by itself, and may do so for minutes before it passes an exception on.
+ * So a caller that can do without the reply is told at the first sign that there will be none.
  */
 bool
 gateway_read_reply(Call *call, Reply *reply)

@@ -2,8 +2,8 @@
  * greeting.c
  *		Choosing a gateway, and saying what is wrong with one that will not do.
  *
- * A gateway that is spoken to in the wrong mode hangs up or stays silent.  So when it does, we
- *greet it in the other modes too, and the one that it answers is the one to recommend.
+ * A gateway that is spoken to in the wrong mode hangs up or stays silent.  When it does, we greet
+ * it in the other modes too, and the one that it answers is the one to recommend.
  */
 #include "postgres.h"
 
@@ -157,4 +157,14 @@ gateway_ask(HBaseClient *base, const char *method, void *arguments, int timeout,
 	call_await(&call->base, DT_NOEND);
 	*failure = call->base.failure;
 	return gateway_call_failed(call) ? NULL : call;
+}
+
+/* As reply_was_sound, for such a call. */
+bool
+gateway_answer_was_sound(GatewayCall *call, Failure *failure)
+{
+	if (reply_was_sound(call))
+		return true;
+	*failure = call->base.failure;
+	return false;
 }

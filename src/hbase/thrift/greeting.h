@@ -9,5 +9,6 @@
 
 extern GatewayCall *gateway_ask(HBaseClient *client, const char *method, void *arguments,
 								int timeout, Failure *failure);
+extern bool gateway_answer_was_sound(GatewayCall *call, Failure *failure);
 
 #endif

@@ -39,6 +39,7 @@ typedef struct GatewayScan
 	int64 opened_at;
 	Bytes filter;
 	bool skips_about;
+	bool backwards;
 
 	KeyRange keys; /* those of the page, and once it has come, those that are left */
 	int asked;
@@ -116,15 +117,9 @@ as_one_page(TScanCall *arguments)
 }
 
 static bool
-runs_backwards(const GatewayScan *scan)
-{
-	return scan->query->reversed && !key_range_is_one_key(scan->keys);
-}
-
-static bool
 may_drop_first_row(const GatewayScan *scan)
 {
-	return runs_backwards(scan) && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
+	return scan->backwards && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
 }
 
 /* Backwards, the gateway's bounds cannot say what ours do.  They are wider, and we drop rows. */
@@ -133,12 +128,12 @@ scan_call_for_keys(const GatewayScan *scan, int caching)
 {
 	KeyRange keys = scan->keys;
 	TScanCall *arguments =
-		runs_backwards(scan)
+		scan->backwards
 			? scan_call(scan->query, is_successor(keys.stop) ? key_below(keys.stop) : keys.stop,
 						key_below(keys.start), caching)
 			: scan_call(scan->query, short_bound(keys.start), short_bound(keys.stop), caching);
 
-	arguments->scan->reversed = runs_backwards(scan);
+	arguments->scan->reversed = scan->backwards;
 	if (!scan->skips_about)
 		arguments->scan->read_type = READ_TYPE_DEFAULT;
 	if (scan->filter.len > 0)
@@ -163,13 +158,11 @@ is_filler(const Row *row)
 	return row->cells[0].family.len == 0;
 }
 
-/* Drops fillers, and the rows that only the wider bounds let in.  Says whether there were fillers.
- */
+/* Drops the rows that only the wider bounds let in, and fillers.  Says if there were fillers. */
 static bool
 keep_wanted_rows(GatewayScan *scan)
 {
 	Reply *reply = &scan->read.reply;
-	bool backwards = runs_backwards(scan);
 	bool any_fillers = false;
 	int kept = 0;
 
@@ -179,9 +172,9 @@ keep_wanted_rows(GatewayScan *scan)
 
 		if (is_filler(row))
 			any_fillers = true;
-		else if (backwards && bytes_compare(row->key, scan->keys.start) < 0)
+		else if (scan->backwards && bytes_compare(row->key, scan->keys.start) < 0)
 			reply->more = false;
-		else if (!backwards || !bytes_equal(row->key, scan->keys.stop))
+		else if (!scan->backwards || !bytes_equal(row->key, scan->keys.stop))
 			reply->rows[kept++] = *row;
 	}
 	reply->rows_examined = reply->nrows = kept;
@@ -198,7 +191,7 @@ pass_rows(GatewayScan *scan)
 	if (reply->nrows == 0)
 		return;
 	last = reply->rows[reply->nrows - 1].key;
-	if (runs_backwards(scan))
+	if (scan->backwards)
 		scan->keys.stop = reply->last_row_cut ? key_successor(last) : last;
 	else
 		scan->keys.start = reply->last_row_cut ? last : key_successor(last);
@@ -322,6 +315,7 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	scan->opened_at = model->opened_at;
 	scan->filter = bytes_copy(model->filter);
 	scan->skips_about = model->skips_about;
+	scan->backwards = model->backwards;
 	scan->keys = (KeyRange){bytes_copy(model->keys.start), bytes_copy(model->keys.stop)};
 	scan->scanner = model->scanner;
 	scan->read.call.on_result = take_page;
@@ -358,6 +352,7 @@ gateway_open_scan(HBaseClient *client, const Region *region, const HBaseQuery *q
 						 .skips_about = query_skips_about(query, ranges),
 						 .keys = key_ranges_hull(ranges)};
 
+	model.backwards = query->reversed && !key_range_is_one_key(model.keys);
 	return start_page(create_scan(client, &model, max_rows));
 }
 
@@ -411,8 +406,5 @@ gateway_scan_meta(HBaseClient *client, const HBaseQuery *query, Bytes from, Byte
 		return false;
 	results = take_results(&call->result, call->result_type, max_rows);
 	*reply = (Reply){results.rows, results.nrows};
-	if (reply_was_sound(call))
-		return true;
-	*failure = call->base.failure;
-	return false;
+	return gateway_answer_was_sound(call, failure);
 }
