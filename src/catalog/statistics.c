@@ -66,7 +66,7 @@ has_cold_families(const Layout *layout)
 	return false;
 }
 
-/* Or its size is unknown, or only a bound: either way, only a sample can tell its rows. */
+/* Whether the region's size is unknown, or only a bound on the size of what we sample. */
 static bool
 is_small(const Survey *survey, int region)
 {

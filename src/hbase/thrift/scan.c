@@ -39,6 +39,7 @@ typedef struct GatewayScan
 	int64 opened_at;
 	Bytes filter;
 	bool skips_about;
+	bool backwards;
 
 	KeyRange keys; /* those of the page, and once it has come, those that are left */
 	int asked;
@@ -70,6 +71,15 @@ key_below(Bytes key)
 	below = bytes_padded(key, Min(key.len + 8, MAX_ROW_KEY_LENGTH), 0xFF);
 	((uint8 *) below.data)[key.len - 1]--;
 	return below;
+}
+
+/* The gateway refuses a bound that is longer than any key can be. */
+static Bytes
+short_bound(Bytes bound)
+{
+	return bound.len > MAX_ROW_KEY_LENGTH
+			   ? bytes_past_prefix(bytes_slice(bound, 0, MAX_ROW_KEY_LENGTH))
+			   : bound;
 }
 
 /* "from" is inclusive and "to" exclusive, in either direction. */
@@ -107,9 +117,9 @@ as_one_page(TScanCall *arguments)
 }
 
 static bool
-runs_backwards(const GatewayScan *scan)
+may_drop_first_row(const GatewayScan *scan)
 {
-	return scan->query->reversed && !key_range_is_one_key(scan->keys);
+	return scan->backwards && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
 }
 
 static bool
@@ -124,12 +134,12 @@ scan_call_for_keys(const GatewayScan *scan, int caching)
 {
 	KeyRange keys = scan->keys;
 	TScanCall *arguments =
-		runs_backwards(scan)
+		scan->backwards
 			? scan_call(scan->query, is_successor(keys.stop) ? key_below(keys.stop) : keys.stop,
 						key_below(keys.start), caching)
-			: scan_call(scan->query, keys.start, keys.stop, caching);
+			: scan_call(scan->query, short_bound(keys.start), short_bound(keys.stop), caching);
 
-	arguments->scan->reversed = runs_backwards(scan);
+	arguments->scan->reversed = scan->backwards;
 	if (!scan->skips_about)
 		arguments->scan->read_type = READ_TYPE_DEFAULT;
 	if (scan->filter.len > 0)
@@ -154,13 +164,11 @@ is_filler(const Row *row)
 	return row->cells[0].family.len == 0;
 }
 
-/* Drops fillers, and the rows that only the wider bounds let in.  Says whether there were fillers.
- */
+/* Drops the rows that only the wider bounds let in, and fillers.  Says if there were fillers. */
 static bool
 keep_wanted_rows(GatewayScan *scan)
 {
 	Reply *reply = &scan->read.reply;
-	bool backwards = runs_backwards(scan);
 	bool any_fillers = false;
 	int kept = 0;
 
@@ -170,9 +178,9 @@ keep_wanted_rows(GatewayScan *scan)
 
 		if (is_filler(row))
 			any_fillers = true;
-		else if (backwards && bytes_compare(row->key, scan->keys.start) < 0)
+		else if (scan->backwards && bytes_compare(row->key, scan->keys.start) < 0)
 			reply->more = false;
-		else if (!backwards || !bytes_equal(row->key, scan->keys.stop))
+		else if (!scan->backwards || !bytes_equal(row->key, scan->keys.stop))
 			reply->rows[kept++] = *row;
 	}
 	reply->rows_examined = reply->nrows = kept;
@@ -189,7 +197,7 @@ pass_rows(GatewayScan *scan)
 	if (reply->nrows == 0)
 		return;
 	last = reply->rows[reply->nrows - 1].key;
-	if (runs_backwards(scan))
+	if (scan->backwards)
 		scan->keys.stop = reply->last_row_cut ? key_successor(last) : last;
 	else
 		scan->keys.start = reply->last_row_cut ? last : key_successor(last);
@@ -289,12 +297,14 @@ take_scanner(GatewayCall *call)
 {
 	GatewayScan *scan = (GatewayScan *) call;
 
+	call->opens_scanner = false;
 	scan->scanner = (int32) wire_number(&call->result, call->result_type);
 	if (!reply_was_sound(call))
 		return;
 	gateway_call_own_scanner(call, scanner_request(scan, "closeScanner", 0));
 	call->on_result = take_page;
-	gateway_call_send(call, scanner_request(scan, "getScannerRows", scan->asked));
+	if (!call->released)
+		gateway_call_send(call, scanner_request(scan, "getScannerRows", scan->asked));
 }
 
 /* Copies what the model points to, apart from the query. */
@@ -311,6 +321,7 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	scan->opened_at = model->opened_at;
 	scan->filter = bytes_copy(model->filter);
 	scan->skips_about = model->skips_about;
+	scan->backwards = model->backwards;
 	scan->keys = (KeyRange){bytes_copy(model->keys.start), bytes_copy(model->keys.stop)};
 	scan->scanner = model->scanner;
 	scan->read.call.on_result = take_page;
@@ -347,6 +358,7 @@ gateway_open_scan(HBaseClient *client, const Region *region, const HBaseQuery *q
 						 .skips_about = query_skips_about(query, ranges),
 						 .keys = key_ranges_hull(ranges)};
 
+	model.backwards = query->reversed && !key_range_is_one_key(model.keys);
 	return start_page(create_scan(client, &model, max_rows));
 }
 
@@ -372,6 +384,7 @@ gateway_continue_scan(Call *previous_base, int max_rows)
 
 	/* The scanner starts the row again, and the reader drops the cells that it has had. */
 	call->on_result = take_scanner;
+	call->opens_scanner = true;
 	return gateway_call_start(
 		call, request_pack(call, "openScanner", scan_call_for_keys(scan, MAX_PAGE_PIECES)));
 }
@@ -399,8 +412,5 @@ gateway_scan_meta(HBaseClient *client, const HBaseQuery *query, Bytes from, Byte
 		return false;
 	results = take_results(&call->result, call->result_type, max_rows);
 	*reply = (Reply){results.rows, results.nrows};
-	if (reply_was_sound(call))
-		return true;
-	*failure = call->base.failure;
-	return false;
+	return gateway_answer_was_sound(call, failure);
 }
