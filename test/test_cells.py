@@ -47,9 +47,9 @@ def test_answers_as_a_local_copy(plain_pg, history, versions, kept):
         ("family = 'b'", 0.6),
         ("family > 'a' COLLATE \"C\"", 0.6),
         ("family = 'none'", 0),
-        ("qualifier = 'q'", 0.3),
+        ("qualifier = 'q'", 0.5),  # the empty one comes too
         ("qualifier = ''", 0.3),
-        ("qualifier >= 'q' AND qualifier < 'r'", 0.5),
+        ("qualifier >= 'q' AND qualifier < 'r'", 0.7),
         ("family = 'a' AND qualifier IN ('p', 'r')", 0.3),
         ("(family, qualifier) IN (('a', 'p'), ('b', 'q'))", 0.5),
         ("family = 'a' OR qualifier = 'p'", 1),
@@ -123,6 +123,37 @@ def test_creating_a_table_of_cells(plain_pg, hbase, plain_name):
     define(plain_pg, plain_name, "qualifier text, value text")
     plain_pg.run("SELECT phx_create_table('cells', '{m}')")
     assert [start for _, start in hbase.hbase("regions", plain_name)] == ["", b"m".hex()]
+
+
+def test_an_import_restores_a_table_of_cells(plain_pg, plain_name):
+    table = f"{plain_name}:series"
+    columns = "sensor int, qualifier bigint, value real"
+    define(plain_pg, table, columns, ", primary_key 'sensor', family 'm'")
+    plain_pg.run("SELECT phx_create_table('cells'); INSERT INTO cells VALUES (1, 2, 3)")
+    plain_pg.run(f"""IMPORT FOREIGN SCHEMA "{plain_name}" FROM SERVER hbase INTO public
+                         OPTIONS (source 'hbase')""")
+    assert plain_pg.rows("TABLE series") == [(1, 2, 3)]
+    plain_pg.run("SELECT phx_drop_table('series')")
+
+
+def test_a_table_without_the_family_column_shows_its_own_family(cells, plain_name):
+    define(cells, plain_name, "row_key text, qualifier text, value text", ", family 'b'", "b")
+    cells.run("INSERT INTO cells VALUES ('k', 'a', 'q', 'in a'), ('k', 'b', 'q', 'in b')")
+    assert cells.column("SELECT value FROM b") == ["in b"]
+    cells.run("BEGIN; INSERT INTO cells VALUES ('k', 'a', 'r', 'pending')")
+    assert cells.changed("DELETE FROM b") == 1
+    cells.run("COMMIT")
+    assert cells.failure("TRUNCATE b").sqlstate == "0A000"
+    assert cells.column("SELECT value FROM cells") == ["in a", "pending"]
+
+
+def test_a_range_of_qualifiers_shows_no_deleted_cell(cells):
+    cells.run("INSERT INTO cells VALUES ('k', 'a', 'q', 'deleted')")
+    cells.run("TRUNCATE cells")
+    time.sleep(0.01)
+    cells.run("INSERT INTO cells VALUES ('k', 'a', '', 'new'), ('k', 'a', 'r', 'new')")
+    for condition in "> 'p' COLLATE \"C\"", "IN ('q', 'r')", "IN ('q', 'r') AND family = 'a'":
+        assert cells.column(f"SELECT qualifier FROM cells WHERE qualifier {condition}") == ["r"]
 
 
 def test_only_a_race_for_the_same_cell_is_a_conflict(cells, hbase, plain_name):

@@ -85,6 +85,37 @@ def test_a_cell_from_the_future_does_not_hide_a_write(plain_pg, hbase, plain_nam
     assert plain_pg.rows("TABLE t") == [("far", "new"), ("near", "again")]
 
 
+def test_a_time_from_the_future_does_not_spread(plain_pg, hbase, plain_name):
+    hbase.hbase("create", plain_name, "0")
+    plain_pg.run(f"""CREATE FOREIGN TABLE t (k text, a text, b text, c text) SERVER hbase
+                         OPTIONS (hbase_table '{plain_name}', primary_key 'k')""")
+    now = int(time.time() * 1000)
+    for key, ahead in (b"far", 3_600_000), (b"near", 1000):
+        hbase.put(plain_name, [Cell(key, "0", b"a", b"a", now + ahead), Cell(key, "0", b"c", b"c")])
+    plain_pg.run("UPDATE t SET b = 'ours', c = NULL")
+    theirs = [Cell(key, "0", name, b"theirs") for key in (b"far", b"near") for name in (b"b", b"c")]
+    time.sleep(0.01)
+    hbase.put(plain_name, theirs)
+    assert plain_pg.rows("SELECT b, c FROM t") == [("theirs", "theirs")] * 2
+
+
+def test_cells_that_no_column_maps_are_not_sent(define):
+    cells = [Cell(b"%d" % n, "a", b"v", b"%d" % (n % 2)) for n in range(10)]
+    cells += [Cell(b"%d" % n, "a", b"w", b"x" * 10_000) for n in range(10)]
+    pg = define("k int, v int", cells=cells)
+    for condition, rows in ("true", 10), ("k = 3", 1), ("v = 1", 5):
+        scan = pg.scan(f"SELECT * FROM t WHERE {condition}")
+        assert (scan["Actual Rows"], scan["Bytes Fetched"] < 10_000) == (rows, True), condition
+
+
+def test_what_would_read_back_otherwise_is_refused(define):
+    pg = define("k int, v time OPTIONS (encoding 'java')")
+    for late in "24:00", "23:59:59.9999":
+        assert pg.failure(f"INSERT INTO t VALUES (1, '{late}')").sqlstate == "22008"
+    escaped = "ALTER FOREIGN TABLE t OPTIONS (key_separator '\\t')"
+    assert "x09" in pg.failure(escaped).hint
+
+
 def test_a_change_to_any_cell_of_a_wide_row_is_a_conflict(define):
     cells = [Cell(b"1", "a", b"%03d" % n, b"007") for n in range(100)]
     pg = define("k int, o jsonb OPTIONS (qualifier_prefix '', value_type 'int')", cells=cells)

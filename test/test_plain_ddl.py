@@ -155,6 +155,20 @@ def test_alter(calls, hbase, plain_name):
     assert calls.rows("SELECT seconds, extra, seen, cost FROM calls") == [(None, None, None, 1.5)]
 
 
+def test_a_wider_type_counts_once_it_is_stored(plain_pg, plain_name):
+    narrow = "k int, s varchar(3), n numeric(3, 1), i smallint OPTIONS (encoding 'text')"
+    define(plain_pg, plain_name, narrow, "primary_key 'k'")
+    plain_pg.run("SELECT phx_create_table('calls')")
+    define(plain_pg, plain_name, "k int, s text, n numeric(6, 2), i smallint", "", "wide")
+    inserts = ["INSERT INTO wide VALUES (1, 'long')", "INSERT INTO wide VALUES (2, 'a', 100)"]
+    assert [plain_pg.failure(insert).sqlstate for insert in inserts] == ["22001", "22003"]
+    plain_pg.run("ALTER FOREIGN TABLE wide ALTER i TYPE bigint")
+    assert "is smallint in HBase" in plain_pg.failure("TABLE wide").message
+    plain_pg.run("SELECT phx_alter_table('wide')")
+    inserts.append("INSERT INTO wide VALUES (3, 'a', 0, 40000)")
+    assert [plain_pg.changed(insert) for insert in inserts] == [1, 1, 1]
+
+
 def test_two_sessions_change_one_table(plain_pg, hbase, plain_name):
     define(plain_pg, plain_name)
     define(plain_pg, plain_name, f"{COLUMNS}, cost int OPTIONS (family 'billing')", name="wider")
@@ -219,7 +233,10 @@ def test_nothing_is_created_from_bad_arguments(plain_pg, hbase, plain_name):
     refused = """SELECT phx_create_table('calls', properties => '{"MIN_VERSIONS": 9}')"""
     assert "versions" in plain_pg.failure(refused).detail.lower()
     assert hbase.hbase("tables", plain_name) == []
-    assert not any(cell.value for cell in hbase.dump(LAYOUTS) if cell.row == plain_name.encode())
+    layouts = [cell.value for cell in hbase.dump(LAYOUTS) if cell.row == plain_name.encode()]
+    assert layouts == [b"null"]
+    plain_pg.run("SELECT phx_create_table('calls')")
+    assert plain_pg.rows("TABLE calls") == []
 
 
 def test_phoenix_can_map_what_we_create(pg, phoenix, scratch):

@@ -48,8 +48,8 @@ report_missing_column(const RemoteTable *table, const char *local_name, List *op
 			errmsg("column \"%s\" of foreign table \"%s\" is not in the layout that is stored in "
 				   "HBase",
 				   local_name, table->name),
-			errhint(
-				"Add it with phx_alter_table, or set the option column_name to its stored name."));
+			errhint("If it was renamed, set the option column_name to its stored name. If it is "
+					"new, add it with phx_alter_table."));
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("column \"%s\" of foreign table \"%s\" does not exist in Phoenix", local_name,
 				   table->name),
@@ -63,15 +63,18 @@ report_missing_column(const RemoteTable *table, const char *local_name, List *op
 static void
 report_unfit_type(const RemoteTable *table, Form_pg_attribute attribute, const LayoutColumn *column)
 {
-	int32 typmod = -1;
-	Oid natural = column->role == ROLE_OBJECT ? JSONBOID : natural_type(&column->type, &typmod);
+	int32 typmod = column->declared_typmod;
+	bool is_plain = table->layout->is_plain;
+	Oid natural = is_plain ? column->declared_type : natural_type(&column->type, &typmod);
+	char *wanted = format_type_with_typemod(natural, typmod);
 
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("column \"%s\" of foreign table \"%s\" has type %s, but is %s in %s",
 				   NameStr(attribute->attname), table->name,
 				   format_type_with_typemod(attribute->atttypid, attribute->atttypmod),
-				   stored_type_name(&column->type), layout_system_name(table->layout)),
-			errhint("Declare the column as %s.", format_type_with_typemod(natural, typmod)));
+				   is_plain ? wanted : stored_type_name(&column->type),
+				   layout_system_name(table->layout)),
+			errhint("Declare the column as %s.", wanted));
 }
 
 /* NULL if the attribute's type cannot stand for the column's. */
@@ -139,6 +142,10 @@ make_field(const RemoteTable *table, Form_pg_attribute attribute, bool complain)
 	field->name = pstrdup(name);
 	field->conversion = conversion;
 	field->position = attribute->attnum - 1;
+	if (OidIsValid(column->declared_type) && (column->declared_type != attribute->atttypid ||
+											  column->declared_typmod != attribute->atttypmod))
+		field->as_created = conversion_create(&column->type, column->descending,
+											  column->declared_type, column->declared_typmod);
 	return field;
 }
 

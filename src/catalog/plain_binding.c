@@ -12,35 +12,19 @@
 #include "src/encode/describe.h"
 #include "src/hbase/region.h"
 
-static bool
-has_family(const Layout *layout, Bytes family)
-{
-	for (int i = 0; i < layout->ncolumns; i++)
-	{
-		if (bytes_equal(layout->columns[i].family, family))
-			return true;
-	}
-	return false;
-}
-
 /* A scan of all families would show a column of a mistyped one as NULL. */
 static void
 check_families(RemoteTable *table)
 {
-	Layout *layout = table->layout;
+	const Layout *layout = table->layout;
 	TableTraits traits = table_traits(table, 0);
 	StringInfoData names;
 	ListCell *lc;
 
 	initStringInfo(&names);
-	layout->has_all_families = traits.families != NIL;
 	foreach(lc, traits.families)
-	{
-		layout->has_all_families =
-			layout->has_all_families && has_family(layout, *(Bytes *) lfirst(lc));
 		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
 						 describe_text(*(Bytes *) lfirst(lc)));
-	}
 	for (int i = 0; i < layout->ncolumns && traits.families != NIL; i++)
 	{
 		const LayoutColumn *column = &layout->columns[i];
@@ -87,12 +71,12 @@ plain_table_bind(RemoteTable *table, Relation relation)
 
 	stored = definition_read(client, local->hbase_table);
 	table->witnesses = list_make1(stored.witness);
-	if (stored.definition && option_choice(local->options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS)
-		local->marker_family = stored.definition->marker_family;
-	else if (stored.definition)
-		in_force = definition_in_force(stored.definition, local);
+	if (stored.ruling && definition_is_by_cell(local))
+		local->marker_family = stored.ruling->marker_family;
+	else if (stored.ruling)
+		in_force = definition_in_force(stored.ruling, local);
 	table->layout = definition_layout(in_force);
-	if (stored.definition == NULL && !table->layout->by_cell)
+	if (stored.ruling == NULL && !table->layout->by_cell)
 		check_families(table);
 
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)

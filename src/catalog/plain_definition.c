@@ -112,6 +112,12 @@ definition_of_relation(Relation relation)
 	return definition;
 }
 
+bool
+definition_is_by_cell(const TableDefinition *definition)
+{
+	return option_choice(definition->options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS;
+}
+
 /* NULL if there is none. */
 ColumnDefinition *
 definition_find_column(const TableDefinition *definition, const char *name)
@@ -214,13 +220,17 @@ blame_option(const TableDefinition *stored, const Layout *layout, List **stored_
 		agrees = first_difference(layout, definition_layout(stored)) < 0;
 		*stored_options = original;
 		if (!agrees)
-			ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
-					errmsg("option \"%s\" of %s disagrees with the layout that is stored in HBase",
-						   name, owner),
-					stored_value ? errdetail("The table was created with %s.",
-											 quote_literal_cstr(stored_value))
-								 : errdetail("The table was created without it."),
-					errhint("Correct the option or drop it, or import the table again."));
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+				errmsg("option \"%s\" of %s disagrees with the layout that is stored in HBase",
+					   name, owner),
+				stored_value
+					? errdetail("The table was created with %s.", quote_literal_cstr(stored_value))
+					: errdetail("The table was created without it."),
+				errhint(
+					"Correct the option or drop it, or import the table again. If that "
+					"layout is of an earlier table of this name, delete its row from " LAYOUTS_TABLE
+					"."));
 	}
 }
 

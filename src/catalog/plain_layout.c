@@ -246,6 +246,8 @@ add_column(const Builder *builder, const ColumnDefinition *source)
 	if (definition_find_column(builder->definition, source->name) != source && !layout->by_cell)
 		refuse(builder, source->name, "Two columns have this name.");
 	*column = (LayoutColumn){.name = source->name,
+							 .declared_type = source->type,
+							 .declared_typmod = source->typmod,
 							 .not_null = source->not_null,
 							 .key_position = NOT_IN_KEY,
 							 .packed_slot = NOT_PACKED};
@@ -346,8 +348,11 @@ read_table_options(Builder *builder)
 	layout->default_family_name = option_text(options, "family");
 	layout->salt_buckets = option_number(options, "salt_buckets", 0);
 	layout->is_delimited = option_bytes(options, "key_separator", &layout->key_separator);
-	layout->by_cell = option_choice(options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS;
+	layout->by_cell = definition_is_by_cell(definition);
 	layout->versions = layout->by_cell ? option_versions(options) : 0;
+	if (layout->by_cell && layout->default_family_name &&
+		definition_find_column(definition, "family") == NULL)
+		layout->only_family = name_to_utf8(layout->default_family_name);
 	if (definition->marker_family)
 	{
 		layout->empty_family = name_to_utf8(definition->marker_family);

@@ -30,11 +30,12 @@ typedef struct TableDefinition
 	char *hbase_table;
 	List *options;
 	List *columns;
-	char *marker_family; /* NULL unless we created the table */
+	char *marker_family; /* NULL unless we created the table, and with rows */
 } TableDefinition;
 
 /* plain_definition.c */
 extern TableDefinition *definition_of_relation(Relation relation);
+extern bool definition_is_by_cell(const TableDefinition *definition);
 extern ColumnDefinition *definition_find_column(const TableDefinition *definition,
 												const char *name);
 extern ColumnDefinition *definition_match_column(const TableDefinition *stored,
@@ -54,6 +55,7 @@ extern void family_name_check(Bytes name);
 typedef struct StoredDefinition
 {
 	TableDefinition *definition; /* NULL if there is none */
+	TableDefinition *ruling; /* the same, unless it is by cell: that one only serves an import */
 	Bytes text;
 	Witness *witness;
 } StoredDefinition;

@@ -46,6 +46,21 @@ note_key(Sampler *sampler, Bytes key)
 	}
 }
 
+static bool
+is_mapped(const Layout *layout, const Cell *cell)
+{
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		const LayoutColumn *column = &layout->columns[i];
+
+		if (bytes_equal(cell->family, column->family) &&
+			(column->role == ROLE_OBJECT ? bytes_has_prefix(cell->qualifier, column->qualifier)
+										 : bytes_equal(cell->qualifier, column->qualifier)))
+			return true;
+	}
+	return false;
+}
+
 static void
 note_row(Sampler *sampler, const Row *row)
 {
@@ -62,6 +77,8 @@ note_row(Sampler *sampler, const Row *row)
 		sample->bytes_in_files +=
 			own_bytes + (is_encoded ? CELL_BYTES_IN_FILE : CELL_BYTES_IN_MEMORY + row->key.len);
 		sample->bytes_in_memory += CELL_BYTES_IN_MEMORY + row->key.len + own_bytes;
+		if (!is_encoded && !sample->has_unmapped_cells)
+			sample->has_unmapped_cells = !is_mapped(sampler->layout, &row->cells[i]);
 	}
 	for (int i = 0; i < sampler->ncolumns; i++)
 	{
@@ -90,6 +107,8 @@ start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int want
 						  .patience_ms = SURVEY_PATIENCE_MS};
 	if (layout_has_empty_cell(layout) && !layout->by_cell)
 		query_add_family(query, layout->empty_family)->whole = true;
+	if (layout->only_family.len > 0)
+		query_add_family(query, layout->only_family)->whole = true;
 	for (int i = 0; i < layout->ncolumns && !layout->is_plain; i++)
 	{
 		if (!column_is_key(&layout->columns[i]))

@@ -23,6 +23,7 @@ typedef struct Sample
 	int rows;
 	double bytes_in_files; /* about what the rows take there, in all */
 	double bytes_in_memory;
+	bool has_unmapped_cells; /* told only of another program's table */
 
 	KeyRange extent; /* about where the table's keys begin and end, without their salt */
 	int *runs;		 /* by key part: how often it or a part before it took a new value */

@@ -335,6 +335,7 @@ gather(RemoteTable *table)
 
 	survey.sizes = hbase_measure_regions(client, table->layout->hbase_table, survey.regions);
 	take_sample(&survey, client);
+	table->layout->maps_all_cells = survey.sample.rows > 0 && !survey.sample.has_unmapped_cells;
 	if (!table->layout->is_plain)
 		read_guideposts(&survey, client);
 

@@ -28,6 +28,9 @@
 #define FORMAT_VERSION 1
 #define DEFINITION_QUALIFIER "layout"
 
+/* Stands for one that is gone, since a delete marker could hide the next. */
+#define NO_DEFINITION "null"
+
 /* A foreign table's 1,600 columns fit with room to spare. */
 #define MAX_DEFINITION_BYTES (2 * 1024 * 1024)
 #define MAX_DEFINITION_COLUMNS 2000
@@ -81,9 +84,13 @@ definition_to_text(const TableDefinition *definition)
 	ListCell *lc;
 
 	initStringInfo(&out);
-	appendStringInfo(&out, "{\"format\": %d, \"marker_family\": ", FORMAT_VERSION);
-	escape_json(&out, definition->marker_family);
-	appendStringInfoString(&out, ", ");
+	appendStringInfo(&out, "{\"format\": %d, ", FORMAT_VERSION);
+	if (definition->marker_family)
+	{
+		appendStringInfoString(&out, "\"marker_family\": ");
+		escape_json(&out, definition->marker_family);
+		appendStringInfoString(&out, ", ");
+	}
 	append_options(&out, definition->options);
 	appendStringInfoString(&out, ", \"columns\": [");
 	foreach(lc, definition->columns)
@@ -152,7 +159,7 @@ read_options(JsonbContainer *owner, const char *hbase_table)
 		char *name = string_of(value);
 
 		JsonbIteratorNext(&members, &value, true);
-		if (value.type != jbvString || !option_shapes_layout(name) || strcmp(name, "layout") == 0)
+		if (value.type != jbvString || !option_shapes_layout(name))
 			report_malformed("options");
 		options = options_with(options, name, string_of(value));
 	}
@@ -211,9 +218,12 @@ definition_from_text(const char *hbase_table, Bytes text)
 
 	definition->hbase_table = pstrdup(hbase_table);
 	definition->name = text_from_utf8(bytes_of_string(hbase_table));
-	definition->marker_family = string_of(member_of(root, "marker_family", jbvString));
-	family_name_check(name_to_utf8(definition->marker_family));
 	definition->options = read_options(root, definition->name);
+	if (!definition_is_by_cell(definition))
+	{
+		definition->marker_family = string_of(member_of(root, "marker_family", jbvString));
+		family_name_check(name_to_utf8(definition->marker_family));
+	}
 	columns = member_of(root, "columns", jbvBinary).val.binary.data;
 	if (!JsonContainerIsArray(columns) || JsonContainerSize(columns) > MAX_DEFINITION_COLUMNS)
 		report_malformed("columns");
@@ -242,7 +252,8 @@ definition_read_text(HBaseClient *client, const char *hbase_table)
 	if ((row = reader_next(reader)) != NULL)
 	{
 		witness_note_row(witness, row);
-		stored.text = bytes_copy(catalog_bytes(row, DEFINITION_QUALIFIER));
+		if (!bytes_equal(catalog_bytes(row, DEFINITION_QUALIFIER), bytes_of_string(NO_DEFINITION)))
+			stored.text = bytes_copy(catalog_bytes(row, DEFINITION_QUALIFIER));
 	}
 	reader_end(reader);
 	return stored;
@@ -258,7 +269,30 @@ definition_read(HBaseClient *client, const char *hbase_table)
 	if (stored.text.len > 0)
 		stored.definition = definition_from_text(hbase_table, stored.text);
 	error_context_stack = context.previous;
+	if (stored.definition && !definition_is_by_cell(stored.definition))
+		stored.ruling = stored.definition;
 	return stored;
+}
+
+/* An empty "old" expects no cell. */
+static bool
+replace_cell(HBaseClient *client, const char *hbase_table, Bytes old, Bytes new)
+{
+	Cell expected = {bytes_of_string(CATALOG_FAMILY), bytes_of_string(DEFINITION_QUALIFIER), old};
+	Cell change = {expected.family, expected.qualifier,
+				   new.len > 0 ? new : bytes_of_string(NO_DEFINITION)};
+	Bytes key = bytes_of_string(table_qualifier(hbase_table));
+	Mutation mutation = {{key, &change, 1},
+						 SERVER_TIME,
+						 .guard = old.len > 0 ? GUARD_CELLS : GUARD_ABSENT,
+						 .expected = {key, &expected, 1}};
+	Mutation *mutations = &mutation;
+	Writer *writer = writer_create(client, layouts_table_for(hbase_table), 1);
+
+	writer_send(writer, &mutations, 1);
+	writer_await_lost_requests(writer);
+	return mutation.outcome == OUTCOME_APPLIED ||
+		   bytes_equal(definition_read_text(client, hbase_table).text, new);
 }
 
 /* Either text may be empty, for none.  Raises the error if the stored one is no longer the old. */
@@ -267,15 +301,6 @@ definition_replace(HBaseClient *client, const char *hbase_table, Bytes old, Byte
 {
 	char *layouts = layouts_table_for(hbase_table);
 	FamilyDescriptor family = {bytes_of_string(CATALOG_FAMILY)};
-	Cell expected = {family.name, bytes_of_string(DEFINITION_QUALIFIER), old};
-	Cell change = {expected.family, expected.qualifier, new};
-	Bytes key = bytes_of_string(table_qualifier(hbase_table));
-	Mutation mutation = {{key, &change, 1},
-						 SERVER_TIME,
-						 .guard = old.len > 0 ? GUARD_CELLS : GUARD_ABSENT,
-						 .expected = {key, &expected, 1}};
-	Mutation *mutations = &mutation;
-	Writer *writer = writer_create(client, layouts, 1);
 	Failure refusal;
 
 	if (bytes_equal(old, new))
@@ -286,11 +311,8 @@ definition_replace(HBaseClient *client, const char *hbase_table, Bytes old, Byte
 		refusal.sqlstate != ERRCODE_DUPLICATE_TABLE)
 		hbase_report_failure(client, layouts, &refusal);
 
-	/* None is stored as no bytes, since a delete marker could hide the next definition. */
-	writer_send(writer, &mutations, 1);
-	writer_await_lost_requests(writer);
-	if (mutation.outcome != OUTCOME_APPLIED &&
-		!bytes_equal(definition_read_text(client, hbase_table).text, new))
+	if (!replace_cell(client, hbase_table, old, new) &&
+		(old.len > 0 || !replace_cell(client, hbase_table, bytes_of_string(NO_DEFINITION), new)))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("could not store the layout of HBase table \"%s\"", hbase_table),
 				errdetail("Another session has changed it, or the request was lost."),

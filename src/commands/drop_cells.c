@@ -30,7 +30,7 @@ is_still_used(const Layout *remaining, const Cell *cell)
 
 /* Each marker has the time of its cell, so that it hides nothing that is written later. */
 static Mutation *
-deletion_of(const Layout *remaining, const Row *row)
+deletion_of(const Layout *remaining, const LayoutColumn *column, const Row *row)
 {
 	Mutation *mutation = palloc(sizeof(Mutation));
 	Row *markers = &mutation->changes;
@@ -42,7 +42,7 @@ deletion_of(const Layout *remaining, const Row *row)
 	{
 		const Cell *cell = &row->cells[i];
 
-		if (!is_still_used(remaining, cell))
+		if (bytes_has_prefix(cell->qualifier, column->qualifier) && !is_still_used(remaining, cell))
 			markers->cells[markers->ncells++] =
 				(Cell){bytes_copy(cell->family), bytes_copy(cell->qualifier), NO_BYTES,
 					   cell->timestamp, CELL_DELETED};
@@ -96,7 +96,7 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 		for (int cells = 0; cells < BATCH_CELLS && (row = reader_next(reader)) != NULL;
 			 cells += row->ncells)
 		{
-			mutations[count] = deletion_of(remaining, row);
+			mutations[count] = deletion_of(remaining, column, row);
 			count += mutations[count]->changes.ncells > 0;
 		}
 		send_until_applied(writer, mutations, count);

@@ -246,9 +246,7 @@ phx_create_table(PG_FUNCTION_ARGS)
 	TableDefinition *definition = change.local;
 	Layout *layout = layout_to_store(definition);
 	TableDescriptor descriptor = {0};
-	Bytes text = NO_BYTES;
 
-	/* Any cell can be a row of such a table, so there is no layout to keep. */
 	if (layout->by_cell)
 		layout->default_family_name = pstrdup(definition_family(definition, NULL));
 	else
@@ -256,12 +254,11 @@ phx_create_table(PG_FUNCTION_ARGS)
 		definition->marker_family = choose_marker_family(definition, layout);
 		definition->options = options_with(definition->options, "layout", NULL);
 		layout = definition_layout(definition);
-		text = definition_to_text(definition);
 	}
 	describe_layout(fcinfo, layout, &descriptor);
 	create_with_layout(&change, &descriptor,
 					   split_keys_of(&change, layout, strings_of_argument(fcinfo, 1, "split_on")),
-					   text);
+					   definition_to_text(definition));
 	PG_RETURN_VOID();
 }
 
@@ -285,9 +282,42 @@ column_to_drop(const Change *change, const TableDefinition *stored, const Layout
 	return column;
 }
 
-/* The stored definition with the foreign table's new columns, and without those to drop. */
+/* Whether the local type holds every value of the stored column's, in the same bytes. */
+static bool
+is_wider(const ColumnDefinition *local, const LayoutColumn *stored)
+{
+	Oid type = stored->declared_type;
+	int32 typmod = stored->declared_typmod;
+
+	if (type == VARCHAROID && typmod >= 0)
+		return local->type == TEXTOID ||
+			   (local->type == VARCHAROID && (local->typmod < 0 || local->typmod > typmod));
+	if (type == NUMERICOID && typmod >= 0)
+		return local->type == NUMERICOID && !column_is_key(stored) &&
+			   numeric_holds(local->typmod, ((typmod - VARHDRSZ) >> 16) - numeric_scale_of(typmod),
+							 numeric_scale_of(typmod));
+	return stored->type.scalar->kind == KIND_WRITTEN && type_is_integer(type) &&
+		   type_is_integer(local->type) && get_typlen(local->type) > get_typlen(type);
+}
+
+static void
+widen_column(ColumnDefinition *stored, const Layout *layout, const ColumnDefinition *local)
+{
+	bool ambiguous;
+	const LayoutColumn *column = layout_find_column(layout, NULL, stored->name, &ambiguous);
+
+	if (column && is_wider(local, column))
+	{
+		stored->type = local->type;
+		stored->typmod = local->typmod;
+	}
+}
+
+/* The stored definition with the foreign table's new columns and wider types, less those to drop.
+ */
 static TableDefinition *
-altered_definition(const Change *change, const TableDefinition *stored, List *dropped)
+altered_definition(const Change *change, const TableDefinition *stored, const Layout *layout,
+				   List *dropped)
 {
 	TableDefinition *altered = definition_in_force(stored, change->local);
 	ListCell *lc;
@@ -295,9 +325,13 @@ altered_definition(const Change *change, const TableDefinition *stored, List *dr
 	foreach(lc, change->local->columns)
 	{
 		ColumnDefinition *column = lfirst(lc);
+		ColumnDefinition *match = definition_match_column(altered, change->local, column);
 
-		if (definition_match_column(altered, change->local, column))
+		if (match)
+		{
+			widen_column(match, layout, column);
 			continue;
+		}
 
 		/* The rows that are there have no value in it, and the tables' defaults may differ. */
 		column->not_null = false;
@@ -347,9 +381,9 @@ phx_alter_table(PG_FUNCTION_ARGS)
 	List *names = strings_of_argument(fcinfo, 1, "drop_columns");
 	TableDescriptor descriptor = hbase_read_descriptor(change.client, change.hbase_table);
 	StoredDefinition stored = definition_read(change.client, change.hbase_table);
-	bool by_cell = option_choice(change.local->options, "layout", LAYOUT_ROWS) == LAYOUT_CELLS;
-	const Layout *before =
-		stored.definition && !by_cell ? definition_layout(stored.definition) : NULL;
+	const Layout *before = stored.ruling && !definition_is_by_cell(change.local)
+							   ? definition_layout(stored.ruling)
+							   : NULL;
 	TableDefinition *altered = change.local;
 	List *dropped = NIL;
 	const Layout *after;
@@ -364,11 +398,11 @@ phx_alter_table(PG_FUNCTION_ARGS)
 		PreventInTransactionBlock(true, "phx_alter_table() with drop_columns");
 	foreach(lc, names)
 		dropped = list_append_unique_ptr(
-			dropped, column_to_drop(&change, stored.definition, before, lfirst(lc)));
+			dropped, column_to_drop(&change, stored.ruling, before, lfirst(lc)));
 	if (before)
-		altered = altered_definition(&change, stored.definition, dropped);
-	else if (stored.definition)
-		altered->marker_family = stored.definition->marker_family;
+		altered = altered_definition(&change, stored.ruling, before, dropped);
+	else if (stored.ruling)
+		altered->marker_family = stored.ruling->marker_family;
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
 	describe_layout(fcinfo, after, &descriptor);

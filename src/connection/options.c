@@ -200,6 +200,9 @@ option_bytes(List *options, const char *name, Bytes *value)
 {
 	const char *text = option_text(options, name);
 
+	if (text && strlen(text) == 2 && text[0] == '\\' && strchr("0nrt", text[1]))
+		report_bad_value(name, text,
+						 "Write a control character in hex, such as '\\x09' for a tab.");
 	if (text && !bytes_from_user_text(text, value))
 		report_bad_value(name, text, "After \\x, write two hexadecimal digits for each byte.");
 	return text != NULL;

@@ -226,7 +226,7 @@ conversion_to_numeric(const Conversion *conversion)
 	return conversion_create(&stored, conversion->descending, NUMERICOID, -1);
 }
 
-static bool
+bool
 numeric_holds(int32 typmod, int integer_digits, int scale)
 {
 	int declared_scale = (typmod - VARHDRSZ) & 0xFFFF;

@@ -59,6 +59,7 @@ extern Conversion *conversion_natural(const StoredType *stored, bool descending)
 extern Conversion *conversion_to_numeric(const Conversion *conversion);
 extern bool conversion_takes_all(const Conversion *conversion);
 
+extern bool numeric_holds(int32 typmod, int integer_digits, int scale);
 extern bool type_is_integer(Oid type);
 extern bool type_is_number(Oid type);
 extern bool type_is_text(Oid type);

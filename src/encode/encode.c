@@ -155,7 +155,10 @@ instant_ordinal(const Conversion *conversion, Datum value, int64 *ordinal)
 		DatumGetTimestamp(value) > PG_INT64_MAX - EPOCH_GAP_MICROS)
 		return false;
 	*ordinal = (DatumGetTimestamp(value) + EPOCH_GAP_MICROS) / (in_millis ? 1000 : 1);
-	return true;
+
+	/* The day's end would be read as its start. */
+	return conversion->type != TIMEOID ||
+		   DatumGetTimestamp(value) + EPOCH_GAP_MICROS < USECS_PER_DAY;
 }
 
 static void

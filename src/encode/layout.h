@@ -35,6 +35,8 @@ typedef struct LayoutColumn
 	char *name;
 	char *family_name; /* NULL for a key column */
 	StoredType type;
+	Oid declared_type; /* in a plain table's definition */
+	int32 declared_typmod;
 	bool descending;
 	bool not_null;
 	char *default_sql; /* in Phoenix's dialect, or NULL */
@@ -93,9 +95,10 @@ typedef struct Layout
 
 	/* For a table that options describe, and not Phoenix's catalog. */
 	bool is_plain;
-	bool has_all_families; /* when we looked, its columns left out none */
-	bool by_cell;		   /* each cell is a row */
-	int versions;		   /* how many of each cell */
+	bool maps_all_cells; /* as far as the planner's sample has shown */
+	bool by_cell;		 /* each cell is a row */
+	Bytes only_family;	 /* if not empty, then only in this family */
+	int versions;		 /* how many of each cell */
 
 	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
 } Layout;

@@ -71,8 +71,15 @@ decoding_context(void *argument)
 
 	errcontext("column \"%s\" of foreign table \"%s\", row key %s", decoder->field->name,
 			   decoder->table_name, describe_row_key(decoder->layout, decoder->row->key));
-	if (decoder->layout->is_plain && cell &&
-		ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_DATA_EXCEPTION)
+	if (!decoder->layout->is_plain || cell == NULL ||
+		ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+		return;
+	if (decoder->field->column->role == ROLE_OBJECT)
+		errhint("Cell %s has %d bytes, and looks like %s. The option value_type 'bytea' reads any "
+				"value, and layout "
+				"'cells' any qualifier.",
+				describe_cell(cell), cell->value.len, likely_encoding(cell->value));
+	else
 		errhint_plural("Cell %s has %d byte, and looks like %s.",
 					   "Cell %s has %d bytes, and looks like %s.", cell->value.len,
 					   describe_cell(cell), cell->value.len, likely_encoding(cell->value));

@@ -17,8 +17,9 @@ typedef struct Field
 	const LayoutColumn *column;
 	const char *name; /* for messages */
 	Conversion *conversion;
-	Bytes default_value; /* stands in for a missing cell */
-	int position;		 /* in the array of values */
+	Conversion *as_created; /* to the type in a stored layout, if that is another; or NULL */
+	Bytes default_value;	/* stands in for a missing cell */
+	int position;			/* in the array of values */
 } Field;
 
 typedef struct RowDecoder RowDecoder;

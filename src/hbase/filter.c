@@ -108,15 +108,28 @@ prefix_filter(Bytes family, Bytes prefix)
 }
 
 static Pb__NamedBytes *
-qualifier_range_filter(KeyRange range)
+qualifiers_between(KeyRange range, bool stop_inclusive)
 {
 	Pb__QualifierRangeFilter filter = PB__QUALIFIER_RANGE_FILTER__INIT;
 
 	filter.start = to_binary(range.start);
 	filter.start_inclusive = true;
-	filter.has_stop = range.stop.len > 0;
+	filter.has_stop = range.stop.len > 0 || stop_inclusive;
 	filter.stop = to_binary(range.stop);
+	filter.has_stop_inclusive = filter.stop_inclusive = stop_inclusive;
 	return named_bytes(FILTER_PACKAGE "ColumnRangeFilter", protobuf_pack(&filter));
+}
+
+/*
+ * It passes the empty qualifier too.  A seek from such a cell would miss the family's delete
+ * markers, which are stored behind it, and bring deleted cells back.
+ */
+static Pb__NamedBytes *
+qualifier_range_filter(KeyRange range)
+{
+	return combine(CONNECTIVE_OR,
+				   list_make2(qualifiers_between((KeyRange){NO_BYTES, NO_BYTES}, true),
+							  qualifiers_between(range, false)));
 }
 
 static Pb__NamedBytes *

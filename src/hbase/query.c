@@ -79,6 +79,22 @@ query_read_families_whole(HBaseQuery *query)
 	query->keep_every_row = false;
 }
 
+/* Leaves out what was there only to keep rows that lack the named cells. */
+void
+query_read_only_named(HBaseQuery *query)
+{
+	ListCell *lc;
+
+	foreach(lc, query->families)
+	{
+		QueryFamily *family = lfirst(lc);
+
+		family->whole = false;
+		if (family->qualifiers == NIL && family->prefixes == NIL)
+			query->families = foreach_delete_current(query->families, lc);
+	}
+}
+
 QueryAttribute *
 make_attribute(const char *name, Bytes value)
 {

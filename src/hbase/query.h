@@ -54,10 +54,10 @@ typedef struct HBaseQuery
 	Bytes unwanted_families; /* the prefix of those to leave out, or empty */
 
 	/* Which of the families' cells to send.  These need scans_only. */
-	KeyRange qualifiers;
-	int64 start_time; /* in milliseconds, inclusive */
-	int64 stop_time;  /* exclusive; 0 means no end */
-	int max_versions; /* 0 for the newest alone */
+	KeyRange qualifiers; /* and the empty one */
+	int64 start_time;	 /* in milliseconds, inclusive */
+	int64 stop_time;	 /* exclusive; 0 means no end */
+	int max_versions;	 /* 0 for the newest alone */
 
 	/* A wide row is not put together, but comes as several, each with the next of its cells. */
 	bool in_pieces;
@@ -96,6 +96,7 @@ extern List *query_scanned_families(const HBaseQuery *query);
 extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family);
 extern bool query_skips_about(const HBaseQuery *query, const KeyRanges *ranges);
 extern void query_read_families_whole(HBaseQuery *query);
+extern void query_read_only_named(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);
 

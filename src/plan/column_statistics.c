@@ -61,7 +61,7 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber attribute,
 
 	if (next_statistics_hook && next_statistics_hook(root, entry, attribute, data))
 		return true;
-	if (count <= 0)
+	if (field == NULL || count <= 0)
 		return false;
 	tuple = SearchSysCacheCopy3(STATRELATTINH, ObjectIdGetDatum(entry->relid),
 								Int16GetDatum(attribute), BoolGetDatum(false));

@@ -136,7 +136,8 @@ evaluate_null_test(const Condition *condition, Evaluation *evaluation)
 	KeyRanges values = {0};
 
 	/* What is there is not NULL, even with no bytes. */
-	if (condition->test.conversion->holds_empty && column_is_key(condition->field->column))
+	if (condition->field && condition->test.conversion->holds_empty &&
+		column_is_key(condition->field->column))
 		return condition->test.inverted ? &all_keys : &no_keys;
 	if (condition->test.inverted)
 		key_ranges_add(&values, condition->test.conversion->holds_empty ? NO_BYTES : ABOVE_NULL,

@@ -81,10 +81,13 @@ server_can_read(const Layout *layout, const Field *field)
 bool
 server_can_measure(const Layout *layout, List *fields, const Measure *measure)
 {
-	const Field *field = measure->attribute > 0 ? list_nth(fields, measure->attribute - 1) : NULL;
+	const Field *field;
 
-	if (measure->attribute == 0 || measure->distinct)
-		return measure->attribute == 0 || field_is_readable_by_server(layout, field);
+	if (measure->attribute == 0)
+		return true;
+	field = list_nth(fields, measure->attribute - 1);
+	if (measure->distinct)
+		return field_is_readable_by_server(layout, field);
 	if (!server_can_read(layout, field))
 		return false;
 	if (measure->kind == MEASURE_MIN || measure->kind == MEASURE_MAX)

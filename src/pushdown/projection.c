@@ -53,6 +53,8 @@ select_each_cell(const Layout *layout, List *fields, HBaseQuery *query)
 			needs_values || ((const Field *) lfirst(lc))->column->role == ROLE_CELL_VALUE;
 	if (!needs_values)
 		leave_out_values(query);
+	if (layout->only_family.len > 0)
+		query_add_family(query, layout->only_family)->whole = true;
 	query->in_pieces = query->scans_only = true;
 	query->max_versions = layout->versions;
 }
@@ -102,8 +104,8 @@ select_cells(const Layout *layout, List *fields, HBaseQuery *query)
 		all_whole = all_whole && family->whole;
 	}
 	query->keep_every_row =
-		!layout_is_native(layout) && (!all_whole || query->families == NIL ||
-									  (query->in_any_family && !layout->has_all_families));
+		!layout_is_native(layout) &&
+		(!all_whole || query->families == NIL || (query->in_any_family && !layout->maps_all_cells));
 }
 
 /* It does not yet hide expired rows. */

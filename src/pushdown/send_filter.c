@@ -165,6 +165,10 @@ filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *quer
 
 	/* A row that passes has one of the tested cells, and needs no other to show. */
 	if (layout->is_plain && !filter_passes_missing_cells(filter))
+	{
+		if (query->in_any_family && !layout->maps_all_cells)
+			query_read_only_named(query);
 		query->keep_every_row = query->in_any_family = false;
+	}
 	query_read_families_whole(query);
 }

@@ -339,6 +339,8 @@ belongs_to_table(TableReader *reader, const Row *row)
 
 	if (row->ncells == 0 || (may_be_other && !layout_sees_row(layout, row)))
 		return false;
+	if (layout->only_family.len > 0 && !bytes_equal(row->cells->family, layout->only_family))
+		return false;
 	if ((reader->keys == NULL || reader->keys->exact || key_plan_admits(reader->keys, row->key)) &&
 		(reader->view == NULL || view_check_admits(reader->view, row)))
 		return true;

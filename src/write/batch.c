@@ -180,17 +180,9 @@ newest_time_under(const Row *stored, const Cell *change)
 	return newest;
 }
 
-/* A marker with a time of its own would hide whatever is written until then, by anyone. */
 static void
-await_time_to_delete(const Target *target, Bytes key, int64 time)
+await_time(int64 time)
 {
-	if (time - milliseconds_now() > MAX_CLOCK_SKEW_MS)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot delete a cell of row %s in HBase table \"%s\"",
-					   describe_row_key(target->layout, key), target->layout->full_name),
-				errdetail("Its timestamp, " INT64_FORMAT
-						  ", is in the future, and deleting it would hide later writes.",
-						  time));
 	while (milliseconds_now() <= time)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -198,26 +190,53 @@ await_time_to_delete(const Target *target, Bytes key, int64 time)
 	}
 }
 
+/* A marker with a time of its own would hide whatever is written until then, by anyone. */
+static void
+refuse_future_marker(const Target *target, Bytes key, int64 time)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot delete a cell of row %s in HBase table \"%s\"",
+				   describe_row_key(target->layout, key), target->layout->full_name),
+			errdetail("Its timestamp, " INT64_FORMAT
+					  ", is in the future, and deleting it would hide later writes.",
+					  time));
+}
+
 /*
  * Another program may date its cells ahead of the clock, as a busy counter does by itself.  A
- * change at the server's time would then be hidden, with no error.
+ * change at the server's time would then be hidden, with no error.  And under a guard, the server's
+ * time is no less than that of a cell that the guard reads, so it would spread to the others.
  */
 static void
 outdate_future_cells(const Target *target, Mutation *mutation, const Row *stored)
 {
 	int64 now = milliseconds_now();
 	Row changes = row_overlay(mutation->changes, NO_ROW);
+	int64 newest_in_row = 0;
 
+	for (int i = 0; i < stored->ncells; i++)
+	{
+		if (stored->cells[i].timestamp != SERVER_TIME)
+			newest_in_row = Max(newest_in_row, stored->cells[i].timestamp);
+	}
 	for (int i = 0; i < changes.ncells; i++)
 	{
 		Cell *change = &changes.cells[i];
 		int64 newest = newest_time_under(stored, change);
 
-		change->timestamp = newest >= now && change->kind == CELL_VALUE ? newest + 1 : SERVER_TIME;
-		if (change->timestamp != SERVER_TIME)
-			mutation->cells_have_times = true;
-		else if (newest > now)
-			await_time_to_delete(target, changes.key, newest);
+		change->timestamp = SERVER_TIME;
+		if (newest >= now && change->kind == CELL_VALUE)
+			change->timestamp = newest + 1;
+		else if (newest - now > MAX_CLOCK_SKEW_MS)
+			refuse_future_marker(target, changes.key, newest);
+		else if (newest_in_row - now > MAX_CLOCK_SKEW_MS)
+		{
+			await_time(newest);
+			change->timestamp = Max(now, newest);
+		}
+		else if (newest_in_row > now && !layout_is_marker(target->layout, change))
+			await_time(newest_in_row);
+		mutation->cells_have_times = mutation->cells_have_times || change->timestamp != SERVER_TIME;
 	}
 	mutation->changes = changes;
 }

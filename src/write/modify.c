@@ -182,7 +182,8 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 					   RelationGetRelationName(relation)),
 				errdetail("An HBase row exists only through its cells, and all columns outside the "
 						  "key are null."),
-				errhint("Give one of them a value. Only in a table made by phx_create_table can "
+				errhint("Give one of them a value, or DELETE the row. Only in a table made by "
+						"phx_create_table can "
 						"all be null."));
 	shaper_check_view(shaper, image);
 	if (state->shows_rows || shaper->fills_in)

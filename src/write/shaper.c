@@ -152,6 +152,7 @@ encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot, const Row
 	Datum value = slot->tts_values[field->position];
 	ColumnRole role = field->column->role;
 	Bytes stored;
+	bool isnull;
 
 	if (slot->tts_isnull[field->position])
 		return (ColumnValue){VALUE_GIVEN};
@@ -170,6 +171,10 @@ encode_field(Shaper *shaper, const Field *field, TupleTableSlot *slot, const Row
 		value_encode(field->conversion, value, &shaper->scratch);
 	stored = bytes_copy(bytes_of_buffer(&shaper->scratch));
 	check_exact(shaper, field, value, stored);
+
+	/* A foreign table with the stored layout's types must be able to read it. */
+	if (field->as_created)
+		value_decode_present(field->as_created, stored, &isnull);
 	if (role == ROLE_FAMILY)
 		family_name_check(stored);
 	error_context_stack = context.previous;

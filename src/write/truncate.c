@@ -66,6 +66,11 @@ truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
 						   RelationGetRelationName(relation)));
 		target = target_get(remote_table_refresh(remote_table_get(relid, GetUserId())));
 		target_require_writable(target);
+		if (target->layout->only_family.len > 0)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("cannot truncate foreign table \"%s\"", target->table->name),
+					errdetail("It shows one family, and TRUNCATE deletes whole rows."),
+					errhint("Use DELETE."));
 		delete_all_rows(target, GetCurrentCommandId(true));
 	}
 	MemoryContextSwitchTo(caller);

@@ -106,21 +106,24 @@ static Pb__Condition *
 condition_message(const Mutation *mutation)
 {
 	Pb__Condition *condition = palloc(sizeof(Pb__Condition));
+	const Cell *first = mutation->expected.cells;
+	bool wants_cells = mutation->guard == GUARD_CELLS;
 
 	pb__condition__init(condition);
 	condition->row = to_binary(mutation->changes.key);
-	if (mutation->guard == GUARD_CELLS)
+	if (wants_cells &&
+		(mutation->expected.ncells != 1 || first->kind != CELL_VALUE || first->value.len == 0))
 	{
 		condition->filter = filter_for_cells(&mutation->expected);
 		return condition;
 	}
 
-	/* A filter never passes on a row that is not there, but being equal to nothing does. */
+	/* Unlike a filter, this reads only one cell, and one that is missing is equal to no bytes. */
 	condition->has_family = condition->has_qualifier = condition->has_test = true;
-	condition->family = to_binary(mutation->expected.cells[0].family);
-	condition->qualifier = to_binary(mutation->expected.cells[0].qualifier);
+	condition->family = to_binary(first->family);
+	condition->qualifier = to_binary(first->qualifier);
 	condition->test = COMPARE_EQUAL;
-	condition->comparator = binary_comparator(NO_BYTES);
+	condition->comparator = binary_comparator(wants_cells ? first->value : NO_BYTES);
 	return condition;
 }
 

@@ -238,8 +238,11 @@ fill_descriptor(TDescriptorCall *arguments, const SchemaChange *change, bool fra
 
 	foreach(lc, change->descriptor->families)
 	{
-		if (!fill_family(request_append(table->families, T_TYPE_FAMILY), lfirst(lc), framed,
-						 failure))
+		TFamily *family = request_append(table->families, T_TYPE_FAMILY);
+
+		if (tracker.len > 0)
+			request_add_pair(family->settings, FILE_TRACKER, tracker);
+		if (!fill_family(family, lfirst(lc), framed, failure))
 			return false;
 	}
 	if (!framed)

@@ -122,12 +122,6 @@ may_drop_first_row(const GatewayScan *scan)
 	return scan->backwards && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
 }
 
-static bool
-may_drop_first_row(const GatewayScan *scan)
-{
-	return runs_backwards(scan) && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
-}
-
 /* Backwards, the gateway's bounds cannot say what ours do.  They are wider, and we drop rows. */
 static TScanCall *
 scan_call_for_keys(const GatewayScan *scan, int caching)
