@@ -21,6 +21,10 @@ CREATE FUNCTION phx_alter_table(regclass, drop_columns text[] DEFAULT NULL,
 CREATE FUNCTION phx_drop_table(regclass) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 
+CREATE FUNCTION phx_changes(regclass, since timestamptz, until timestamptz DEFAULT now())
+    RETURNS TABLE (changed_at timestamptz, operation text, key jsonb, before jsonb, after jsonb)
+    AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+
 CREATE FUNCTION phx_regions(regclass)
     RETURNS TABLE (region text, start_key text, end_key text, server text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;

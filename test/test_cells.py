@@ -179,6 +179,7 @@ def test_a_row_of_a_million_cells(cells, hbase, plain_name):
     cells.run("DELETE FROM cells WHERE row_key = 'wide' AND qualifier = '0000007'")
     total = million * (million - 1) // 2 - 7
     assert cells.rows("SELECT count(*), sum(value::bigint) FROM cells") == [(million + 1, total)]
+    assert cells.value("SELECT count(*) FROM cells") == million + 1
     assert cells.peak_megabytes() < MEMORY_MEGABYTES
 
     # The scan starts again in the middle of the row.

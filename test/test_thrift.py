@@ -136,6 +136,17 @@ def test_failover_within_a_scan(cluster, shop_pg, relay, trouble):
     assert both.split(",")[1] in shop_pg.column("SELECT address FROM phx_connections()")
 
 
+def test_a_backward_scan_ends_below_the_least_key(plain_cluster, plain_pg, hbase, plain_name):
+    hbase.hbase("create", plain_name, "0")
+    plain_pg.set_server_options(**plain_cluster.gateway())
+    plain_pg.run(f"""
+        CREATE FOREIGN TABLE t (k bytea, v int) SERVER hbase
+            OPTIONS (hbase_table '{plain_name}', primary_key 'k');
+        INSERT INTO t VALUES ('\\x00', 0), ('\\x01', 1)""")
+    assert plain_pg.column("SELECT v FROM t WHERE k < '\\x00' ORDER BY k DESC") == []
+    assert plain_pg.column("SELECT v FROM t WHERE v < 5 ORDER BY k DESC LIMIT 3") == [1, 0]
+
+
 def test_restart_under_open_scanners(plain_cluster, plain_pg, hbase, plain_name):
     """The new process gives the same numbers to other scanners."""
     cells = 200_000
@@ -270,9 +281,10 @@ def test_oversized_reply(shop_pg, relay):
     value = field(BINARY, 9) + number(half) + bytes(half)
     reply = number(2 * half) if relay.is_framed else reply_to_page(value * 2)
     relay.spoil(lambda request, ask: reply, *PAGE, once=True)
+    assert len(shop_pg.rows(QUERY)) == 1000  # from smaller pages
+    relay.spoil(lambda request, ask: reply, *PAGE)
     failure = shop_pg.failure(QUERY)
     assert (failure.sqlstate, "256 MB" in failure.detail) == ("08P01", True), failure
-    assert len(shop_pg.rows(QUERY)) == 1000
 
 
 @two_modes

@@ -44,7 +44,7 @@ def repeat(request, ask):
 @pytest.mark.parametrize("fault", [lose_request, lose_reply, repeat])
 def test_write_is_applied_once(bank, phoenix, relay, fault):
     for statement in (
-        ADD,
+        ADD if fault != repeat else f"UPDATE accounts SET balance = 101 WHERE id = {A}",
         "INSERT INTO accounts VALUES (3, 7)",
         f"DELETE FROM accounts WHERE id = {B}",
     ):
@@ -69,6 +69,27 @@ def test_lost_request_that_runs_late_counts_once(bank, phoenix, relay):
     bank.run(ADD)
     assert relay.methods().count("checkAndMutate") == 2
     assert accounts.balances(phoenix)[A] == 101
+
+
+def test_undo_cannot_rule_out_a_late_request(bank, phoenix, relay):
+    def lose_and_spoil_the_other_row(request, ask):
+        accounts.put(phoenix, {B: 5})
+        raise HangUp
+
+    bank.run("BEGIN; UPDATE accounts SET balance = 1")
+    relay.spoil(lose_and_spoil_the_other_row, GUARDED, once=True)
+    assert bank.failure("COMMIT").sqlstate == "08007"
+
+
+def test_a_rivals_equal_addition_is_not_taken_for_ours(bank, phoenix, relay):
+    def add_first_and_refuse_slowly(request, ask):
+        accounts.put(phoenix, {A: 101})
+        time.sleep(GATEWAY_PAUSE_SECONDS)
+        return ask()
+
+    relay.spoil(add_first_and_refuse_slowly, GUARDED, once=True)
+    failure = bank.failure(f"UPDATE accounts SET balance = balance + 1 WHERE id = {A}")
+    assert failure.sqlstate == "08007"
 
 
 def test_addition_beside_another_writer(plain_cluster, plain_pg, hbase, plain_name):

@@ -17,6 +17,10 @@ typedef enum CellKind
 	CELL_VALUE,
 	CELL_DELETED,		 /* a marker that hides the cell's versions up to its own time */
 	CELL_FAMILY_DELETED, /* in a write, one with no family deletes them all */
+
+	/* Markers for their own time alone, which we only read. */
+	CELL_VERSION_DELETED,
+	CELL_FAMILY_VERSION_DELETED,
 } CellKind;
 
 typedef struct Cell

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 
 #include "src/catalog/plain_table.h"
+#include "src/catalog/retention.h"
 #include "src/commands/access.h"
 #include "src/commands/drop_cells.h"
 #include "src/commands/properties.h"
@@ -187,7 +188,7 @@ describe_layout(FunctionCallInfo fcinfo, const Layout *layout, TableDescriptor *
 	for (int i = 0; i < layout->ncolumns; i++)
 		add_family(descriptor, layout->columns[i].family, model);
 	if (!PG_ARGISNULL(2))
-		properties_apply(PG_GETARG_JSONB_P(2), descriptor);
+		properties_apply(PG_GETARG_JSONB_P(2), descriptor, false);
 	properties_check_marker(descriptor, layout->empty_family);
 }
 
@@ -406,7 +407,7 @@ phx_alter_table(PG_FUNCTION_ARGS)
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
 	describe_layout(fcinfo, after, &descriptor);
-	hbase_modify_table(change.client, change.hbase_table, &descriptor);
+	retention_modify_table(change.client, change.hbase_table, &descriptor, false);
 	if (before == NULL)
 		PG_RETURN_VOID();
 

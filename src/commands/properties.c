@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 
+#include "src/catalog/retention.h"
 #include "src/commands/properties.h"
 #include "src/encode/conversion.h"
 #include "src/encode/describe.h"
@@ -18,34 +19,50 @@
 #define FOREVER PG_INT32_MAX
 #define BOOLEAN "TRUE FALSE"
 
+typedef enum PropertyOwner
+{
+	OF_FAMILIES,
+	OF_TABLE,
+	OF_HISTORY, /* it stands for others */
+	OF_CATALOG, /* Phoenix's */
+} PropertyOwner;
+
 typedef struct PropertySpec
 {
 	const char *name;
-	bool of_table;		 /* else of families */
+	PropertyOwner owner;
 	const char *choices; /* separated by spaces; NULL for a number */
 	int64 min;
 	int64 max;
 } PropertySpec;
 
 static const PropertySpec property_specs[] = {
-	{"BLOCKCACHE", false, BOOLEAN},
-	{"BLOCKSIZE", false, NULL, 1024, 16777216},
-	{"BLOOMFILTER", false, "NONE ROW ROWCOL"},
-	{"COMPRESSION", false, "NONE GZ SNAPPY LZ4 LZO ZSTD BZIP2"},
-	{"DATA_BLOCK_ENCODING", false, "NONE PREFIX DIFF FAST_DIFF ROW_INDEX_V1"},
-	{"IN_MEMORY", false, BOOLEAN},
-	{"KEEP_DELETED_CELLS", false, BOOLEAN " TTL"},
-	{"MIN_VERSIONS", false, NULL, 0, FOREVER},
-	{"REPLICATION_SCOPE", false, NULL, 0, 1},
-	{"TTL", false, NULL, 1, FOREVER},
-	{"VERSIONS", false, NULL, 1, FOREVER},
-	{"COMPACTION_ENABLED", true, BOOLEAN},
-	{"DURABILITY", true, "USE_DEFAULT SKIP_WAL ASYNC_WAL SYNC_WAL FSYNC_WAL"},
-	{"MAX_FILESIZE", true, NULL, 2097152, PG_INT64_MAX - 1},
-	{"MEMSTORE_FLUSHSIZE", true, NULL, 1048576, PG_INT64_MAX - 1},
-	{"MERGE_ENABLED", true, BOOLEAN},
-	{"NORMALIZATION_ENABLED", true, BOOLEAN},
-	{"SPLIT_ENABLED", true, BOOLEAN},
+	{"BLOCKCACHE", OF_FAMILIES, BOOLEAN},
+	{"BLOCKSIZE", OF_FAMILIES, NULL, 1024, 16777216},
+	{"BLOOMFILTER", OF_FAMILIES, "NONE ROW ROWCOL"},
+	{"COMPRESSION", OF_FAMILIES, "NONE GZ SNAPPY LZ4 LZO ZSTD BZIP2"},
+	{"DATA_BLOCK_ENCODING", OF_FAMILIES, "NONE PREFIX DIFF FAST_DIFF ROW_INDEX_V1"},
+	{"IN_MEMORY", OF_FAMILIES, BOOLEAN},
+	{"KEEP_DELETED_CELLS", OF_FAMILIES, BOOLEAN " TTL"},
+	{"MIN_VERSIONS", OF_FAMILIES, NULL, 0, FOREVER},
+	{"REPLICATION_SCOPE", OF_FAMILIES, NULL, 0, 1},
+	{"TTL", OF_FAMILIES, NULL, 1, FOREVER},
+	{"VERSIONS", OF_FAMILIES, NULL, 1, FOREVER},
+	{"COMPACTION_ENABLED", OF_TABLE, BOOLEAN},
+	{"DURABILITY", OF_TABLE, "USE_DEFAULT SKIP_WAL ASYNC_WAL SYNC_WAL FSYNC_WAL"},
+	{"MAX_FILESIZE", OF_TABLE, NULL, 2097152, PG_INT64_MAX - 1},
+	{"MEMSTORE_FLUSHSIZE", OF_TABLE, NULL, 1048576, PG_INT64_MAX - 1},
+	{"MERGE_ENABLED", OF_TABLE, BOOLEAN},
+	{"NORMALIZATION_ENABLED", OF_TABLE, BOOLEAN},
+	{"SPLIT_ENABLED", OF_TABLE, BOOLEAN},
+	{"HISTORY", OF_HISTORY, NULL, 0, FOREVER},
+	{"COLUMN_ENCODED_BYTES", OF_CATALOG, NULL, 0, 4},
+	{"DISABLE_WAL", OF_CATALOG, BOOLEAN},
+	{"IMMUTABLE_ROWS", OF_CATALOG, BOOLEAN},
+	{"IMMUTABLE_STORAGE_SCHEME", OF_CATALOG, "ONE_CELL_PER_COLUMN SINGLE_CELL_ARRAY_WITH_OFFSETS"},
+	{"MULTI_TENANT", OF_CATALOG, BOOLEAN},
+	{"STORE_NULLS", OF_CATALOG, BOOLEAN},
+	{"UPDATE_CACHE_FREQUENCY", OF_CATALOG, NULL, 0, PG_INT64_MAX - 1},
 };
 
 static char *
@@ -56,13 +73,15 @@ in_standard_form(const char *text)
 }
 
 static const PropertySpec *
-find_property(const char *name)
+find_property(const char *name, bool is_phoenix)
 {
 	StringInfoData known;
 
 	initStringInfo(&known);
 	for (int i = 0; i < lengthof(property_specs); i++)
 	{
+		if (property_specs[i].owner == OF_CATALOG && !is_phoenix)
+			continue;
 		if (strcmp(property_specs[i].name, in_standard_form(name)) == 0)
 			return &property_specs[i];
 		appendStringInfo(&known, "%s%s", i > 0 ? ", " : "", property_specs[i].name);
@@ -86,6 +105,8 @@ checked_value(const PropertySpec *spec, const JsonbValue *json)
 
 	if (json->type == jbvNull)
 		return NULL;
+	if (spec->owner == OF_HISTORY && (strcmp(text, "TRUE") == 0 || strcmp(text, "FALSE") == 0))
+		return psprintf("%d", text[0] == 'T' ? FOREVER : 0);
 	if (spec->max == FOREVER && (strcmp(text, "FOREVER") == 0 || strcmp(text, "ALL") == 0))
 		return psprintf("%d", FOREVER);
 	if (spec->choices == NULL && end > text && *end == '\0' && number >= spec->min &&
@@ -103,63 +124,143 @@ checked_value(const PropertySpec *spec, const JsonbValue *json)
 }
 
 static void
-apply_property(const char *key, const JsonbValue *json, TableDescriptor *descriptor)
+set_in_families(List *families, const char *name, const char *value)
 {
-	const char *dot = strrchr(key, '.');
-	const PropertySpec *spec = find_property(dot ? dot + 1 : key);
-	const char *value = checked_value(spec, json);
-	List *families = descriptor->families;
 	ListCell *lc;
 
-	if (dot)
-		families = list_make1(descriptor_family(
-			descriptor, text_to_utf8(bytes_make(pnstrdup(key, dot - key), dot - key))));
-	if (dot && (linitial(families) == NULL || spec->of_table))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid property \"%s\"", key),
-				spec->of_table ? errdetail("It belongs to the whole table.")
-							   : errdetail("The table has no such column family."));
-	if (spec->of_table)
-		descriptor->properties = property_set(descriptor->properties, spec->name, value);
-	foreach(lc, spec->of_table ? NIL : families)
+	foreach(lc, families)
 	{
 		FamilyDescriptor *family = lfirst(lc);
 
-		family->properties = property_set(family->properties, spec->name, value);
+		family->properties = property_set(family->properties, name, value);
 	}
 }
 
-/* A member such as "cold.TTL" is for one family, and wins over one that is for all. */
-void
-properties_apply(Jsonb *properties, TableDescriptor *descriptor)
+static void
+set_history(TableDescriptor *descriptor, int64 seconds, bool is_phoenix)
 {
+	bool is_window = seconds > 0 && seconds < FOREVER;
+
+	if (is_window && !is_phoenix)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("property HISTORY of a plain table must be FOREVER or 0"),
+				errdetail("Only Phoenix's coprocessors can keep history for a limited time."));
+	if (seconds == FOREVER || descriptor_history_obstacle(descriptor) == NULL)
+	{
+		set_in_families(descriptor->families, "VERSIONS",
+						psprintf("%d", seconds == FOREVER ? FOREVER : 1));
+		set_in_families(descriptor->families, "KEEP_DELETED_CELLS",
+						seconds == FOREVER ? "TRUE" : "FALSE");
+	}
+	descriptor->properties = property_set(descriptor->properties, LOOKBACK_PROPERTY,
+										  is_window ? psprintf(INT64_FORMAT, seconds) : NULL);
+}
+
+/* One member of the JSON object. */
+typedef struct Setting
+{
+	const PropertySpec *spec;
+	const char *value;
+	FamilyDescriptor *family; /* NULL if it is for all */
+} Setting;
+
+static Setting *
+read_setting(const char *key, const JsonbValue *json, const TableDescriptor *descriptor,
+			 bool is_phoenix)
+{
+	const char *dot = strrchr(key, '.');
+	Setting *setting = palloc0(sizeof(Setting));
+
+	setting->spec = find_property(dot ? dot + 1 : key, is_phoenix);
+	setting->value = checked_value(setting->spec, json);
+	if (dot == NULL)
+		return setting;
+	setting->family = descriptor_family(
+		descriptor, text_to_utf8(bytes_make(pnstrdup(key, dot - key), dot - key)));
+
+	/* Phoenix wants these alike in all families, and in the table's indexes. */
+	if (setting->spec->owner != OF_FAMILIES ||
+		(is_phoenix && strstr("TTL KEEP_DELETED_CELLS REPLICATION_SCOPE", setting->spec->name)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid property \"%s\"", key),
+				errdetail("It belongs to the whole table."));
+	if (setting->family == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid property \"%s\"", key),
+				errdetail("The table has no such column family."));
+	return setting;
+}
+
+/* The more particular comes later, and so wins. */
+static int
+compare_settings(const ListCell *a, const ListCell *b)
+{
+	const Setting *left = lfirst(a);
+	const Setting *right = lfirst(b);
+
+	return (left->family != NULL) - (left->spec->owner == OF_HISTORY) - (right->family != NULL) +
+		   (right->spec->owner == OF_HISTORY);
+}
+
+static List *
+read_settings(Jsonb *properties, const TableDescriptor *descriptor, bool is_phoenix)
+{
+	JsonbIterator *members = JsonbIteratorInit(&properties->root);
+	List *settings = NIL;
+	JsonbValue json;
+
 	if (!JB_ROOT_IS_OBJECT(properties))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("properties must be a JSON object"),
 				errhint("For example, write '{\"TTL\": 86400, \"COMPRESSION\": \"GZ\"}'."));
-	for (int of_one_family = false; of_one_family <= true; of_one_family++)
+	JsonbIteratorNext(&members, &json, true);
+	while (JsonbIteratorNext(&members, &json, true) == WJB_KEY)
 	{
-		JsonbIterator *members = JsonbIteratorInit(&properties->root);
-		JsonbValue json;
+		char *key = pnstrdup(json.val.string.val, json.val.string.len);
 
 		JsonbIteratorNext(&members, &json, true);
-		while (JsonbIteratorNext(&members, &json, true) == WJB_KEY)
-		{
-			char *key = pnstrdup(json.val.string.val, json.val.string.len);
-
-			JsonbIteratorNext(&members, &json, true);
-			if ((strchr(key, '.') != NULL) == of_one_family)
-				apply_property(key, &json, descriptor);
-		}
+		settings = lappend(settings, read_setting(key, &json, descriptor, is_phoenix));
 	}
+	list_sort(settings, compare_settings);
+	return settings;
 }
 
-static int64
-lifetime_of(const FamilyDescriptor *family)
+/*
+ * A member such as "cold.TTL" is for one family.  Returns the properties that belong in Phoenix's
+ * catalog, with no bytes for a default.  The JSON may be NULL.
+ */
+List *
+properties_apply(Jsonb *properties, TableDescriptor *descriptor, bool is_phoenix)
 {
-	Bytes ttl = property_value(family->properties, "TTL");
+	List *settings = properties ? read_settings(properties, descriptor, is_phoenix) : NIL;
+	const char *obstacle;
+	List *of_catalog = NIL;
+	int64 history = 0;
+	ListCell *lc;
 
-	return ttl.len > 0 ? strtoll(bytes_to_string(ttl), NULL, 10) : FOREVER;
+	foreach(lc, settings)
+	{
+		const Setting *setting = lfirst(lc);
+		const char *name = setting->spec->name;
+
+		if (setting->spec->owner == OF_HISTORY)
+		{
+			history = setting->value ? strtoll(setting->value, NULL, 10) : 0;
+			set_history(descriptor, history, is_phoenix);
+		}
+		else if (setting->spec->owner == OF_CATALOG)
+			of_catalog = property_set(of_catalog, name, setting->value ? setting->value : "");
+		else if (setting->spec->owner == OF_TABLE)
+			descriptor->properties = property_set(descriptor->properties, name, setting->value);
+		else
+			set_in_families(setting->family ? list_make1(setting->family) : descriptor->families,
+							name, setting->value);
+	}
+	obstacle = descriptor_history_obstacle(descriptor);
+	if (history == FOREVER && obstacle)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("property HISTORY cannot be FOREVER"), errdetail("%s", obstacle));
+	return of_catalog;
 }
 
 /* Once its marker had expired, a row would show in some queries and not in others. */
@@ -173,7 +274,7 @@ properties_check_marker(const TableDescriptor *descriptor, Bytes marker_family)
 	{
 		const FamilyDescriptor *family = lfirst(lc);
 
-		if (lifetime_of(family) > lifetime_of(marked))
+		if (family_ttl(family) > family_ttl(marked))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("column family %s cannot have a longer TTL than family %s",
 						   describe_text(family->name), describe_text(marker_family)),

@@ -9,7 +9,7 @@
 
 #include "src/hbase/descriptor.h"
 
-extern void properties_apply(Jsonb *properties, TableDescriptor *descriptor);
+extern List *properties_apply(Jsonb *properties, TableDescriptor *descriptor, bool is_phoenix);
 extern void properties_check_marker(const TableDescriptor *descriptor, Bytes marker_family);
 
 #endif

@@ -8,11 +8,15 @@
 
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
+#include "src/encode/conversion.h"
 
 bool pushdown_enabled = true;
 bool batched_joins_enabled = true;
 bool full_scans_allowed = true;
 int session_conflict_rule = CONFLICT_AS_TABLE;
+
+/* Parsed when used: PostgreSQL drops a bad value that was set before we were loaded. */
+static char *as_of_text;
 
 static const struct config_enum_entry conflict_rules[] = {
 	{"table", CONFLICT_AS_TABLE, false},
@@ -37,6 +41,61 @@ assign_full_scans(bool value, void *extra)
 		ResetPlanCache();
 }
 
+static bool
+is_set(const char *text)
+{
+	return text && text[strspn(text, " ")] != '\0';
+}
+
+/* The past is not read through indexes. */
+static void
+assign_as_of(const char *value, void *extra)
+{
+	if (is_set(value) != is_set(as_of_text))
+		ResetPlanCache();
+}
+
+bool
+reading_the_past(void)
+{
+	return is_set(as_of_text);
+}
+
+static void
+as_of_context(void *unused)
+{
+	errcontext("parameter \"phx_fdw.as_of\"");
+}
+
+/* Reads see the cells from before this time of HBase's.  0 stands for the present. */
+int64
+session_as_of(void)
+{
+	ErrorContextCallback context = {error_context_stack, as_of_context};
+	TimestampTz time;
+
+	if (!reading_the_past())
+		return 0;
+	error_context_stack = &context;
+	time =
+		DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(as_of_text),
+												ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	if (time > GetCurrentTimestamp())
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time \"%s\" is in the future", as_of_text));
+	error_context_stack = context.previous;
+	return Max(hbase_time_from(time), 1);
+}
+
+void
+refuse_write_to_the_past(const char *table_name)
+{
+	ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+			errmsg("cannot change or lock rows of foreign table \"%s\" while phx_fdw.as_of is set",
+				   table_name),
+			errhint("Copy the old rows to a local table, and RESET phx_fdw.as_of."));
+}
+
 void
 settings_init(void)
 {
@@ -55,5 +114,8 @@ settings_init(void)
 							 "Anything but \"table\" overrides the option on_conflict.",
 							 &session_conflict_rule, CONFLICT_AS_TABLE, conflict_rules, PGC_USERSET,
 							 0, NULL, NULL, NULL);
+	DefineCustomStringVariable("phx_fdw.as_of", "A past time at which to read foreign tables.",
+							   "While it is set, they cannot be written.", &as_of_text, "",
+							   PGC_USERSET, GUC_EXPLAIN, NULL, assign_as_of, NULL);
 	MarkGUCPrefixReserved("phx_fdw");
 }

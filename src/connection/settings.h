@@ -20,5 +20,8 @@ extern bool full_scans_allowed;
 extern int session_conflict_rule;
 
 extern void settings_init(void);
+extern bool reading_the_past(void);
+extern int64 session_as_of(void);
+extern void refuse_write_to_the_past(const char *table_name);
 
 #endif

@@ -8,6 +8,8 @@
 #include "src/base/row.h"
 
 #define TYPE_PUT 4
+#define TYPE_DELETE_VERSION 8
+#define TYPE_DELETE_FAMILY_VERSION 10
 #define TYPE_DELETE_COLUMN 12
 #define TYPE_DELETE_FAMILY 14
 
@@ -16,6 +18,10 @@ kind_of_type(uint8 type)
 {
 	if (type == TYPE_PUT)
 		return CELL_VALUE;
+	if (type == TYPE_DELETE_VERSION)
+		return CELL_VERSION_DELETED;
+	if (type == TYPE_DELETE_FAMILY_VERSION)
+		return CELL_FAMILY_VERSION_DELETED;
 	return type == TYPE_DELETE_FAMILY ? CELL_FAMILY_DELETED : CELL_DELETED;
 }
 

@@ -7,7 +7,6 @@
 #include "src/hbase/descriptor.h"
 
 #define COPROCESSOR_PREFIX "coprocessor$"
-#define TTL_FOREVER "2147483647"
 
 Property *
 make_property(Bytes name, Bytes value)
@@ -32,6 +31,14 @@ property_value(List *properties, const char *name)
 			return property->value;
 	}
 	return NO_BYTES;
+}
+
+int64
+property_number(List *properties, const char *name, int64 if_unset)
+{
+	Bytes value = property_value(properties, name);
+
+	return value.len > 0 ? strtoll(bytes_to_string(value), NULL, 10) : if_unset;
 }
 
 bool
@@ -78,6 +85,13 @@ descriptor_family(const TableDescriptor *descriptor, Bytes name)
 	return NULL;
 }
 
+/* In seconds. */
+int64
+family_ttl(const FamilyDescriptor *family)
+{
+	return property_number(family->properties, "TTL", TTL_FOREVER);
+}
+
 /* In any family. */
 bool
 descriptor_has_ttl(const TableDescriptor *descriptor)
@@ -86,9 +100,7 @@ descriptor_has_ttl(const TableDescriptor *descriptor)
 
 	foreach(lc, descriptor->families)
 	{
-		Bytes ttl = property_value(((const FamilyDescriptor *) lfirst(lc))->properties, "TTL");
-
-		if (ttl.len > 0 && !bytes_equal(ttl, bytes_of_string(TTL_FOREVER)))
+		if (family_ttl(lfirst(lc)) != TTL_FOREVER)
 			return true;
 	}
 	return false;

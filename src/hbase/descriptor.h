@@ -9,6 +9,8 @@
 
 #include "src/base/bytes.h"
 
+#define TTL_FOREVER PG_INT32_MAX
+
 /* Such as TTL and "86400". */
 typedef struct Property
 {
@@ -32,10 +34,12 @@ typedef struct TableDescriptor
 
 extern Property *make_property(Bytes name, Bytes value);
 extern Bytes property_value(List *properties, const char *name);
+extern int64 property_number(List *properties, const char *name, int64 if_unset);
 extern bool properties_equal(List *a, List *b);
 extern List *property_set(List *properties, const char *name, const char *value);
 
 extern FamilyDescriptor *descriptor_family(const TableDescriptor *descriptor, Bytes name);
+extern int64 family_ttl(const FamilyDescriptor *family);
 extern bool descriptor_has_ttl(const TableDescriptor *descriptor);
 extern List *descriptor_coprocessors(const TableDescriptor *descriptor);
 

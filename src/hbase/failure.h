@@ -25,6 +25,7 @@ typedef struct Failure
 	int sqlstate;
 	bool not_run; /* the request is known to have had no effect */
 	bool timed_out;
+	bool too_large;	  /* the reply was */
 	const char *hint; /* a constant, or NULL */
 	char text[512];
 } Failure;

@@ -243,6 +243,9 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 		filters = lappend(filters, ranges_filter(ranges));
 	if (query->qualifiers.start.len > 0 || query->qualifiers.stop.len > 0)
 		filters = lappend(filters, qualifier_range_filter(query->qualifiers));
+	if (query->without_values)
+		filters =
+			lappend(filters, named_bytes(FILTER_PACKAGE "KeyOnlyFilter", bytes_make("\x08", 2)));
 	foreach(lc, query->filters)
 	{
 		const QueryAttribute *filter = lfirst(lc);

@@ -77,6 +77,7 @@ socket_take_frame(Socket *sock, Bytes *frame, Failure *failure)
 			failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
 						"%s announced a reply of " UINT64_FORMAT " bytes; the limit is %d MB.",
 						sock->name, length, MAX_FRAME_MEGABYTES);
+			failure->too_large = length > 0;
 			return false;
 		}
 		sock->frame = allocate_frame(sock->set, length);
@@ -120,6 +121,7 @@ socket_gather(Socket *sock, Bytes *so_far, Failure *failure)
 		failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
 					"%s sent a reply of more than %d MB, which is the limit.", sock->name,
 					MAX_FRAME_MEGABYTES);
+		failure->too_large = true;
 		return false;
 	}
 	if (needed > sock->frame_length)

@@ -41,7 +41,8 @@ typedef struct Mutation
 
 	bool cells_have_times; /* which stand in for "timestamp" */
 	Outcome outcome;
-	bool may_run_late; /* an earlier try got no answer, and has no deadline */
+	bool may_run_late;	 /* an earlier try got no answer, and has no deadline */
+	bool may_be_refused; /* its guard said no, but perhaps to a gateway's repeat of it */
 } Mutation;
 
 static inline int64

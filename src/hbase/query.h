@@ -51,6 +51,7 @@ typedef struct HBaseQuery
 	bool keep_every_row;
 	bool in_any_family; /* and so does a cell in a family that is not listed */
 
+	bool without_values;
 	Bytes unwanted_families; /* the prefix of those to leave out, or empty */
 
 	/* Which of the families' cells to send.  These need scans_only. */

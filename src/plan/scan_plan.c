@@ -103,7 +103,9 @@ learn_about_table(PlannerInfo *root, RelOptInfo *rel, ScanInfo *info)
 	{
 		if (info->table->index_witness)
 			info->table = remote_table_refresh_with_indexes(info->table);
-		info->indexes = remote_table_indexes(info->table);
+
+		/* An index does not have the entries from before it was built. */
+		info->indexes = reading_the_past() ? NIL : remote_table_indexes(info->table);
 	}
 	info->statistics = table_statistics(info->table);
 }

@@ -7,8 +7,6 @@
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/projection.h"
 
-#define KEY_ONLY_FILTER "org.apache.hadoop.hbase.filter.KeyOnlyFilter"
-
 static bool
 is_wanted(const LayoutColumn *column, const QueryFamily *family)
 {
@@ -36,13 +34,6 @@ all_wanted(const Layout *layout, const QueryFamily *family)
 }
 
 static void
-leave_out_values(HBaseQuery *query)
-{
-	query->filters =
-		lappend(query->filters, make_attribute(KEY_ONLY_FILTER, bytes_make("\x08", 2)));
-}
-
-static void
 select_each_cell(const Layout *layout, List *fields, HBaseQuery *query)
 {
 	bool needs_values = false;
@@ -51,8 +42,7 @@ select_each_cell(const Layout *layout, List *fields, HBaseQuery *query)
 	foreach(lc, fields)
 		needs_values =
 			needs_values || ((const Field *) lfirst(lc))->column->role == ROLE_CELL_VALUE;
-	if (!needs_values)
-		leave_out_values(query);
+	query->without_values = !needs_values;
 	if (layout->only_family.len > 0)
 		query_add_family(query, layout->only_family)->whole = true;
 	query->in_pieces = query->scans_only = true;
@@ -91,8 +81,7 @@ select_cells(const Layout *layout, List *fields, HBaseQuery *query)
 		else if (!column_is_key(column))
 			query_add_cell(query, column->family, column->qualifier);
 	}
-	if (layout->is_plain && query->families == NIL)
-		leave_out_values(query);
+	query->without_values = layout->is_plain && query->families == NIL;
 	select_proof_of_row(layout, query);
 
 	/* A server reads straight through a whole family, but seeks for each named cell. */

@@ -69,7 +69,8 @@ select_times(const LayoutColumn *column, KeyRange times, ReadPlan *plan)
 {
 	plan->query.start_time = time_at_cut(column, times.start);
 	plan->stop_time = times.stop.len > 0 ? time_at_cut(column, times.stop) : 0;
-	if (times.stop.len > 0 && plan->stop_time <= plan->query.start_time)
+	if ((times.stop.len > 0 && plan->stop_time <= plan->query.start_time) ||
+		(plan->query.stop_time > 0 && plan->query.stop_time <= plan->query.start_time))
 		plan->keys->ranges.count = 0;
 }
 

@@ -78,6 +78,7 @@ use_table(PhxScanState *state, RemoteTable *table)
 		.seen_attributes = spec->seen_attributes,
 		.with_tokens = list_member_int(spec->attributes, SelfItemPointerAttributeNumber),
 		.command = state->command,
+		.as_of = state->as_of,
 		.parent = &state->node->ss.ps,
 		.counts = &state->counts,
 	};
@@ -87,7 +88,7 @@ use_table(PhxScanState *state, RemoteTable *table)
 	state->reader = table_reader_create(state->table, &purpose);
 	state->expiry_checked = false;
 	state->conditions = translate_clauses(state, state->table->layout);
-	state->index = spec->index ? find_index(state->table, spec->index) : NULL;
+	state->index = spec->index && state->as_of == 0 ? find_index(state->table, spec->index) : NULL;
 	if (state->index)
 		state->index_conditions = translate_clauses(state, state->index->layout);
 }
@@ -109,6 +110,7 @@ foreign_scan_begin(ForeignScanState *node, int eflags)
 	state->node = node;
 	state->spec = scan_spec_of_plan((const ForeignScan *) node->ss.ps.plan);
 	state->command = node->ss.ps.state->es_snapshot->curcid;
+	state->as_of = session_as_of();
 	state->limit_terms = ExecInitExprList(state->spec.limit_terms, &node->ss.ps);
 	state->plan_context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw keys", ALLOCSET_DEFAULT_SIZES);

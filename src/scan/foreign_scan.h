@@ -28,6 +28,7 @@ typedef struct PhxScanState
 	ForeignScanState *node;
 	ScanSpec spec;
 	CommandId command;
+	int64 as_of;
 	List *limit_terms; /* of ExprState */
 	KeyBatch batch;
 	Aggregator *aggregator;					  /* for groups */

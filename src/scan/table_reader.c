@@ -10,6 +10,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
+#include "src/catalog/retention.h"
 #include "src/connection/settings.h"
 #include "src/pending/token.h"
 #include "src/phoenix/attributes.h"
@@ -29,6 +30,7 @@ struct TableReader
 	ViewCheck *view;
 	List *seen_fields;
 	int issuer;
+	Retention retention; /* if it reads the past */
 
 	/* These last from start to stop. */
 	const ReadPlan *plan;
@@ -85,6 +87,10 @@ table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 	reader->fields = reader->view ? list_concat(fields, table->view_filter->fields) : fields;
 	if (purpose->with_tokens && table->layout->by_cell)
 		reader->fields = lappend(list_copy(fields), cell_value_field(table->layout));
+	if (purpose->as_of > 0 && purpose->with_tokens)
+		refuse_write_to_the_past(table->name);
+	if (purpose->as_of > 0)
+		reader->retention = table_retention(table, &(TableDescriptor){0});
 	if (purpose->with_tokens)
 		reader->issuer = token_add_issuer(reader);
 	return reader;
@@ -103,7 +109,9 @@ table_reader_pending(const TableReader *reader)
 	const RemoteTable *table = reader->table;
 	PendingTable *pending = pending_table_find(table->connection, table->layout->hbase_table);
 
-	return pending && pending->first_command < reader->purpose.command ? pending : NULL;
+	return pending && pending->first_command < reader->purpose.command && reader->purpose.as_of == 0
+			   ? pending
+			   : NULL;
 }
 
 /* NULL if the table is no view, or shows all rows. */
@@ -157,6 +165,9 @@ table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *ke
 		plan->query = *query_for_fields(
 			layout, index ? list_concat(index_key_fields(index->layout, layout), reader->fields)
 						  : reader->fields);
+
+	plan->query.stop_time = reader->purpose.as_of;
+	plan->query.scans_only = plan->query.scans_only || reader->purpose.as_of > 0;
 
 	/* A scan of a whole table would push other people's blocks out of the cache. */
 	plan->query.cache_blocks = table->block_caching == CACHE_IF_NARROWED
@@ -228,6 +239,10 @@ start_next_pass(TableReader *reader)
 	MemoryContext caller;
 
 	end_pass(reader);
+
+	/* This comes after the last pass too, since a window of history moves on while we read. */
+	if (plan && reader->purpose.as_of > 0)
+		retention_require(&reader->retention, reader->table, reader->purpose.as_of);
 	if (plan == NULL || pass >= list_length(plan->passes) + (plan->pending_pass != NULL))
 		return false;
 	reader->next_pass++;
@@ -330,6 +345,19 @@ table_reader_last_key(const TableReader *reader)
 	return reader->index_reader ? reader->current_key : reader->current.image.key;
 }
 
+/* Whether a row with any cells is one of the table's, and has one of the keys.  They may be NULL.
+ */
+bool
+table_reader_admits(TableReader *reader, const KeyPlan *keys, const Row *row)
+{
+	if ((keys == NULL || keys->exact || key_plan_admits(keys, row->key)) &&
+		(reader->view == NULL || view_check_admits(reader->view, row)))
+		return true;
+	if (reader->purpose.parent)
+		InstrCountFiltered1(reader->purpose.parent, 1);
+	return false;
+}
+
 static bool
 belongs_to_table(TableReader *reader, const Row *row)
 {
@@ -341,12 +369,7 @@ belongs_to_table(TableReader *reader, const Row *row)
 		return false;
 	if (layout->only_family.len > 0 && !bytes_equal(row->cells->family, layout->only_family))
 		return false;
-	if ((reader->keys == NULL || reader->keys->exact || key_plan_admits(reader->keys, row->key)) &&
-		(reader->view == NULL || view_check_admits(reader->view, row)))
-		return true;
-	if (reader->purpose.parent)
-		InstrCountFiltered1(reader->purpose.parent, 1);
-	return false;
+	return table_reader_admits(reader, reader->keys, row);
 }
 
 /* The next row's cells.  The current memory context is reset after each that is passed over. */

@@ -17,6 +17,7 @@ typedef struct ReadPurpose
 	List *seen_attributes; /* those whose values are not merely added to */
 	bool with_tokens;	   /* the rows may be written or locked; see token.h */
 	CommandId command;	   /* the writes of earlier commands show */
+	int64 as_of;		   /* if not 0, only the cells from before this time do */
 	PlanState *parent;	   /* or NULL */
 	ReadCounts *counts;	   /* or NULL */
 } ReadPurpose;
@@ -38,6 +39,7 @@ extern void table_reader_start_within(TableReader *reader, const ReadPlan *plan,
 extern const Row *table_reader_next_summary(TableReader *reader);
 extern bool table_reader_summaries_failed(const TableReader *reader);
 extern Bytes table_reader_last_key(const TableReader *reader);
+extern bool table_reader_admits(TableReader *reader, const KeyPlan *keys, const Row *row);
 extern bool table_reader_next_row(TableReader *reader, Row *row);
 extern bool table_reader_next(TableReader *reader, TupleTableSlot *slot);
 extern void table_reader_stop(TableReader *reader);

@@ -12,7 +12,6 @@
 
 #include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 
 #include "src/encode/conversion.h"
 #include "src/encode/describe.h"
@@ -144,19 +143,13 @@ deletes_row(const Row *changes)
 	return changes->cells[0].kind == CELL_FAMILY_DELETED;
 }
 
-static int64
-milliseconds_now(void)
-{
-	return (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
-}
-
 /* Phoenix deletes a ROW_TIMESTAMP row at the server's time, which misses one from the future. */
 static int64
 time_for_changes(const Layout *layout, const Row *changes)
 {
 	int64 time = row_key_time(layout, changes->key);
 
-	if (time != SERVER_TIME && deletes_row(changes) && time < milliseconds_now())
+	if (time != SERVER_TIME && deletes_row(changes) && time < hbase_time_now())
 		return SERVER_TIME;
 	return time;
 }
@@ -183,7 +176,7 @@ newest_time_under(const Row *stored, const Cell *change)
 static void
 await_time(int64 time)
 {
-	while (milliseconds_now() <= time)
+	while (hbase_time_now() <= time)
 	{
 		CHECK_FOR_INTERRUPTS();
 		pg_usleep(1000);
@@ -210,7 +203,7 @@ refuse_future_marker(const Target *target, Bytes key, int64 time)
 static void
 outdate_future_cells(const Target *target, Mutation *mutation, const Row *stored)
 {
-	int64 now = milliseconds_now();
+	int64 now = hbase_time_now();
 	Row changes = row_overlay(mutation->changes, NO_ROW);
 	int64 newest_in_row = 0;
 
@@ -342,6 +335,8 @@ judge_lost_writes(Batch *batch, bool can_still_run)
 
 		if (unchanged && !can_still_run)
 			write->mutation.outcome = OUTCOME_UNSENT;
+		else if (write->mutation.may_be_refused && write->mutation.sums.ncells > 0)
+			continue; /* a rival who added as much would have left our values too */
 		else if (!unchanged &&
 				 rows_are_equal(now,
 								row_after_write(write, write->stored.ncells > 0 ? now : NO_ROW)))

@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "src/connection/settings.h"
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/plain_table.h"
 #include "src/encode/describe.h"
@@ -71,6 +72,8 @@ load_upkeep(Target *target, const Layout *layout)
 void
 target_require_writable(Target *target)
 {
+	if (reading_the_past())
+		refuse_write_to_the_past(target->table->name);
 	if (target->layout->why_read_only)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot write to foreign table \"%s\"", target->table->name),

@@ -84,6 +84,10 @@ record_write(UndoLog *log, Target *target, const RowWrite *write)
 
 	log->has_marked = log->has_marked || has_markers;
 
+	/* Once the row is restored, the guard of an earlier try would pass. */
+	if (write->mutation.may_run_late)
+		give_up_on(log, target);
+
 	/* Under ROW_TIMESTAMP, no value can be put back over a marker. */
 	if (write->mutation.outcome != OUTCOME_APPLIED || write->mutation.guard == GUARD_NONE ||
 		(has_markers && target->layout->row_timestamp))

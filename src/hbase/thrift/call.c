@@ -175,11 +175,11 @@ fail_call(GatewayCall *call, const Failure *failure, bool not_run)
 }
 
 static void
-fail_queued_call(GatewayCall *call, const char *why)
+fail_queued_call(GatewayCall *call, FailureKind kind, const char *why)
 {
 	Failure failure;
 
-	failure_set(&failure, FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE, "%s", why);
+	failure_set(&failure, kind, ERRCODE_CONNECTION_FAILURE, "%s", why);
 	dlist_delete(&call->queue_link);
 	fail_call(call, &failure, true);
 }
@@ -284,12 +284,20 @@ find_link(GatewayClient *client, ThriftMode mode)
 static bool
 dispatch_call(GatewayClient *client, GatewayCall *call)
 {
-	Link *link = call->scanner_link ? call->scanner_link : find_link(client, call->request.mode);
 	Failure failure;
+	Link *link;
 
+	/* The next gateway may be of no use.  Locating the region again finds one that is. */
+	if (!client->gateway_greeted && call->scanner_link == NULL &&
+		strcmp(call->request.method, GREETING_METHOD) != 0)
+	{
+		fail_queued_call(call, FAILURE_RELOCATE, "A gateway has failed.");
+		return false;
+	}
+	link = call->scanner_link ? call->scanner_link : find_link(client, call->request.mode);
 	if (has_lost_scanner(call))
 	{
-		fail_queued_call(call, "The connection of a scanner was lost.");
+		fail_queued_call(call, FAILURE_BUSY, "The connection of a scanner was lost.");
 		return false;
 	}
 	if (link == NULL || link->call != NULL)
@@ -376,7 +384,7 @@ gateway_wait(HBaseClient *base, TimestampTz until)
 
 		until = Min(until, call->deadline);
 		if (call->deadline <= GetCurrentTimestamp())
-			fail_queued_call(call, "All connections to the gateway were busy.");
+			fail_queued_call(call, FAILURE_BUSY, "All connections to the gateway were busy.");
 	}
 	if (!socket_set_wait(&base->sockets, until))
 		return;

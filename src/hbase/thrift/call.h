@@ -22,6 +22,8 @@ typedef struct GatewayClient
 } GatewayClient;
 
 /* A connection.  It carries one request at a time, and is reopened when needed. */
+#define GREETING_METHOD "getThriftServerType"
+
 typedef struct Link
 {
 	Socket socket;

@@ -156,6 +156,8 @@ gateway_read_reply(Call *call, Reply *reply)
 		failure->kind = FAILURE_FATAL;
 		failure->sqlstate = ERRCODE_FDW_ERROR;
 	}
+	if (failure->too_large && read->can_ask_for_less)
+		failure->kind = FAILURE_BUSY;
 	*reply = read->reply;
 	return failure->kind == FAILURE_NONE;
 }

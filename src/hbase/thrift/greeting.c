@@ -39,7 +39,7 @@ start_asking(HBaseClient *client, ThriftMode mode, const char *method, void *arg
 static GatewayCall *
 greet(HBaseClient *client, ThriftMode mode)
 {
-	return start_asking(client, mode, "getThriftServerType", request_arguments(T_TYPE_EMPTY_CALL),
+	return start_asking(client, mode, GREETING_METHOD, request_arguments(T_TYPE_EMPTY_CALL),
 						client->config.connect_timeout);
 }
 

@@ -15,6 +15,7 @@ typedef struct GatewayRead
 {
 	GatewayCall call;
 	Reply reply;
+	bool can_ask_for_less;
 	bool may_throw; /* as in the query */
 } GatewayRead;
 

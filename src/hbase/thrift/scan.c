@@ -116,10 +116,18 @@ as_one_page(TScanCall *arguments)
 	return arguments;
 }
 
+/* Whether no key is known to be the last before this one.  An empty one would mean the table's end.
+ */
+static bool
+must_start_at(Bytes stop)
+{
+	return stop.len == 1 || (stop.len > 0 && !is_successor(stop));
+}
+
 static bool
 may_drop_first_row(const GatewayScan *scan)
 {
-	return scan->backwards && scan->keys.stop.len > 0 && !is_successor(scan->keys.stop);
+	return scan->backwards && must_start_at(scan->keys.stop);
 }
 
 /* Backwards, the gateway's bounds cannot say what ours do.  They are wider, and we drop rows. */
@@ -129,7 +137,7 @@ scan_call_for_keys(const GatewayScan *scan, int caching)
 	KeyRange keys = scan->keys;
 	TScanCall *arguments =
 		scan->backwards
-			? scan_call(scan->query, is_successor(keys.stop) ? key_below(keys.stop) : keys.stop,
+			? scan_call(scan->query, must_start_at(keys.stop) ? keys.stop : key_below(keys.stop),
 						key_below(keys.start), caching)
 			: scan_call(scan->query, short_bound(keys.start), short_bound(keys.stop), caching);
 
@@ -328,6 +336,7 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	else
 		scan->asked = Min(max_rows, can_cut_rows(query) ? MAX_PAGE_PIECES : MAX_PAGE_ROWS) +
 					  may_drop_first_row(scan);
+	scan->read.can_ask_for_less = max_rows > 1 && query->max_summaries == 0;
 	return scan;
 }
 

@@ -3,7 +3,7 @@
  *		Mutations through a gateway, as a series of requests.
  *
  * Unguarded rows go in lists, unless they mix values and markers.  A guarded row takes a request of
- * its own, whose guard tests one cell.  Just before, a trial reads all the rows under their whole
+ * its own, whose guard tests one cell.  Just before, a trial reads a few rows under their whole
  * guards, so that only a change in between can go unnoticed.
  *
  * The gateway repeats by itself a request that it thinks has failed, and gives it no deadline that
@@ -18,6 +18,9 @@
 
 /* HBase's client waits this long before it tries again, by default. */
 #define GATEWAY_PAUSE_MS 100
+
+/* The last of them is written this many requests after it was read. */
+#define ROWS_PER_TRIAL 10
 
 /* For field headers and lengths. */
 #define ROW_OVERHEAD 64
@@ -96,11 +99,11 @@ join_draft(GatewayWrite *write, Draft *draft, int row, int64 bytes, GType type)
 }
 
 static void
-plan_guarded(GatewayWrite *write, const char *table, Mutation **mutations, int count)
+plan_guarded_group(GatewayWrite *write, const char *table, Mutation **mutations, int from, int to)
 {
 	Draft trial = {STEP_TRIAL, "existsAll"};
 
-	for (int i = 0; i < count; i++)
+	for (int i = from; i < to; i++)
 	{
 		Bytes filter = trial_filter(mutations[i]);
 		int64 bytes = ROW_OVERHEAD + mutations[i]->changes.key.len +
@@ -113,7 +116,7 @@ plan_guarded(GatewayWrite *write, const char *table, Mutation **mutations, int c
 	}
 	add_step(write, &trial);
 
-	for (int i = 0; i < count; i++)
+	for (int i = from; i < to; i++)
 	{
 		TGuardedRowCall *arguments = request_arguments(T_TYPE_GUARDED_ROW_CALL);
 
@@ -121,6 +124,18 @@ plan_guarded(GatewayWrite *write, const char *table, Mutation **mutations, int c
 		fill_guard(arguments, mutations[i]);
 		fill_row_changes(arguments->changes, mutations[i]);
 		add_step(write, &(Draft){STEP_GUARDED, "checkAndMutate", arguments, list_make1_int(i)});
+	}
+}
+
+/* A guard protects only one sum, so a row with more comes right after its trial. */
+static void
+plan_guarded(GatewayWrite *write, const char *table, Mutation **mutations, int count)
+{
+	for (int from = 0, to = 1; from < count; from = to++)
+	{
+		while (to < Min(count, from + ROWS_PER_TRIAL) && mutations[to]->sums.ncells < 2)
+			to++;
+		plan_guarded_group(write, table, mutations, from, to);
 	}
 }
 
@@ -289,5 +304,7 @@ gateway_read_outcomes(Call *base, Mutation **mutations, int count)
 		bool is_doubtful = write->outcomes[i] == OUTCOME_REFUSED && mutations[i]->may_run_late;
 
 		mutations[i]->outcome = is_doubtful ? OUTCOME_UNKNOWN : write->outcomes[i];
+		mutations[i]->may_be_refused =
+			write->outcomes[i] == OUTCOME_UNKNOWN && !(failed && list_member_int(failed->rows, i));
 	}
 }
