@@ -21,6 +21,25 @@ CREATE FUNCTION phx_alter_table(regclass, drop_columns text[] DEFAULT NULL,
 CREATE FUNCTION phx_drop_table(regclass) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 
+CREATE FUNCTION phx_drift(regclass) RETURNS TABLE (statement text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_create_index(regclass, name text, columns text, include text DEFAULT NULL)
+    RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION phx_drop_index(regclass, name text) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION phx_indexes(regclass)
+    RETURNS TABLE (name text, kind text, columns text, include text, state text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_verify_index(regclass, name text, repair boolean DEFAULT false)
+    RETURNS TABLE (entries bigint, missing bigint, stale bigint, uncertain bigint,
+                   misplaced bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 1;
+
 CREATE FUNCTION phx_changes(regclass, since timestamptz, until timestamptz DEFAULT now())
     RETURNS TABLE (changed_at timestamptz, operation text, key jsonb, before jsonb, after jsonb)
     AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;

@@ -19,6 +19,7 @@ public final class Bench {
   private static final String LOOKUP_MEMORY = "lookup-memory";
 
   private static final String GATEWAY = "gateway";
+  private static final String CHANGES = "changes";
   private static final String SWEEP = "sweep";
 
   /** Stands for all of {@link WriteWorkload#ALL}. */
@@ -39,7 +40,7 @@ public final class Bench {
   private static void run(String workloadList, String sideList) throws Exception {
     List<String> known = new ArrayList<>(Workload.ALL.stream().map(Workload::name).toList());
     known.addAll(QueryWorkload.ALL.stream().map(QueryWorkload::name).toList());
-    known.addAll(List.of(SWEEP, GATEWAY, MEMORY, LOOKUP_MEMORY));
+    known.addAll(List.of(SWEEP, GATEWAY, CHANGES, MEMORY, LOOKUP_MEMORY));
     known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
     known.addAll(List.of(WRITES, COPY));
     List<String> names = choose("workload", workloadList, known);
@@ -65,6 +66,10 @@ public final class Bench {
     if (names.contains(GATEWAY) && sides.contains(Side.PHX_FDW)) {
       Workload.TABLE.load();
       Gateway.race(Workload.TABLE, report);
+    }
+    if (names.contains(CHANGES) && sides.contains(Side.PHX_FDW)) {
+      Workload.TABLE.load();
+      Changes.race(Workload.TABLE, report);
     }
     if (named && names.contains(LOOKUP_MEMORY) && sides.contains(Side.PHX_FDW)) {
       lookUp(report);

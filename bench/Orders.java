@@ -113,7 +113,7 @@ record Orders(String name, int rows, int saltBuckets) {
     phoenix.commit();
   }
 
-  private void compact(Connection phoenix) throws Exception {
+  void compact(Connection phoenix) throws Exception {
     System.err.println("Compacting " + fullName());
     TableName table = TableName.valueOf(fullName());
     try (Admin admin = phoenix.unwrap(PhoenixConnection.class).getQueryServices().getAdmin()) {

@@ -10,6 +10,7 @@ final class Report {
   private final StringBuilder times = new StringBuilder();
   private final StringBuilder sweep = new StringBuilder();
   private final StringBuilder gateway = new StringBuilder();
+  private final StringBuilder changes = new StringBuilder();
   private final StringBuilder memory = new StringBuilder();
 
   void addTimes(String title, Target target, Map<Side, Double> medians) {
@@ -47,6 +48,16 @@ final class Report {
             number("%.0f× happybase", Gateway.TARGET_RATIO) + Target.verdict(happybase / ours >= Gateway.TARGET_RATIO)));
   }
 
+  void addChanges(double feed, double scan) {
+    changes.append(
+        row(
+            String.format("list %,d recent changes", Changes.COUNT),
+            number("%,.1f ms", feed),
+            number("%,.1f ms", scan),
+            number("%.3f", feed / scan),
+            "under " + Changes.TARGET_SHARE + Target.verdict(feed / scan < Changes.TARGET_SHARE)));
+  }
+
   void addMemory(String verb, int rows, Memory used, int targetMegabytes) {
     memory.append(
         row(
@@ -66,6 +77,7 @@ final class Report {
     }
     print(sweep, "Local rows", "Plan", "Requests", "Chosen", "Batched", "Loop", "Hash", "Merge", "vs the best, at most 1.5×");
     print(gateway, "Through a gateway", "phx_fdw", "happybase", "vs happybase", "Target");
+    print(changes, "History", "phx_changes", "A full scan", "Share", "Target");
     print(memory, "Work", "Time", "Time per row", "Peak private memory of the backend", "Target");
   }
 

@@ -1,10 +1,12 @@
 """phx_fdw.as_of and phx_changes."""
 
 import random
+import re
 import time
 
 import pytest
 from support.agent import Cell
+from support.cluster import ROOT
 from support.postgres import Session
 
 LOOKBACK = '"phoenix.max.lookback.age.seconds"'
@@ -213,6 +215,27 @@ def test_changes_keep_to_the_view_and_the_tenant(pg, phoenix, scratch):
     pg.run("CREATE USER MAPPING FOR CURRENT_USER SERVER hbase OPTIONS (tenant_id 'x')")
     pg.run("ALTER FOREIGN TABLE t OPTIONS (DROP primary_key)")
     assert [change[3]["a"] for change in changes(pg, start, moment(pg))] == [1, 9, 1]
+
+
+@pytest.mark.native
+def test_the_manual_creates_a_table_and_keeps_a_copy(pg, scratch):
+    def examples(page):
+        return re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+    def refresh():
+        moment(pg)
+        pg.run("SELECT refresh_orders('0')")
+        assert pg.rows("TABLE orders_copy ORDER BY 1, 2") == pg.rows("TABLE orders ORDER BY 1, 2")
+
+    pg.run(examples("schema.md")[0].replace("'SHOP'", f"'{scratch}'"))
+    pg.run("INSERT INTO orders SELECT 'c', n, n, 'new', '\\x00' FROM generate_series(1, 5) n")
+    pg.run(examples("history.md")[-1])
+    refresh()
+    pg.run("UPDATE orders SET status = NULL WHERE order_id < 4")
+    pg.run("UPDATE orders SET order_id = 9 WHERE order_id = 1")
+    pg.run("DELETE FROM orders WHERE order_id = 2")
+    refresh()
+    assert pg.column("SELECT order_id FROM orders_copy ORDER BY 1") == [3, 4, 5, 9]
 
 
 def test_many_changes_take_little_memory(plain):

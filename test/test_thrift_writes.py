@@ -183,6 +183,6 @@ def test_tables_through_a_framed_gateway(plain_cluster, plain_pg, hbase, plain_n
     with new_database(plain_cluster.through("buffered-binary")) as other:
         other.run(define)
         other.run("""SELECT phx_alter_table('t', NULL, '{"MAX_FILESIZE": 100000000}')""")
-    failure = plain_pg.failure("""SELECT phx_alter_table('t', NULL, '{"TTL": 9}')""")
+    failure = plain_pg.failure("""SELECT phx_alter_table('t', NULL, '{"DURABILITY": null}')""")
     assert failure.sqlstate == "0A000", failure
     assert "MAX_FILESIZE => '100000000" in describe()

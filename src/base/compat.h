@@ -96,29 +96,6 @@ compat_libc_locale(Oid collation)
 #endif
 }
 
-/* Prepares a function to put its rows into the result's tuplestore. */
-static inline ReturnSetInfo *
-compat_materialize_rows(FunctionCallInfo fcinfo)
-{
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
-#if PG_VERSION_NUM >= 150001
-	InitMaterializedSRF(fcinfo, 0);
-#else
-	MemoryContext caller;
-
-	if (result == NULL || !IsA(result, ReturnSetInfo) || !(result->allowedModes & SFRM_Materialize))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("set-valued function called in context that cannot accept a set"));
-	caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
-	get_call_result_type(fcinfo, NULL, &result->setDesc);
-	result->setResult = tuplestore_begin_heap(true, false, work_mem);
-	result->returnMode = SFRM_Materialize;
-	MemoryContextSwitchTo(caller);
-#endif
-	return result;
-}
-
 /* The columns that the query itself names, offset as pull_varattnos has them. */
 static inline Bitmapset *
 compat_selected_columns(PlannerInfo *root, RelOptInfo *rel)

@@ -244,3 +244,12 @@ key_range_middle(KeyRange range)
 	append_big_endian(&middle, low + (high - low) / 2, width);
 	return bytes_of_buffer(&middle);
 }
+
+KeyRanges *
+key_ranges_of(KeyRange range)
+{
+	KeyRanges *ranges = palloc0(sizeof(KeyRanges));
+
+	key_ranges_add(ranges, range.start, range.stop);
+	return ranges;
+}

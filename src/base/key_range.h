@@ -71,6 +71,9 @@ extern bool key_range_is_one_key(KeyRange range);
 extern double key_range_share(KeyRange whole, KeyRange part);
 extern Bytes key_range_middle(KeyRange range);
 
+#define EVERY_KEY ((KeyRange){NO_BYTES, NO_BYTES})
+
+extern KeyRanges *key_ranges_of(KeyRange range);
 extern void key_ranges_add(KeyRanges *ranges, Bytes start, Bytes stop);
 extern void key_ranges_add_key(KeyRanges *ranges, Bytes key);
 extern void key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix);

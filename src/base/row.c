@@ -44,6 +44,18 @@ compare_key_with_row(const void *key, const void *row)
 	return bytes_compare(*(const Bytes *) key, ((const Row *) row)->key);
 }
 
+static int
+compare_rows(const void *a, const void *b)
+{
+	return compare_key_with_row(&((const Row *) a)->key, b);
+}
+
+void
+rows_sort(Row *rows, int count)
+{
+	qsort(rows, count, sizeof(Row), compare_rows);
+}
+
 /* Among rows in key order; NULL if none has the key. */
 Row *
 rows_find(Row *rows, int count, Bytes key)

@@ -64,6 +64,7 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
 extern const Cell *row_search_cell(const Row *row, const Cell *name);
 extern void row_sort_cells(Row *row);
+extern void rows_sort(Row *rows, int count);
 extern Row *rows_find(Row *rows, int count, Bytes key);
 extern Cell cell_copy(const Cell *cell);
 extern Row *row_copy(const Row *row);

@@ -56,8 +56,8 @@ report_missing_column(const RemoteTable *table, const char *local_name, List *op
 			errdetail("Phoenix table \"%s\" has no column \"%s%s%s\".", table->layout->full_name,
 					  family ? family : "", family ? "." : "",
 					  name ? name : (char *) linitial(default_spellings(local_name))),
-			errhint("Set the options column_name and family to Phoenix's exact names, or drop the "
-					"column from the foreign table."));
+			errhint("Set the options column_name and family to Phoenix's exact names, or add the "
+					"column with phx_alter_table."));
 }
 
 static void
@@ -107,16 +107,25 @@ refuse_plain_options(const RemoteTable *table, const char *column, List *options
 	}
 }
 
+/* The remote column that the attribute names, whatever its type; or NULL. */
+const LayoutColumn *
+table_column_of_attribute(const RemoteTable *table, Form_pg_attribute attribute, bool *ambiguous)
+{
+	*ambiguous = false;
+	if (table->layout->is_plain)
+		return list_nth(table->plain_columns, attribute->attnum - 1);
+	return find_column(table->layout, NameStr(attribute->attname),
+					   GetForeignColumnOptions(table->relid, attribute->attnum), ambiguous);
+}
+
 /* If the attribute fits no remote column, raises the error or returns NULL. */
 static Field *
 make_field(const RemoteTable *table, Form_pg_attribute attribute, bool complain)
 {
 	const char *name = NameStr(attribute->attname);
 	List *options = GetForeignColumnOptions(table->relid, attribute->attnum);
-	bool ambiguous = false;
-	const LayoutColumn *column = table->layout->is_plain
-									 ? list_nth(table->plain_columns, attribute->attnum - 1)
-									 : find_column(table->layout, name, options, &ambiguous);
+	bool ambiguous;
+	const LayoutColumn *column = table_column_of_attribute(table, attribute, &ambiguous);
 	Conversion *conversion = NULL;
 	Field *field;
 

@@ -13,9 +13,6 @@
 #include "src/hbase/region.h"
 #include "src/phoenix/attributes.h"
 
-#define SORT_ORDER_DESC 1
-
-#define LINK_INDEX 1
 #define LINK_BASE_TABLE 2
 #define LINK_PARENT_VIEW 3
 #define LINK_EXCLUDED_COLUMN 5
@@ -103,6 +100,7 @@ catalog_try_open(HBaseClient *client)
 	catalog->entries_table = in_namespace ? CATALOG_TABLE_IN_NAMESPACE : CATALOG_TABLE;
 	catalog->children_table = in_namespace ? "SYSTEM:CHILD_LINK" : "SYSTEM.CHILD_LINK";
 	catalog->statistics_table = in_namespace ? "SYSTEM:STATS" : "SYSTEM.STATS";
+	catalog->mutex_table = in_namespace ? "SYSTEM:MUTEX" : "SYSTEM.MUTEX";
 	catalog->context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw catalog", ALLOCSET_DEFAULT_SIZES);
 	return catalog;
@@ -157,8 +155,8 @@ catalog_children_witness(const Catalog *catalog)
 	return witness_create(catalog->children_table, "LINK_TYPE");
 }
 
-static Bytes
-header_key(CatalogName name)
+Bytes
+catalog_header_key(CatalogName name)
 {
 	StringInfoData key;
 
@@ -302,6 +300,13 @@ add_row(CatalogEntry *entry, const Row *row)
 		*name = key.family;
 		entry->indexes = lappend(entry->indexes, name);
 	}
+	else if (catalog_bytes(row, "QUALIFIER_COUNTER").len > 0)
+	{
+		CatalogColumn *counter = palloc(sizeof(CatalogColumn));
+
+		*counter = (CatalogColumn){NO_BYTES, key.family, row};
+		entry->counters = lappend(entry->counters, counter);
+	}
 	else if (link == LINK_TRANSFORM)
 		entry->transformed_into = key.family;
 	else if (link == LINK_BASE_TABLE)
@@ -336,7 +341,7 @@ CatalogEntry *
 catalog_read_entry(Catalog *catalog, CatalogName name, Witness *witness)
 {
 	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
-	Bytes key = header_key(name);
+	Bytes key = catalog_header_key(name);
 	List *rows =
 		read_rows(catalog, catalog->entries_table, object_range(key), NULL, MAX_ENTRY_ROWS);
 	CatalogEntry *entry = palloc0(sizeof(CatalogEntry));
@@ -382,7 +387,7 @@ catalog_read_full_name(Catalog *catalog, Bytes tenant, Bytes full_name, Witness 
 List *
 catalog_list_children(Catalog *catalog, CatalogName parent, int limit, Witness *witness)
 {
-	KeyRange range = object_range(header_key(parent));
+	KeyRange range = object_range(catalog_header_key(parent));
 	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
 	List *children = read_rows(catalog, catalog->children_table, range, "LINK_TYPE", limit);
 	ListCell *lc;
@@ -443,7 +448,7 @@ read_linked(Catalog *catalog, List *links, bool split_names, Witness *witness, L
 
 		if (!split_names || name.table.len == 0)
 			name = (CatalogName){link.column, NO_BYTES, link.family};
-		range = links_range(header_key(name));
+		range = links_range(catalog_header_key(name));
 		if (!key_ranges_contain(&witness->keys, range.start))
 			key_ranges_add(&ranges, range.start, range.stop);
 	}
@@ -482,7 +487,7 @@ catalog_read_children(Catalog *catalog, List *parents, Bytes tenant, Witness *en
 
 	foreach(lc, parents)
 	{
-		Bytes header = header_key(((const CatalogEntry *) lfirst(lc))->name);
+		Bytes header = catalog_header_key(((const CatalogEntry *) lfirst(lc))->name);
 		KeyRange range = tenant.len > 0 ? links_range(header) : object_range(header);
 		StringInfoData own;
 
@@ -507,7 +512,7 @@ List *
 catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
 {
 	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
-	Bytes prefix = header_key((CatalogName){tenant, schema, NO_BYTES});
+	Bytes prefix = catalog_header_key((CatalogName){tenant, schema, NO_BYTES});
 	KeyRange range = {prefix, bytes_past_prefix(prefix)};
 	List *headers = read_rows(catalog, catalog->entries_table, range, "TABLE_TYPE", PG_INT32_MAX);
 	List *names = NIL;
@@ -531,7 +536,7 @@ catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
 bool
 catalog_declares_schema(Catalog *catalog, Bytes schema)
 {
-	Bytes key = header_key((CatalogName){NO_BYTES, schema, bytes_of_string(" ")});
+	Bytes key = catalog_header_key((CatalogName){NO_BYTES, schema, bytes_of_string(" ")});
 	KeyRange range = {key, key_successor(key)};
 
 	return read_rows(catalog, catalog->entries_table, range, NULL, 1) != NIL;

@@ -13,12 +13,30 @@
 #define CATALOG_TABLE_IN_NAMESPACE "SYSTEM:CATALOG"
 #define CATALOG_FAMILY "0"
 
+/* Values of the catalog's columns. */
+#define SORT_ORDER_DESC 1
+#define SORT_ORDER_ASC 2
+#define LINK_INDEX 1
+#define STORAGE_ONE_CELL_PER_COLUMN 1
+#define STORAGE_PACKED 2
+#define INDEX_TYPE_GLOBAL 1
+#define INDEX_TYPE_LOCAL 2
+#define INDEX_TYPE_UNCOVERED 3
+#define INDEX_STATE_ACTIVE 'a'
+#define INDEX_STATE_BUILDING 'b'
+
+#define DEFAULT_PHOENIX_FAMILY "0"
+
+/* The number of the column before the first, and so of a packed cell's slot 0. */
+#define LAST_RESERVED_NUMBER 10
+
 typedef struct Catalog
 {
 	HBaseClient *client;
 	const char *entries_table; /* SYSTEM.CATALOG, by its name in HBase */
 	const char *children_table;
 	const char *statistics_table;
+	const char *mutex_table;
 	MemoryContext context; /* holds all that is read */
 } Catalog;
 
@@ -43,6 +61,7 @@ typedef struct CatalogEntry
 	const Row *header;
 	List *columns;			/* of CatalogColumn, in order; a view has only those that it adds */
 	List *excluded;			/* of CatalogColumn: the inherited ones that a view has dropped */
+	List *counters;			/* likewise, of the rows that have a family's next column number */
 	List *indexes;			/* of Bytes: bare names, in the same schema and tenant */
 	Bytes transformed_into; /* the full name of its copy in another storage format */
 
@@ -68,6 +87,7 @@ extern List *catalog_read_children(Catalog *catalog, List *parents, Bytes tenant
 								   Witness *children);
 extern List *catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema);
 extern bool catalog_declares_schema(Catalog *catalog, Bytes schema);
+extern Bytes catalog_header_key(CatalogName name);
 extern Bytes catalog_full_name(CatalogName name);
 extern bool entry_is_being_transformed(const CatalogEntry *entry);
 

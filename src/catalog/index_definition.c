@@ -15,7 +15,6 @@
 #define STATE_DISABLED 'x'
 #define STATE_CREATED_DISABLED 'c'
 #define CONSISTENCY_EVENTUAL 'e'
-#define ONE_CELL_PER_COLUMN 1
 #define BIGINT_CATALOG_ID (-5)
 #define CDC_INDEX_PREFIX "PHOENIX_CDC_INDEX_"
 
@@ -81,7 +80,7 @@ cell_format_of(const CatalogEntry *entry)
 	int storage = (int) catalog_integer(entry->header, "IMMUTABLE_STORAGE_SCHEME");
 
 	return (CellFormat){(int) catalog_integer(entry->header, "ENCODING_SCHEME"),
-						storage > 0 ? storage : ONE_CELL_PER_COLUMN};
+						storage > 0 ? storage : STORAGE_ONE_CELL_PER_COLUMN};
 }
 
 static void

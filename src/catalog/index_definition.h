@@ -8,9 +8,6 @@
 #include "src/catalog/entry.h"
 #include "src/phoenix/maintainer.h"
 
-#define INDEX_TYPE_LOCAL 2
-#define INDEX_TYPE_UNCOVERED 3
-
 extern const char *index_oddity(const CatalogEntry *index);
 extern Bytes index_shared_table_id(const CatalogEntry *index);
 extern CatalogEntry *index_read_live(Catalog *catalog, const CatalogEntry *parent, Bytes name,

@@ -8,15 +8,11 @@
 
 #include "src/catalog/phoenix_table.h"
 #include "src/encode/conversion.h"
+#include "src/hbase/schema.h"
 
-#define STORAGE_PACKED 2
 #define VIEW_TYPE_READ_ONLY 2
 #define MAX_SALT_BUCKETS 256
-#define DEFAULT_FAMILY "0"
 #define PACKED_QUALIFIER "1"
-
-/* The number of the column before the first, and so of a packed cell's slot 0. */
-#define LAST_RESERVED_NUMBER 10
 
 /* How Phoenix may spell a name that no option gives: upper-cased, then as it stands. */
 List *
@@ -103,6 +99,15 @@ entry_hbase_table(const CatalogEntry *base)
 		return name;
 	return psprintf("%s%c%s", bytes_to_string(base->name.schema),
 					catalog_byte(base->header, "IS_NAMESPACE_MAPPED") ? ':' : '.', name);
+}
+
+/* The HBase table that the indexes of all views on a table share. */
+char *
+view_index_table(const char *hbase_table)
+{
+	const char *name = table_qualifier(hbase_table);
+
+	return psprintf("%.*s_IDX_%s", (int) (name - hbase_table), hbase_table, name);
 }
 
 /* A column of a packed table keeps its number as its qualifier, though no cell has that name. */
@@ -239,7 +244,7 @@ build_layout(List *lineage, bool is_index)
 	layout->multi_tenant = catalog_byte(base->header, "MULTI_TENANT");
 	layout->ascending_separators = !has_new_keys;
 	layout->encoding_scheme = (int) catalog_integer(base->header, "ENCODING_SCHEME");
-	layout->default_family_name = default_family ? default_family : DEFAULT_FAMILY;
+	layout->default_family_name = default_family ? default_family : DEFAULT_PHOENIX_FAMILY;
 	layout->view_sql = optional_text(catalog_bytes(entry->header, "VIEW_STATEMENT"));
 
 	layout->columns = palloc0(list_length(columns) * sizeof(LayoutColumn));

@@ -13,6 +13,7 @@ extern Layout *phoenix_table_load(Catalog *catalog, const char *tenant_id, const
 extern List *default_spellings(const char *local_name);
 extern Layout *lineage_layout(List *lineage);
 extern Layout *index_entry_layout(CatalogEntry *index);
+extern char *view_index_table(const char *hbase_table);
 extern char *entry_hbase_table(const CatalogEntry *base);
 
 /* lineage.c */

@@ -85,6 +85,8 @@ extern void plain_table_bind(RemoteTable *table, Relation relation);
 
 /* binding.c */
 extern void table_bind(RemoteTable *table);
+extern const LayoutColumn *table_column_of_attribute(const RemoteTable *table,
+													 Form_pg_attribute attribute, bool *ambiguous);
 extern void table_bind_attribute(RemoteTable *table, AttrNumber attribute);
 
 #endif

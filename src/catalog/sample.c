@@ -96,7 +96,6 @@ static Reader *
 start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int wanted, bool reversed)
 {
 	HBaseQuery *query = palloc(sizeof(HBaseQuery));
-	KeyRanges *ranges = palloc0(sizeof(KeyRanges));
 
 	*query = (HBaseQuery){.table = layout->hbase_table,
 						  .wanted_rows = wanted,
@@ -114,8 +113,7 @@ start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int want
 		if (!column_is_key(&layout->columns[i]))
 			query_add_family(query, layout->columns[i].family)->whole = true;
 	}
-	key_ranges_add(ranges, keys.start, keys.stop);
-	return reader_start(client, query, ranges, 1, NULL);
+	return reader_start(client, query, key_ranges_of(keys), 1, NULL);
 }
 
 static Bytes

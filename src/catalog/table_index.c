@@ -13,13 +13,12 @@
 #include "src/encode/conversion.h"
 #include "src/encode/index_value.h"
 
-#define STATE_ACTIVE 'a'
 #define LOCAL_FAMILY_PREFIX "L#"
 
 static bool
 is_complete(const CatalogEntry *index)
 {
-	return catalog_byte(index->header, "INDEX_STATE") == STATE_ACTIVE &&
+	return catalog_byte(index->header, "INDEX_STATE") == INDEX_STATE_ACTIVE &&
 		   catalog_bytes(index->header, "INDEX_WHERE").len == 0 &&
 		   catalog_byte(index->header, "ROW_KEY_ORDER_OPTIMIZABLE") && index_oddity(index) == NULL;
 }

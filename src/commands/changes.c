@@ -14,8 +14,8 @@
 #include "utils/tuplesort.h"
 #include "utils/typcache.h"
 
-#include "src/base/compat.h"
 #include "src/commands/access.h"
+#include "src/commands/result.h"
 #include "src/scan/change_feed.h"
 
 PG_FUNCTION_INFO_V1(phx_changes);
@@ -151,7 +151,7 @@ check_window(FunctionCallInfo fcinfo)
 Datum
 phx_changes(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = compat_materialize_rows(fcinfo);
+	ReturnSetInfo *result = result_begin(fcinfo);
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(result->setDesc, &TTSOpsMinimalTuple);
 	Collector collector;
 

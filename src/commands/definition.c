@@ -131,6 +131,29 @@ append_column(StringInfo out, const Layout *layout, const LayoutColumn *column, 
 						 target->local_name));
 }
 
+/* The clause that an import would give the column, or NULL if it would leave it out. */
+char *
+column_definition(const Layout *layout, const LayoutColumn *column, const ImportTarget *target,
+				  List *taken_names)
+{
+	List *columns = choose_columns(layout, target);
+	StringInfoData out;
+	ListCell *lc;
+
+	initStringInfo(&out);
+	foreach(lc, columns)
+	{
+		char *name;
+
+		if (lfirst(lc) != column)
+			continue;
+		name = list_nth(name_columns(layout, columns), foreach_current_index(lc));
+		name = llast(distinct_local_names(lappend(list_copy(taken_names), name), true));
+		append_column(&out, layout, column, name, target);
+	}
+	return out.len > 0 ? out.data : NULL;
+}
+
 char *
 table_definition(const Layout *layout, const ImportTarget *target)
 {

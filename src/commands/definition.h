@@ -16,6 +16,8 @@ typedef struct ImportTarget
 	bool collate_keys;
 } ImportTarget;
 
+extern char *column_definition(const Layout *layout, const LayoutColumn *column,
+							   const ImportTarget *target, List *taken_names);
 extern char *table_definition(const Layout *layout, const ImportTarget *target);
 
 #endif

@@ -6,22 +6,14 @@
 
 #include "foreign/foreign.h"
 
-#include "src/base/compat.h"
 #include "src/commands/access.h"
+#include "src/commands/result.h"
 #include "src/encode/describe.h"
 #include "src/hbase/region.h"
 
 PG_FUNCTION_INFO_V1(phx_regions);
 PG_FUNCTION_INFO_V1(phx_connections);
 PG_FUNCTION_INFO_V1(phx_disconnect);
-
-static void
-add_row(ReturnSetInfo *result, char **texts)
-{
-	AttInMetadata *input = TupleDescGetAttInMetadata(result->setDesc);
-
-	tuplestore_puttuple(result->setResult, BuildTupleFromCStrings(input, texts));
-}
 
 /* A region's name ends in a hash between dots, by which HBase's tools know it. */
 static char *
@@ -52,7 +44,7 @@ describe_bound(const RemoteTable *table, Bytes key)
 Datum
 phx_regions(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = compat_materialize_rows(fcinfo);
+	ReturnSetInfo *result = result_begin(fcinfo);
 	RemoteTable *table = table_for_reading(PG_GETARG_OID(0));
 	const Layout *layout = table->layout;
 	List *regions;
@@ -71,7 +63,7 @@ phx_regions(PG_FUNCTION_ARGS)
 			encoded_region_name(region->name), describe_bound(table, region->keys.start),
 			describe_bound(table, region->keys.stop), address_to_string(&region->server)};
 
-		add_row(result, texts);
+		result_add_texts(result, texts);
 	}
 	return (Datum) 0;
 }
@@ -79,7 +71,7 @@ phx_regions(PG_FUNCTION_ARGS)
 Datum
 phx_connections(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = compat_materialize_rows(fcinfo);
+	ReturnSetInfo *result = result_begin(fcinfo);
 	List *connections = connection_list();
 	ListCell *lc;
 
@@ -98,7 +90,7 @@ phx_connections(PG_FUNCTION_ARGS)
 							 (char *) sock->service, psprintf(INT64_FORMAT, sock->requests)};
 
 			if (socket_is_open(sock))
-				add_row(result, texts);
+				result_add_texts(result, texts);
 		}
 	}
 	return (Datum) 0;

@@ -77,7 +77,6 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 						.reads_all = true};
 	Mutation **mutations = palloc(BATCH_CELLS * sizeof(Mutation *));
 	Writer *writer = writer_create(client, query.table, MAX_REQUESTS);
-	KeyRanges all = {0};
 	MemoryContext caller;
 	const Row *row;
 	Reader *reader;
@@ -86,8 +85,7 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 	query.qualifiers = (KeyRange){column->qualifier, column->role == ROLE_OBJECT
 														 ? bytes_past_prefix(column->qualifier)
 														 : key_successor(column->qualifier)};
-	key_ranges_add(&all, NO_BYTES, NO_BYTES);
-	reader = reader_start(client, &query, &all, MAX_REQUESTS, NULL);
+	reader = reader_start(client, &query, key_ranges_of(EVERY_KEY), MAX_REQUESTS, NULL);
 	caller = MemoryContextSwitchTo(batch);
 	do
 	{

@@ -7,6 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
+#include "src/catalog/plain_table.h"
 #include "src/commands/definition.h"
 #include "src/connection/connection.h"
 
@@ -15,6 +16,8 @@ extern List *import_schema(ImportForeignSchemaStmt *statement, Oid server);
 extern List *import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names);
 
 /* import_hbase.c */
+extern char *plain_column_definition(const ColumnDefinition *column, const LayoutColumn *stored,
+									 const ImportTarget *target);
 extern List *import_namespace(ImportForeignSchemaStmt *statement, Connection *connection,
 							  ImportTarget target);
 

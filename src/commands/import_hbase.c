@@ -80,6 +80,23 @@ append_options(StringInfo out, List *options)
 	appendStringInfoString(out, options ? ")" : "");
 }
 
+/* The clause that an import gives a column.  "stored" is the same column in the layout. */
+char *
+plain_column_definition(const ColumnDefinition *column, const LayoutColumn *stored,
+						const ImportTarget *target)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendStringInfo(&out, "%s %s", quote_identifier(column->name),
+					 format_type_with_typemod(column->type, column->typmod));
+	append_options(&out, column->options);
+	if (target->collate_keys && type_is_collatable(column->type) && column_is_key(stored))
+		appendStringInfoString(&out, " COLLATE pg_catalog.\"C\"");
+	appendStringInfoString(&out, column->not_null ? " NOT NULL" : "");
+	return out.data;
+}
+
 static void
 import_table(void *argument)
 {
@@ -95,18 +112,10 @@ import_table(void *argument)
 	appendStringInfo(&out, "CREATE FOREIGN TABLE %s (",
 					 quote_identifier(import->target.local_name));
 	foreach(lc, definition->columns)
-	{
-		const ColumnDefinition *column = lfirst(lc);
-
-		appendStringInfo(&out, "%s\n  %s %s", foreach_current_index(lc) > 0 ? "," : "",
-						 quote_identifier(column->name),
-						 format_type_with_typemod(column->type, column->typmod));
-		append_options(&out, column->options);
-		if (import->target.collate_keys && type_is_collatable(column->type) &&
-			column_is_key(&layout->columns[foreach_current_index(lc)]))
-			appendStringInfoString(&out, " COLLATE pg_catalog.\"C\"");
-		appendStringInfoString(&out, column->not_null ? " NOT NULL" : "");
-	}
+		appendStringInfo(&out, "%s\n  %s", foreach_current_index(lc) > 0 ? "," : "",
+						 plain_column_definition(lfirst(lc),
+												 &layout->columns[foreach_current_index(lc)],
+												 &import->target));
 	appendStringInfo(&out, "\n) SERVER %s", quote_identifier(import->target.server_name));
 	append_options(&out, list_concat(own_options, definition->options));
 	import->commands = lappend(import->commands, out.data);

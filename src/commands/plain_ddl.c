@@ -1,36 +1,21 @@
 /*
  * plain_ddl.c
- *		phx_create_table, phx_alter_table and phx_drop_table, for plain tables.
- *
- * Each takes its steps in an order that lets it be called again after it was cut short.
+ *		Creating, altering and dropping a plain table.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "parser/scansup.h"
-#include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "src/catalog/plain_table.h"
 #include "src/catalog/retention.h"
-#include "src/commands/access.h"
+#include "src/commands/ddl.h"
 #include "src/commands/drop_cells.h"
 #include "src/commands/properties.h"
 #include "src/connection/options.h"
-#include "src/encode/row_key.h"
 #include "src/hbase/region.h"
 #include "src/hbase/schema.h"
-#include "src/pending/pending.h"
-#include "src/write/locks.h"
-
-#define MAX_SPLIT_KEYS 10000
-
-PG_FUNCTION_INFO_V1(phx_create_table);
-PG_FUNCTION_INFO_V1(phx_alter_table);
-PG_FUNCTION_INFO_V1(phx_drop_table);
 
 typedef struct Change
 {
@@ -40,107 +25,18 @@ typedef struct Change
 } Change;
 
 static Change
-begin_change(FunctionCallInfo fcinfo, const char *function, const char *action)
+begin_change(const Ddl *ddl)
 {
-	Connection *connection;
-	Relation relation;
-	Change change;
+	Change change = {ddl->client, definition_of_relation(ddl->relation)};
 
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s needs a foreign table", function));
-	relation = table_for_changing(PG_GETARG_OID(0), function, &connection);
-	change = (Change){connection->client, definition_of_relation(relation)};
 	change.hbase_table = change.local->hbase_table;
-	relation_close(relation, NoLock);
-
-	if (change.hbase_table == NULL)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("foreign table \"%s\" has no option \"hbase_table\"", change.local->name),
-				errhint("To %s a Phoenix table, use Phoenix.", action));
-	if (connection->tenant_id)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("a tenant may not call %s", function));
 	if (strcmp(table_qualifier(change.hbase_table), LAYOUTS_TABLE) == 0)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
-				errmsg("cannot %s HBase table \"%s\"", action, change.hbase_table),
+				errmsg("cannot %s HBase table \"%s\"", ddl->action, change.hbase_table),
 				errdetail("It holds the layouts of other tables."));
-	if (pending_table_has_rows(pending_table_find(connection, change.hbase_table)))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-				errmsg("cannot %s HBase table \"%s\", since this transaction has written to it",
-					   action, change.hbase_table),
-				errhint("Commit first."));
-	lock_structure(change.hbase_table);
-	refuse_if_phoenix_has(change.client, change.hbase_table, action);
-	region_forget_table(change.client, change.hbase_table);
-	remote_table_forget_all();
+	ddl_claim_table(ddl, change.hbase_table);
+	refuse_if_phoenix_has(change.client, change.hbase_table, ddl->action);
 	return change;
-}
-
-static List *
-strings_of_argument(FunctionCallInfo fcinfo, int number, const char *name)
-{
-	List *strings = NIL;
-	ArrayIterator elements;
-	Datum element;
-	bool isnull;
-
-	if (PG_ARGISNULL(number))
-		return NIL;
-	elements = array_create_iterator(PG_GETARG_ARRAYTYPE_P(number), 0, NULL);
-	while (array_iterate(elements, &element, &isnull))
-	{
-		if (isnull || list_length(strings) == MAX_SPLIT_KEYS)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("%s may hold up to %d values, and no null", name, MAX_SPLIT_KEYS));
-		strings = lappend(strings, TextDatumGetCString(element));
-	}
-	return strings;
-}
-
-/* A value of the first key column, or else the key's own bytes in hex. */
-static Bytes
-split_key_of(const Change *change, const Layout *layout, char *text)
-{
-	const LayoutColumn *part = layout->key[0];
-	const ColumnDefinition *column = definition_find_column(change->local, part->name);
-	Conversion *conversion =
-		column ? conversion_create(&part->type, part->descending, column->type, column->typmod)
-			   : conversion_natural(&part->type, part->descending);
-	StringInfoData key;
-	Oid parameter;
-	Bytes raw;
-	Oid input;
-
-	if (bytes_from_user_text(text, &raw) && text[0] == '\\')
-		return raw;
-	initStringInfo(&key);
-	getTypeInputInfo(conversion->type, &input, &parameter);
-	value_encode(conversion, OidInputFunctionCall(input, text, parameter, conversion->typmod),
-				 &key);
-	return bytes_of_buffer(&key);
-}
-
-/* The master would take them in any order, and make regions that overlap. */
-static List *
-split_keys_of(const Change *change, const Layout *layout, List *texts)
-{
-	KeyRanges keys = {0};
-	List *sorted = NIL;
-	ListCell *lc;
-
-	if (layout->salt_buckets > 0 && texts != NIL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a salted table cannot have split_on"),
-				errdetail("It starts with a region for each bucket."));
-	for (int bucket = 1; bucket < layout->salt_buckets; bucket++)
-		key_ranges_add_key(&keys, bytes_padded(NO_BYTES, 1, (uint8) bucket));
-	foreach(lc, texts)
-		key_ranges_add_key(&keys, split_key_of(change, layout, lfirst(lc)));
-	key_ranges_normalize(&keys);
-	for (int i = 0; i < keys.count; i++)
-		sorted = lappend(sorted, &keys.items[i].start);
-	return sorted;
 }
 
 /* The table's own family, unless only the default names it and no column is in it. */
@@ -161,34 +57,18 @@ choose_marker_family(const TableDefinition *definition, const Layout *layout)
 	return pstrdup(first && !layout->default_family_name ? first : own);
 }
 
-/* A new family is like the model, if there is one. */
-static void
-add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model)
-{
-	FamilyDescriptor *family = palloc0(sizeof(FamilyDescriptor));
-
-	if (name.len == 0 || descriptor_family(descriptor, name))
-		return;
-	family_name_check(name);
-	family->name = name;
-	family->properties = model ? list_copy(model->properties)
-							   : property_set(NIL, "DATA_BLOCK_ENCODING", "FAST_DIFF");
-	descriptor->families = lappend(descriptor->families, family);
-}
-
 /* Gives the descriptor the layout's families and the function's properties. */
 static void
-describe_layout(FunctionCallInfo fcinfo, const Layout *layout, TableDescriptor *descriptor)
+describe_layout(Jsonb *properties, const Layout *layout, TableDescriptor *descriptor)
 {
 	const FamilyDescriptor *model = descriptor_family(descriptor, layout->empty_family);
 
-	add_family(descriptor, layout->empty_family, NULL);
+	ddl_add_family(descriptor, layout->empty_family, NULL);
 	if (layout->by_cell)
-		add_family(descriptor, name_to_utf8(layout->default_family_name), NULL);
+		ddl_add_family(descriptor, name_to_utf8(layout->default_family_name), NULL);
 	for (int i = 0; i < layout->ncolumns; i++)
-		add_family(descriptor, layout->columns[i].family, model);
-	if (!PG_ARGISNULL(2))
-		properties_apply(PG_GETARG_JSONB_P(2), descriptor, false);
+		ddl_add_family(descriptor, layout->columns[i].family, model);
+	properties_apply(properties, descriptor, false);
 	properties_check_marker(descriptor, layout->empty_family);
 }
 
@@ -240,10 +120,10 @@ create_with_layout(const Change *change, const TableDescriptor *descriptor, List
 	report_existing_table(change);
 }
 
-Datum
-phx_create_table(PG_FUNCTION_ARGS)
+void
+plain_create_table(const Ddl *ddl, List *split_on, Jsonb *properties)
 {
-	Change change = begin_change(fcinfo, "phx_create_table()", "create");
+	Change change = begin_change(ddl);
 	TableDefinition *definition = change.local;
 	Layout *layout = layout_to_store(definition);
 	TableDescriptor descriptor = {0};
@@ -256,11 +136,11 @@ phx_create_table(PG_FUNCTION_ARGS)
 		definition->options = options_with(definition->options, "layout", NULL);
 		layout = definition_layout(definition);
 	}
-	describe_layout(fcinfo, layout, &descriptor);
+	describe_layout(properties, layout, &descriptor);
 	create_with_layout(&change, &descriptor,
-					   split_keys_of(&change, layout, strings_of_argument(fcinfo, 1, "split_on")),
+					   ddl_split_keys(layout, split_on, layout->key[0]->declared_type,
+									  layout->key[0]->declared_typmod),
 					   definition_to_text(definition));
-	PG_RETURN_VOID();
 }
 
 static ColumnDefinition *
@@ -375,11 +255,10 @@ drop_all_cells(const Change *change, const Layout *before, const Layout *after, 
 	}
 }
 
-Datum
-phx_alter_table(PG_FUNCTION_ARGS)
+void
+plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 {
-	Change change = begin_change(fcinfo, "phx_alter_table()", "alter");
-	List *names = strings_of_argument(fcinfo, 1, "drop_columns");
+	Change change = begin_change(ddl);
 	TableDescriptor descriptor = hbase_read_descriptor(change.client, change.hbase_table);
 	StoredDefinition stored = definition_read(change.client, change.hbase_table);
 	const Layout *before = stored.ruling && !definition_is_by_cell(change.local)
@@ -390,14 +269,12 @@ phx_alter_table(PG_FUNCTION_ARGS)
 	const Layout *after;
 	ListCell *lc;
 
-	if (names != NIL && before == NULL)
+	if (drop_columns != NIL && before == NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot drop columns of HBase table \"%s\"", change.hbase_table),
 				errdetail("Only a table that phx_create_table made has a list of columns."),
 				errhint("To delete a column's cells, set it to NULL."));
-	if (names != NIL)
-		PreventInTransactionBlock(true, "phx_alter_table() with drop_columns");
-	foreach(lc, names)
+	foreach(lc, drop_columns)
 		dropped = list_append_unique_ptr(
 			dropped, column_to_drop(&change, stored.ruling, before, lfirst(lc)));
 	if (before)
@@ -406,29 +283,26 @@ phx_alter_table(PG_FUNCTION_ARGS)
 		altered->marker_family = stored.ruling->marker_family;
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
-	describe_layout(fcinfo, after, &descriptor);
+	describe_layout(properties, after, &descriptor);
 	retention_modify_table(change.client, change.hbase_table, &descriptor, false);
 	if (before == NULL)
-		PG_RETURN_VOID();
+		return;
 
 	/* The second sweep is for what was written during the first. */
 	drop_all_cells(&change, before, after, dropped);
 	definition_replace(change.client, change.hbase_table, stored.text, definition_to_text(altered));
 	drop_all_cells(&change, before, after, dropped);
-	PG_RETURN_VOID();
 }
 
-Datum
-phx_drop_table(PG_FUNCTION_ARGS)
+void
+plain_drop_table(const Ddl *ddl)
 {
-	Change change = begin_change(fcinfo, "phx_drop_table()", "drop");
+	Change change = begin_change(ddl);
 	Bytes text = definition_read_text(change.client, change.hbase_table).text;
 
-	PreventInTransactionBlock(true, "phx_drop_table()");
 	if (!hbase_drop_table(change.client, change.hbase_table) && text.len == 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("HBase table \"%s\" does not exist on server \"%s\"", change.hbase_table,
 					   change.client->config.name));
 	definition_replace(change.client, change.hbase_table, text, NO_BYTES);
-	PG_RETURN_VOID();
 }

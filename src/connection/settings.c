@@ -6,9 +6,9 @@
 
 #include "utils/plancache.h"
 
+#include "src/base/clock.h"
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
-#include "src/encode/conversion.h"
 
 bool pushdown_enabled = true;
 bool batched_joins_enabled = true;

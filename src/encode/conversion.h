@@ -6,33 +6,10 @@
 #define PHX_CONVERSION_H
 
 #include "fmgr.h"
-#include "utils/timestamp.h"
 
 #include "src/base/bytes.h"
+#include "src/base/clock.h"
 #include "src/encode/stored_type.h"
-
-/* From 1970, where Phoenix counts from, to 2000, where PostgreSQL does. */
-#define EPOCH_GAP_MICROS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
-
-/* HBase dates cells in milliseconds since 1970.  This is the first such time that is not earlier.
- */
-static inline int64
-hbase_time_from(TimestampTz time)
-{
-	return time < -EPOCH_GAP_MICROS ? 0 : time / 1000 + (time % 1000 > 0) + EPOCH_GAP_MICROS / 1000;
-}
-
-static inline int64
-hbase_time_now(void)
-{
-	return (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
-}
-
-static inline TimestampTz
-timestamp_of_hbase_time(int64 time)
-{
-	return Min(time, PG_INT64_MAX / 1000) * 1000 - EPOCH_GAP_MICROS;
-}
 
 typedef struct Conversion
 {

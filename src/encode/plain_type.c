@@ -69,7 +69,8 @@ is_stored_as_string(Oid type)
 	return type_is_text(type) || type == JSONOID || type == JSONBOID || type >= FirstNormalObjectId;
 }
 
-static bool
+/* Without a length, unless the bytes depend on it. */
+bool
 choose_phoenix_type(TypeChoice choice, StoredType *stored)
 {
 	Oid element = get_element_type(choice.type);

@@ -24,6 +24,7 @@ typedef struct TypeChoice
 
 extern const char *const encoding_names[];
 
+extern bool choose_phoenix_type(TypeChoice choice, StoredType *stored);
 extern const char *plain_type_choose(TypeChoice choice, StoredType *stored);
 extern const char *likely_encoding(Bytes bytes);
 

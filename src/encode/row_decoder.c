@@ -259,3 +259,13 @@ row_decode(RowDecoder *decoder, const Row *row, Datum *values, bool *nulls)
 	}
 	error_context_stack = context.previous;
 }
+
+/* For selecting its cell and reading its bytes, but not for decoding. */
+Field *
+field_of_column(const LayoutColumn *column)
+{
+	Field *field = palloc0(sizeof(Field));
+
+	field->column = column;
+	return field;
+}

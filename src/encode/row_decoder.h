@@ -26,6 +26,7 @@ typedef struct RowDecoder RowDecoder;
 
 extern RowDecoder *row_decoder_create(const Layout *layout, List *fields, const char *table_name);
 extern void row_decode(RowDecoder *decoder, const Row *row, Datum *values, bool *nulls);
+extern Field *field_of_column(const LayoutColumn *column);
 extern Bytes field_stored_bytes(const Field *field, const Row *row);
 
 #endif

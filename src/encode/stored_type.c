@@ -80,6 +80,12 @@ stored_type_from_catalog(int catalog_id, int length, int scale, StoredType *type
 	return false;
 }
 
+int
+stored_type_catalog_id(const StoredType *type)
+{
+	return type->scalar->catalog_id + (type->is_array ? ARRAY_ID_OFFSET : 0);
+}
+
 /* Moves *text past this word and the spaces around it, if it starts with it. */
 static bool
 skip_word(const char **text, const char *word)

@@ -84,6 +84,7 @@ stored_pad(const StoredType *type)
 }
 
 extern bool stored_type_from_catalog(int catalog_id, int length, int scale, StoredType *type);
+extern int stored_type_catalog_id(const StoredType *type);
 extern bool stored_type_parse(const char *text, StoredType *type);
 extern StoredType stored_type_named(const char *name);
 extern char *stored_type_name(const StoredType *type);

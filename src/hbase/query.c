@@ -95,6 +95,14 @@ query_read_only_named(HBaseQuery *query)
 	}
 }
 
+/* Has a scan send delete markers too, and the cells that they hide. */
+void
+query_read_raw(HBaseQuery *query)
+{
+	query_add_attribute(query, "_raw_", bytes_of_string("\xFF"));
+	query->scans_only = true;
+}
+
 QueryAttribute *
 make_attribute(const char *name, Bytes value)
 {

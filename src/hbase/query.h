@@ -98,6 +98,7 @@ extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family
 extern bool query_skips_about(const HBaseQuery *query, const KeyRanges *ranges);
 extern void query_read_families_whole(HBaseQuery *query);
 extern void query_read_only_named(HBaseQuery *query);
+extern void query_read_raw(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);
 

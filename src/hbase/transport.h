@@ -10,6 +10,7 @@
 #define PHX_TRANSPORT_H
 
 #include "src/base/row.h"
+#include "src/hbase/endpoint.h"
 #include "src/hbase/mutation.h"
 #include "src/hbase/query.h"
 #include "src/hbase/region.h"
@@ -63,6 +64,10 @@ typedef struct Transport
 	bool (*list_tables)(HBaseClient *client, const char *namespace, List **tables,
 						Failure *failure);
 	bool (*change_schema)(HBaseClient *client, const SchemaChange *change, Failure *failure);
+
+	/* This blocks as well.  NULL if coprocessors cannot be called. */
+	bool (*call_endpoint)(HBaseClient *client, const Region *region, const EndpointCall *call,
+						  Bytes *reply, Failure *failure);
 
 	/* These only queue a request.  The ranges ascend, and lie within the region. */
 	Call *(*get_rows)(HBaseClient *client, const Region *region, const HBaseQuery *query,

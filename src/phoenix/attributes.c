@@ -10,7 +10,8 @@
 void
 phoenix_state_version(HBaseQuery *query)
 {
-	static const uint8 version[] = {0, 5, 2, 0};
+	static const uint8 version[] = {0, PHOENIX_CLIENT_VERSION >> 16,
+									(PHOENIX_CLIENT_VERSION >> 8) & 0xFF, 0};
 
 	query_add_attribute(query, "_ClientVersion", bytes_make(version, sizeof(version)));
 }

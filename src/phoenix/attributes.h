@@ -8,6 +8,8 @@
 #include "src/encode/layout.h"
 #include "src/hbase/query.h"
 
+#define PHOENIX_CLIENT_VERSION 0x050200
+
 extern void phoenix_state_version(HBaseQuery *query);
 extern void phoenix_name_empty_cell(HBaseQuery *query, const Layout *layout);
 extern void phoenix_hide_expired(HBaseQuery *query, const Layout *layout);

@@ -83,11 +83,11 @@ test_values(const ServerFilter *filter, Bytes *column)
 		else
 			alternatives = lappend(alternatives, test_span(column, *range));
 	}
-	if (list_length(listed) == 1)
-		alternatives = lcons(compare_with(column, COMPARISON_EQUAL, *(Bytes *) linitial(listed)),
+	if (listed != NIL)
+		alternatives = lcons(list_length(listed) == 1 ? compare_with(column, COMPARISON_EQUAL,
+																	 *(Bytes *) linitial(listed))
+													  : expression_in_list(column, listed),
 							 alternatives);
-	else if (listed != NIL)
-		alternatives = lcons(expression_in_list(column, listed), alternatives);
 
 	if (filter->inverted)
 		alternatives =

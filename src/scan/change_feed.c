@@ -197,12 +197,6 @@ query_for_all_cells(const Layout *layout, bool hide_expired)
 	return query;
 }
 
-static int
-compare_keys(const void *a, const void *b)
-{
-	return bytes_compare(((const Row *) a)->key, ((const Row *) b)->key);
-}
-
 static void
 replay_batch(Feed *feed)
 {
@@ -211,7 +205,7 @@ replay_batch(Feed *feed)
 	const Row *old;
 	Reader *reader;
 
-	qsort(feed->batch, feed->count, sizeof(Row), compare_keys);
+	rows_sort(feed->batch, feed->count);
 	for (int i = 0; i < feed->count && feed->since > 0; i++)
 		key_ranges_add_key(&keys, feed->batch[i].key);
 	key_ranges_normalize(&keys);
@@ -238,7 +232,7 @@ start_raw_scan(const Feed *feed, int64 until)
 {
 	HBaseQuery *query = query_for_all_cells(feed->table->layout, false);
 
-	query_add_attribute(query, "_raw_", bytes_of_string("\xFF"));
+	query_read_raw(query);
 	query->start_time = feed->since;
 	query->stop_time = until;
 	query->max_versions = PG_INT32_MAX;

@@ -13,8 +13,6 @@
 #include "src/encode/row_key.h"
 #include "src/scan/index_entry.h"
 
-#define VERIFIED "\x01"
-
 struct EntryCodec
 {
 	const TableIndex *index;
@@ -26,15 +24,6 @@ struct EntryCodec
 	Bytes *row_parts;
 	ColumnValue *values;
 };
-
-static Field *
-field_of_column(const LayoutColumn *column)
-{
-	Field *field = palloc0(sizeof(Field));
-
-	field->column = column;
-	return field;
-}
 
 /* The table's cells that are in the index's key. */
 List *
@@ -148,7 +137,7 @@ entry_is_verified(const EntryCodec *codec, const Row *entry)
 
 	if (codec->index->is_local)
 		return true;
-	if (mark == NULL || !bytes_equal(mark->value, bytes_of_string(VERIFIED)))
+	if (mark == NULL || !bytes_equal(mark->value, bytes_of_string(ENTRY_VERIFIED)))
 		return false;
 	for (int i = 0; i < entry->ncells; i++)
 	{

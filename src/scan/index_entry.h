@@ -9,6 +9,10 @@
 #include "src/encode/row_decoder.h"
 #include "src/pushdown/key_plan.h"
 
+/* The values of a global entry's empty cell. */
+#define ENTRY_VERIFIED "\x01"
+#define ENTRY_UNVERIFIED "\x02"
+
 typedef struct EntryCodec EntryCodec;
 
 /* The keys of entries are without a local index's prefix. */

@@ -62,8 +62,8 @@ create_sorter(const PhxScanState *state)
 	TupleDesc descriptor = CreateTemplateTupleDesc(columns->natts + 1);
 	Sorter *sorter = palloc0(sizeof(Sorter));
 
-	for (AttrNumber attribute = 1; attribute <= columns->natts; attribute++)
-		TupleDescCopyEntry(descriptor, attribute, columns, attribute);
+	for (int i = 1; i <= columns->natts; i++)
+		TupleDescCopyEntry(descriptor, (AttrNumber) i, columns, (AttrNumber) i);
 	TupleDescInitEntry(descriptor, (AttrNumber) descriptor->natts, NULL, TIDOID, -1, 0);
 	sorter->input = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	sorter->ahead = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);

@@ -51,16 +51,6 @@ struct TableReader
 	Row cells_left;
 };
 
-/* A write relies on a cell's value, whether the foreign table shows it or not. */
-static Field *
-cell_value_field(const Layout *layout)
-{
-	Field *field = palloc0(sizeof(Field));
-
-	field->column = layout_column_of_role(layout, ROLE_CELL_VALUE);
-	return field;
-}
-
 TableReader *
 table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 {
@@ -85,8 +75,12 @@ table_reader_create(RemoteTable *table, const ReadPurpose *purpose)
 	reader->decoder = row_decoder_create(table->layout, fields, table->name);
 	reader->view = view_check_create(table);
 	reader->fields = reader->view ? list_concat(fields, table->view_filter->fields) : fields;
+
+	/* A write relies on a cell's value, whether the foreign table shows it or not. */
 	if (purpose->with_tokens && table->layout->by_cell)
-		reader->fields = lappend(list_copy(fields), cell_value_field(table->layout));
+		reader->fields =
+			lappend(list_copy(fields),
+					field_of_column(layout_column_of_role(table->layout, ROLE_CELL_VALUE)));
 	if (purpose->as_of > 0 && purpose->with_tokens)
 		refuse_write_to_the_past(table->name);
 	if (purpose->as_of > 0)

@@ -23,9 +23,6 @@
 /* A server shows each of a row's cells to each test of a guard. */
 #define MAX_GUARDED_CELLS 64
 
-/* As much as HBase allows between its own servers. */
-#define MAX_CLOCK_SKEW_MS 30000
-
 Batch *
 batch_create(Target *target)
 {
@@ -173,16 +170,6 @@ newest_time_under(const Row *stored, const Cell *change)
 	return newest;
 }
 
-static void
-await_time(int64 time)
-{
-	while (hbase_time_now() <= time)
-	{
-		CHECK_FOR_INTERRUPTS();
-		pg_usleep(1000);
-	}
-}
-
 /* A marker with a time of its own would hide whatever is written until then, by anyone. */
 static void
 refuse_future_marker(const Target *target, Bytes key, int64 time)
@@ -224,11 +211,11 @@ outdate_future_cells(const Target *target, Mutation *mutation, const Row *stored
 			refuse_future_marker(target, changes.key, newest);
 		else if (newest_in_row - now > MAX_CLOCK_SKEW_MS)
 		{
-			await_time(newest);
+			await_hbase_time(newest);
 			change->timestamp = Max(now, newest);
 		}
 		else if (newest_in_row > now && !layout_is_marker(target->layout, change))
-			await_time(newest_in_row);
+			await_hbase_time(newest_in_row);
 		mutation->cells_have_times = mutation->cells_have_times || change->timestamp != SERVER_TIME;
 	}
 	mutation->changes = changes;

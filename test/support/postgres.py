@@ -47,6 +47,10 @@ class Session:
             # The timeout turns a hang into a failed test.
             options="-c timezone=UTC -c datestyle=ISO -c statement_timeout=120s -c jit=off",
         )
+        self.notices: list[str | None] = []
+        self.connection.add_notice_handler(
+            lambda notice: self.notices.append(notice.message_primary)
+        )
         self.pid = self.connection.info.backend_pid
 
     def __enter__(self) -> Self:

@@ -5,7 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import BinaryIO, Literal, NamedTuple, Self
+from typing import Any, BinaryIO, Literal, NamedTuple, Self
 
 from support.cluster import Cluster
 
@@ -162,6 +162,7 @@ class Proxy:
 
     `before_write[n]` runs before the n-th write, counted from 0, goes to the server, and
     `after_write[n]` before its reply goes back. By raising HangUp they lose the one or the other.
+    `before_call` and `after_call` do the same for the next call of a method.
     """
 
     def __init__(self, cluster: Cluster) -> None:
@@ -174,6 +175,8 @@ class Proxy:
         self.writes: list[Write] = []
         self.before_write: dict[int, Callable[[], object]] = {}
         self.after_write: dict[int, Callable[[], object]] = {}
+        self.before_call: dict[str, Callable[[], object]] = {}
+        self.after_call: dict[str, Callable[[], object]] = {}
         self.reachable = True
         self._scanners: dict[bytes | None, Stage] = {}
         self._upstream = cluster.region_server_port
@@ -231,6 +234,7 @@ class Proxy:
                         number = len(self.writes) - 1
                         _run_hook(self.before_write, number)
                     self.requests.append(parsed := self._parse(request))
+                    _run_hook(self.before_call, parsed.method)
                     calls[_call_id(request)] = _Call(parsed, number)
                     self.most_in_flight = max(self.most_in_flight, _reads_among(calls))
                     server.sendall(framed(request))
@@ -249,6 +253,7 @@ class Proxy:
                     call = calls[_call_id(frame)]
                     if call.write_number is not None:
                         _run_hook(self.after_write, call.write_number)
+                    _run_hook(self.after_call, call.request.method)
                     answer = self._answer(frame, call.request)
                     del calls[_call_id(frame)]
                     client.sendall(answer)
@@ -288,8 +293,8 @@ class Proxy:
         return framed(frame)
 
 
-def _run_hook(hooks: dict[int, Callable[[], object]], number: int) -> None:
-    if hook := hooks.pop(number, None):
+def _run_hook(hooks: dict[Any, Callable[[], object]], occasion: int | str) -> None:
+    if hook := hooks.pop(occasion, None):
         hook()
 
 

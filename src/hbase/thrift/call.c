@@ -216,6 +216,7 @@ fail_link(GatewayClient *client, Link *link, const Failure *failure)
 	{
 		client->gateway = (client->gateway + 1) % client->base.config.seeds.count;
 		client->gateway_greeted = false;
+		client->last_failure = *failure;
 	}
 	close_link(link, failure);
 }
@@ -291,7 +292,7 @@ dispatch_call(GatewayClient *client, GatewayCall *call)
 	if (!client->gateway_greeted && call->scanner_link == NULL &&
 		strcmp(call->request.method, GREETING_METHOD) != 0)
 	{
-		fail_queued_call(call, FAILURE_RELOCATE, "A gateway has failed.");
+		fail_queued_call(call, FAILURE_RELOCATE, client->last_failure.text);
 		return false;
 	}
 	link = call->scanner_link ? call->scanner_link : find_link(client, call->request.mode);

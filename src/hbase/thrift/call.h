@@ -19,6 +19,7 @@ typedef struct GatewayClient
 	dlist_head queue; /* the calls that wait for a link */
 	int gateway;	  /* the seed that we use, or will try first */
 	bool gateway_greeted;
+	Failure last_failure; /* that made us turn to the next */
 } GatewayClient;
 
 /* A connection.  It carries one request at a time, and is reopened when needed. */

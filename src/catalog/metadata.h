@@ -1,0 +1,32 @@
+/*
+ * metadata.h
+ *		Changing Phoenix's catalog, through the coprocessor that guards it.
+ */
+#ifndef PHX_METADATA_H
+#define PHX_METADATA_H
+
+#include "src/base/row.h"
+#include "src/hbase/client.h"
+
+typedef enum CatalogAction
+{
+	CATALOG_CREATE,
+	CATALOG_ADD_COLUMNS,
+	CATALOG_SET_PROPERTIES,
+	CATALOG_DROP_COLUMNS,
+	CATALOG_DROP_TABLE,
+	CATALOG_DROP_INDEX,
+	CATALOG_SET_INDEX_STATE,
+} CatalogAction;
+
+typedef struct CatalogChange
+{
+	CatalogAction action;
+	const char *object; /* for messages */
+	List *rows;			/* of Row, the object's header first; one without cells is deleted */
+} CatalogChange;
+
+extern bool phoenix_change_catalog(HBaseClient *client, const char *catalog_table,
+								   const CatalogChange *change);
+
+#endif

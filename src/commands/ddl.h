@@ -1,0 +1,42 @@
+/*
+ * ddl.h
+ *		What the functions that change a remote table's structure share.
+ */
+#ifndef PHX_DDL_H
+#define PHX_DDL_H
+
+#include "utils/jsonb.h"
+#include "utils/relcache.h"
+
+#include "src/connection/connection.h"
+#include "src/encode/layout.h"
+#include "src/hbase/descriptor.h"
+
+/* One call of such a function. */
+typedef struct Ddl
+{
+	const char *function; /* such as "phx_drop_table()" */
+	const char *action;	  /* such as "drop" */
+	Relation relation;
+	Connection *connection;
+	HBaseClient *client;
+	bool is_plain;
+} Ddl;
+
+extern Ddl ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *action);
+extern void ddl_claim_table(const Ddl *ddl, const char *hbase_table);
+extern Datum ddl_end(const Ddl *ddl);
+extern List *ddl_split_keys(const Layout *layout, List *texts, Oid type, int32 typmod);
+extern void ddl_add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model);
+
+/* The lists are of strings, and the properties may be NULL.  These are in plain_ddl.c. */
+extern void plain_create_table(const Ddl *ddl, List *split_on, Jsonb *properties);
+extern void plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties);
+extern void plain_drop_table(const Ddl *ddl);
+
+/* phoenix_ddl.c and phoenix_alter.c */
+extern void phoenix_create_table(const Ddl *ddl, List *split_on, Jsonb *properties);
+extern void phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties);
+extern void phoenix_drop_table(const Ddl *ddl);
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * index_build.c
+ *		Having the region servers write the entries of a Phoenix index.
+ *
+ * A server replays each row's versions into the index, at their own times, so a build neither minds
+ * writers nor being repeated.  We list the keys first and ask for a stretch of them at a time: each
+ * request is then short, whatever the size of a region, and we can tell the progress.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "src/catalog/index_definition.h"
+#include "src/catalog/phoenix_table.h"
+#include "src/commands/index_build.h"
+#include "src/encode/conversion.h"
+#include "src/phoenix/expression.h"
+#include "src/phoenix/summaries.h"
+
+#define STRETCH_ROWS 10000
+#define MAX_REQUESTS 4
+#define NOTICE_INTERVAL_MS 5000
+
+static HBaseQuery *
+query_for_building(const Layout *layout, CatalogEntry *table, const CatalogEntry *index)
+{
+	HBaseQuery *query = palloc(sizeof(HBaseQuery));
+	Maintainer *maintainer = index_maintainer(layout, list_make1(table), index);
+	ServerAggregate count = {
+		expression_operation(OPERATION_COUNT, list_make1(expression_integer(1))), sizeof(int64)};
+
+	*query = (HBaseQuery){layout->hbase_table, .reads_all = true};
+	query->attributes = maintainers_attributes(
+		maintainers_pack(layout, cell_format_of(table), list_make1(maintainer)));
+	query_add_attribute(query, "_RebuildIndexes", bytes_of_string("\x01"));
+	query_add_attribute(query, "_IndexRebuildPaging", bytes_of_string("\x01"));
+	phoenix_aggregate(query, layout, NIL, list_make1(&count));
+	query->may_throw = false;
+	return query;
+}
+
+/* Takes up to STRETCH_ROWS keys from the start of the range, and ends the range after them. */
+static int
+find_stretch(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
+{
+	Reader *reader = reader_start(client, keys, key_ranges_of(*range), 1, NULL);
+	const Row *row = NULL;
+	int count = 0;
+
+	while (count < STRETCH_ROWS && (row = reader_next(reader)) != NULL)
+		count++;
+	range->stop = row ? key_successor(row->key) : NO_BYTES;
+	reader_end(reader);
+	return count;
+}
+
+/* For the rows that were written or deleted from this time on; with 0, for all. */
+void
+index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index, int64 since)
+{
+	const Layout *layout = lineage_layout(list_make1(table));
+	HBaseQuery *build = query_for_building(layout, table, index);
+	HBaseQuery keys = {layout->hbase_table,
+					   .without_values = true,
+					   .start_time = since,
+					   .in_order = true,
+					   .wanted_rows = STRETCH_ROWS,
+					   .unwanted_families = bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX)};
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw build", ALLOCSET_DEFAULT_SIZES);
+	int64 noticed_at = hbase_time_now();
+	StringInfoData next;
+	int64 done = 0;
+
+	query_read_raw(&keys);
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (!column_is_key(&layout->columns[i]))
+			query_add_family(build, layout->columns[i].family)->whole = true;
+	}
+	query_add_family(build, layout->empty_family)->whole = true;
+	build->start_time = since;
+	initStringInfo(&next);
+	do
+	{
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		KeyRange range = {bytes_copy(bytes_of_buffer(&next))};
+		int count = find_stretch(client, &keys, &range);
+		Reader *reader =
+			reader_start(client, build, &(KeyRanges){&range, count > 0, 1}, MAX_REQUESTS, NULL);
+
+		while (reader_next(reader))
+			continue;
+		reader_end(reader);
+		MemoryContextSwitchTo(caller);
+		resetStringInfo(&next);
+		append_bytes(&next, range.stop);
+		MemoryContextReset(scratch);
+
+		done += count;
+		if (since == 0 && (next.len == 0 || hbase_time_now() - noticed_at >= NOTICE_INTERVAL_MS))
+		{
+			ereport(NOTICE, errmsg("index \"%s\": " INT64_FORMAT " rows done",
+								   text_from_utf8(index->name.table), done));
+			noticed_at = hbase_time_now();
+		}
+	} while (next.len > 0);
+	MemoryContextDelete(scratch);
+}

@@ -1,0 +1,336 @@
+/*
+ * phoenix_alter.c
+ *		Adding and dropping the columns of a Phoenix table, and setting its properties.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "src/catalog/new_column.h"
+#include "src/catalog/phoenix_table.h"
+#include "src/catalog/retention.h"
+#include "src/commands/drop_cells.h"
+#include "src/commands/phoenix_object.h"
+#include "src/commands/properties.h"
+#include "src/hbase/region.h"
+#include "src/hbase/schema.h"
+#include "src/catalog/mutex.h"
+
+/* What is left to do to the table as it was last read. */
+typedef struct Alteration
+{
+	PhoenixObject *table;
+	const Layout *layout;
+	List *added;   /* of LayoutColumn */
+	List *dropped; /* likewise, of the layout's */
+} Alteration;
+
+static void
+refuse(const PhoenixObject *table, int sqlstate, const char *reason)
+{
+	ereport(ERROR, errcode(sqlstate), errmsg("cannot alter Phoenix table \"%s\"", table->full_name),
+			errdetail("%s", reason));
+}
+
+/* By its name in the foreign table, or else in Phoenix, where it may be FAMILY.COLUMN.  Or NULL. */
+static const LayoutColumn *
+column_named(const RemoteTable *remote, const char *name)
+{
+	AttrNumber attribute = get_attnum(remote->relid, name);
+	const Field *field = attribute > 0 ? list_nth(remote->fields, attribute - 1) : NULL;
+	const LayoutColumn *column = field ? field->column : NULL;
+	bool ambiguous = false;
+	ListCell *lc;
+
+	foreach(lc, default_spellings(name))
+	{
+		char *spelling = lfirst(lc);
+		char *dot = strchr(spelling, '.');
+
+		if (column == NULL)
+			column = layout_find_column(remote->layout, NULL, spelling, &ambiguous);
+		if (column == NULL && dot)
+			column = layout_find_column(remote->layout, pnstrdup(spelling, dot - spelling), dot + 1,
+										&ambiguous);
+	}
+	if (ambiguous)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+				errmsg("several families have a column \"%s\"", name),
+				errhint("Write it as family.column."));
+	return column;
+}
+
+/* As the foreign table has it.  The entry's columns are in step with the layout's. */
+static const RemoteTable *
+remote_table_in_step(PhoenixObject *table)
+{
+	const RemoteTable *remote;
+
+	object_require_table(table);
+	remote_table_forget_all();
+	remote = remote_table_get(RelationGetRelid(table->ddl->relation), GetUserId());
+	if (!layout_extends(remote->layout, object_require_table(table)) ||
+		remote->layout->ncolumns != list_length(table->entry->columns))
+		refuse(table, ERRCODE_T_R_SERIALIZATION_FAILURE, "Another client is changing it.");
+	return remote;
+}
+
+static bool
+is_listed(List *names, const char *name)
+{
+	ListCell *lc;
+
+	foreach(lc, names)
+	{
+		if (pg_strcasecmp(lfirst(lc), name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static Alteration
+plan_alteration(PhoenixObject *table, List *drop_columns, bool is_first)
+{
+	const RemoteTable *remote = remote_table_in_step(table);
+	Relation relation = table->ddl->relation;
+	Alteration plan = {table, remote->layout};
+	ListCell *lc;
+
+	foreach(lc, drop_columns)
+	{
+		const LayoutColumn *column = column_named(remote, lfirst(lc));
+
+		if (column)
+			plan.dropped = list_append_unique_ptr(plan.dropped, (void *) column);
+		else if (is_first)
+			ereport(NOTICE, errmsg("Phoenix table \"%s\" has no column \"%s\", skipping",
+								   table->full_name, (char *) lfirst(lc)));
+	}
+	for (int i = 1; i <= RelationGetNumberOfAttributes(relation); i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i - 1);
+		LayoutColumn *column;
+		bool ambiguous;
+
+		if (attribute->attisdropped || table_column_of_attribute(remote, attribute, &ambiguous))
+			continue;
+		column = new_column(relation, attribute->attnum, remote->layout->default_family_name);
+		if (!is_listed(drop_columns, NameStr(attribute->attname)) &&
+			!is_listed(drop_columns, column->name) &&
+			!is_listed(drop_columns, psprintf("%s.%s", column->family_name, column->name)))
+			plan.added = lappend(plan.added, column);
+	}
+	return plan;
+}
+
+static bool
+index_uses(const CatalogEntry *index, const LayoutColumn *column)
+{
+	Bytes copy = name_to_utf8(psprintf("%s:%s", column->family_name, column->name));
+	const char *name = bytes_to_string(name_to_utf8(column->name));
+	ListCell *lc;
+
+	foreach(lc, index->columns)
+	{
+		const CatalogColumn *part = lfirst(lc);
+		const char *part_name = bytes_to_string(part->name);
+
+		/* An expression is named after its text. */
+		if (bytes_equal(part->name, copy) || (strpbrk(part_name, "( ") && strstr(part_name, name)))
+			return true;
+	}
+	return strstr(bytes_to_string(catalog_bytes(index->header, "INDEX_WHERE")), name) != NULL;
+}
+
+/* Phoenix would silently drop the indexes that need the column, those of views too. */
+static void
+check_drop(const Alteration *plan, const LayoutColumn *column)
+{
+	const PhoenixObject *table = plan->table;
+	ListCell *lc;
+
+	if (column_is_key(column))
+		refuse(table, ERRCODE_INVALID_TABLE_DEFINITION,
+			   psprintf("Column \"%s\" is part of the key.", column->name));
+	if (catalog_byte(table->entry->header, "APPEND_ONLY_SCHEMA"))
+		refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "It has APPEND_ONLY_SCHEMA.");
+	if (catalog_list_children(table->catalog, table->name, 1,
+							  catalog_children_witness(table->catalog)) != NIL)
+		refuse(table, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+			   "It has views, which would lose the column too.");
+	foreach(lc, table->entry->indexes)
+	{
+		PhoenixObject index = object_beside(table, text_from_utf8(*(Bytes *) lfirst(lc)), true);
+
+		if (index.entry && index_uses(index.entry, column))
+			refuse(table, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+				   psprintf("Index \"%s\" needs column \"%s\".", index.full_name, column->name));
+	}
+}
+
+/* Each row's empty cell must be in the family of the first column that has one. */
+static void
+check_first_family(const Alteration *plan, List *columns)
+{
+	Bytes first = name_to_utf8(plan->layout->default_family_name);
+
+	for (int i = list_length(columns) - 1; i >= 0; i--)
+	{
+		if (!column_is_key(list_nth(columns, i)))
+			first = ((const LayoutColumn *) list_nth(columns, i))->family;
+	}
+	if (!bytes_equal(first, plan->layout->empty_family))
+		refuse(plan->table, ERRCODE_FEATURE_NOT_SUPPORTED,
+			   psprintf("Its first column outside the key must stay in family \"%s\", which has a "
+						"cell of every row.",
+						text_from_utf8(plan->layout->empty_family)));
+}
+
+static void
+check_alteration(const Alteration *plan)
+{
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, plan->dropped)
+		check_drop(plan, lfirst(lc));
+	for (int i = 0; i < plan->layout->ncolumns; i++)
+		columns = lappend(columns, &plan->layout->columns[i]);
+	new_columns_check(list_concat_copy(columns, plan->added), list_length(columns), false);
+	columns = list_concat(columns, plan->added);
+	check_first_family(plan, columns);
+	check_first_family(plan, list_difference_ptr(columns, plan->dropped));
+}
+
+/* An entry must last just as long as its row. */
+static void
+align_index_table(HBaseClient *client, const char *hbase_table, const TableDescriptor *data,
+				  const FamilyDescriptor *model)
+{
+	static const char *const shared[] = {"TTL", "KEEP_DELETED_CELLS", "REPLICATION_SCOPE"};
+	Bytes lookback = property_value(data->properties, LOOKBACK_PROPERTY);
+	TableDescriptor descriptor;
+	ListCell *lc;
+
+	if (!hbase_table_exists(client, hbase_table))
+		return;
+	descriptor = hbase_read_descriptor(client, hbase_table);
+	foreach(lc, descriptor.families)
+	{
+		FamilyDescriptor *family = lfirst(lc);
+
+		for (int i = 0; i < lengthof(shared); i++)
+		{
+			Bytes value = property_value(model->properties, shared[i]);
+
+			family->properties = property_set(family->properties, shared[i],
+											  value.len > 0 ? bytes_to_string(value) : NULL);
+		}
+	}
+	descriptor.properties = property_set(descriptor.properties, LOOKBACK_PROPERTY,
+										 lookback.len > 0 ? bytes_to_string(lookback) : NULL);
+	hbase_modify_table(client, hbase_table, &descriptor);
+}
+
+/* Returns the properties that belong in the catalog. */
+static List *
+alter_hbase_tables(const Alteration *plan, Jsonb *properties)
+{
+	const PhoenixObject *table = plan->table;
+	HBaseClient *client = table->ddl->client;
+	TableDescriptor descriptor = hbase_read_descriptor(client, table->hbase_table);
+	const FamilyDescriptor *model = descriptor_family(&descriptor, plan->layout->empty_family);
+	List *of_catalog;
+	ListCell *lc;
+
+	foreach(lc, plan->added)
+		ddl_add_family(&descriptor, ((const LayoutColumn *) lfirst(lc))->family, model);
+	of_catalog = properties_apply(properties, &descriptor, true);
+
+	/* All that can be refused is, before anything changes. */
+	object_set_properties(linitial(rows_to_add_columns(table->entry, plan->added)), of_catalog);
+	retention_modify_table(client, table->hbase_table, &descriptor, true);
+	if (properties == NULL || model == NULL)
+		return of_catalog;
+	foreach(lc, table->entry->indexes)
+	{
+		PhoenixObject index = object_beside(table, text_from_utf8(*(Bytes *) lfirst(lc)), true);
+
+		if (index.entry && catalog_byte(index.entry->header, "INDEX_TYPE") != INDEX_TYPE_LOCAL)
+			align_index_table(client, index.hbase_table, &descriptor, model);
+	}
+	align_index_table(client, view_index_table(table->hbase_table), &descriptor, model);
+	return of_catalog;
+}
+
+static bool
+add_columns(const Alteration *plan, List *properties)
+{
+	PhoenixObject *table = plan->table;
+	HBaseClient *client = table->ddl->client;
+	CatalogChange change = {plan->added ? CATALOG_ADD_COLUMNS : CATALOG_SET_PROPERTIES,
+							.rows = rows_to_add_columns(table->entry, plan->added)};
+	List *mutexes = list_make1(bytes_boxed(catalog_header_key(table->name)));
+	bool succeeded;
+	ListCell *lc;
+
+	object_set_properties(linitial(change.rows), properties);
+	foreach(lc, plan->added)
+	{
+		const LayoutColumn *column = lfirst(lc);
+		Bytes name = name_to_utf8(psprintf("%s.%s", column->family_name, column->name));
+
+		mutexes = lappend(mutexes, &catalog_deletion(table->name, name, NO_BYTES)->key);
+	}
+	if (!phoenix_mutexes_take(client, table->catalog->mutex_table, mutexes))
+		refuse(table, ERRCODE_LOCK_NOT_AVAILABLE,
+			   "Another client is adding columns or views to it.");
+	succeeded = object_change(table, &change);
+	phoenix_mutexes_release(client, table->catalog->mutex_table, mutexes);
+	return succeeded;
+}
+
+static void
+drop_columns_of(const Alteration *plan)
+{
+	PhoenixObject *table = plan->table;
+	CatalogChange change = {CATALOG_DROP_COLUMNS};
+	List *columns = NIL;
+	ListCell *lc;
+
+	foreach(lc, plan->dropped)
+		columns = lappend(
+			columns, list_nth(table->entry->columns,
+							  (int) ((const LayoutColumn *) lfirst(lc) - plan->layout->columns)));
+	change.rows = rows_to_drop_columns(table->entry, columns);
+	object_change(table, &change);
+}
+
+void
+phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
+{
+	PhoenixObject table = object_of_relation(ddl);
+	Alteration plan = plan_alteration(&table, drop_columns, true);
+	List *dropped = plan.dropped;
+	List *of_catalog;
+	ListCell *lc;
+
+	check_alteration(&plan);
+	of_catalog = alter_hbase_tables(&plan, properties);
+	while (plan.added != NIL || of_catalog != NIL || plan.dropped != NIL)
+	{
+		if (plan.added == NIL && of_catalog == NIL)
+			drop_columns_of(&plan);
+		else if (add_columns(&plan, of_catalog))
+			of_catalog = NIL;
+		plan = plan_alteration(&table, drop_columns, false);
+		check_alteration(&plan);
+	}
+	foreach(lc, dropped)
+	{
+		if (((const LayoutColumn *) lfirst(lc))->packed_slot == NOT_PACKED)
+			drop_cells(ddl->client, plan.layout, lfirst(lc));
+	}
+}

@@ -1,0 +1,26 @@
+"""What Phoenix's catalog and HBase's master say of a table, in a form that compares."""
+
+from support.agent import Agent
+
+# Times, a constraint's name, and a default that only a DROP COLUMN spells out.
+INCIDENTAL = {
+    b"LAST_DDL_TIMESTAMP",
+    b"SYNC_INDEX_CREATED_DATE",
+    b"PK_NAME",
+    b"CHANGE_DETECTION_ENABLED",
+}
+
+
+def catalog_rows(phoenix: Agent, schema: str, table: str) -> dict[tuple[bytes, bytes], bytes]:
+    header = f"\0{schema}\0{table}".encode()
+    return {
+        (cell.row.removeprefix(header), cell.qualifier): cell.value
+        for cell in phoenix.dump("SYSTEM.CATALOG")
+        if (cell.row + b"\0").startswith(header + b"\0") and cell.qualifier not in INCIDENTAL
+    }
+
+
+def descriptor(phoenix: Agent, table: str) -> tuple[str, list[str | None]]:
+    """The text without the table's name, and the keys at which its regions start."""
+    text = phoenix.hbase("describe", table)[0][0] or ""
+    return text.replace(table, ""), [start for _, start in phoenix.hbase("regions", table)]
