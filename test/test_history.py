@@ -158,7 +158,8 @@ def test_the_past_is_only_read(plain):
         ("now(), 'yesterday'", "22023"),
     ]:
         assert plain.failure(f"SELECT * FROM phx_changes('t', {window})").sqlstate == sqlstate
-    assert plain.value("SELECT count(*) FROM phx_changes('t', '-infinity')") == 2
+    assert plain.value(f"SELECT count(*) FROM phx_changes('t', '{then}')") == 1
+    assert plain.failure("SELECT * FROM phx_changes('t', 'yesterday')").sqlstate == "55000"
 
 
 def test_history_begins_when_it_is_turned_on(plain):
@@ -239,10 +240,11 @@ def test_the_manual_creates_a_table_and_keeps_a_copy(pg, scratch):
 
 
 def test_many_changes_take_little_memory(plain):
+    start = moment(plain)
     plain.run("SET phx_fdw.on_conflict = 'update'")
     for _ in range(2):
         plain.run("INSERT INTO t SELECT n, n, repeat('x', 1000) FROM generate_series(1, 25000) n")
     with Session(plain.database) as reader:
-        counts = "SELECT operation, count(*) FROM phx_changes('t', '-infinity') GROUP BY 1"
+        counts = f"SELECT operation, count(*) FROM phx_changes('t', '{start}') GROUP BY 1"
         assert dict(reader.rows(counts)) == {"insert": 25_000, "update": 25_000}
         assert reader.peak_megabytes() < 64

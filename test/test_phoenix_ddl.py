@@ -4,6 +4,7 @@ import json
 import threading
 
 import pytest
+from support.agent import Cell
 from support.catalog import catalog_rows, descriptor
 from support.postgres import Session
 from support.proxy import HangUp
@@ -153,6 +154,8 @@ def test_a_call_that_was_cut_short_can_be_repeated(proxy, pg, phoenix, scratch):
     for name, hooks in ("a", proxy.before_call), ("b", proxy.after_call):
         pg.run(f"ALTER FOREIGN TABLE t ADD {name} int")
         cut_short("SELECT phx_alter_table('t')", hooks, "ExecService")
+    phoenix.sql(f"CREATE VIEW {scratch}.V (x integer) AS SELECT * FROM {scratch}.T")
+    phoenix.sql(f"DROP VIEW {scratch}.V")
     proxy.after_call["ExecService"] = lose
     pg.run("ALTER FOREIGN TABLE t ADD c int; SELECT phx_alter_table('t')")
     phoenix.sql(f"ALTER TABLE {scratch}.T ADD d integer; CREATE INDEX i ON {scratch}.T (v)")
@@ -190,6 +193,32 @@ def test_a_drop_takes_nothing_unasked(pg, phoenix, scratch):
     assert "TTL => '1000" in descriptor(phoenix, f"{scratch}.I")[0]
     pg.run("SELECT phx_drop_table('t')")
     assert (phoenix.hbase("tables", scratch), catalog_rows(phoenix, scratch, "I")) == ([], {})
+
+
+def test_a_drop_is_not_misled_by_names(pg, phoenix, scratch):
+    table = f"{scratch}.T"
+    phoenix.sql(f"""
+        CREATE TABLE {table} (k integer not null primary key, price integer, price2 integer);
+        CREATE TABLE {scratch}."t" (k integer not null primary key)""")
+    define(pg, scratch, "k int", name="t")
+    assert pg.failure("SELECT phx_drop_table('t')").sqlstate == "42P09"
+    define(pg, "", "k int", f"table_name '{table}'", "dotted")
+    assert pg.failure("SELECT phx_drop_table('dotted')").sqlstate == "42P01"
+    define(pg, scratch, "k int, price int OPTIONS (column_name 'PRICE2')", "table_name 'T'", "v2")
+    for _ in range(2):
+        pg.run("SELECT phx_alter_table('v2', '{price}')")
+    phoenix.sql(f"UPSERT INTO {table} VALUES (1, 2)")
+    assert phoenix.sql(f"SELECT price FROM {table}") == [("2",)]
+
+    # Dropping a mapped view leaves Phoenix's coprocessors on another program's table.
+    kept = f"{scratch}.KEPT"
+    phoenix.hbase("create", kept, "0")
+    phoenix.put(kept, [Cell(b"k", "0", b"q", b"v")])
+    phoenix.sql(f"CREATE VIEW {kept} (k varchar primary key); DROP VIEW {kept}")
+    define(pg, scratch, name="kept")
+    assert pg.failure("SELECT phx_drop_table('kept')").sqlstate == "42P01"
+    assert pg.failure("SELECT phx_create_table('kept')").sqlstate == "42P07"
+    assert len(phoenix.dump(kept)) == 1
 
 
 def test_the_empty_cell_keeps_its_family(pg, scratch):

@@ -13,6 +13,7 @@
 #include "src/phoenix/attributes.h"
 #include "src/catalog/metadata.h"
 #include "src/catalog/metadata.pb-c.h"
+#include "src/catalog/mutex.h"
 
 #define MUTATE_PUT 2
 #define MUTATE_DELETE 3
@@ -143,20 +144,26 @@ has_succeeded(const CatalogChange *change, const Phoenix__ChangeResponse *respon
  * call.  The caller should then look again.  Raises the error for any other refusal.
  */
 bool
-phoenix_change_catalog(HBaseClient *client, const char *catalog_table, const CatalogChange *change)
+phoenix_change_catalog(const Catalog *catalog, const CatalogChange *change)
 {
-	EndpointCall call = {catalog_table, ((const Row *) linitial(change->rows))->key,
+	EndpointCall call = {catalog->entries_table, ((const Row *) linitial(change->rows))->key,
 						 "MetaDataService", methods[change->action], pack_request(change)};
-	const Phoenix__ChangeResponse *response =
-		protobuf_unpack(&phoenix__change_response__descriptor, hbase_call_endpoint(client, &call));
+	const Phoenix__ChangeResponse *response;
 
+	if (!phoenix_mutexes_take(catalog, change->mutexes))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("another client is adding columns or views to \"%s\"", change->object),
+				errhint("Call the function again."));
+	response = protobuf_unpack(&phoenix__change_response__descriptor,
+							   hbase_call_endpoint(catalog->client, &call));
+	phoenix_mutexes_release(catalog, change->mutexes);
 	if (response == NULL)
 		ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
 				errmsg("Phoenix's catalog sent a malformed reply"));
 	if (has_succeeded(change, response))
 		return true;
 	if (response->code == CODE_WRONG_REGION)
-		region_forget_table(client, catalog_table);
+		region_forget_table(catalog->client, call.table);
 	else if (!call.may_have_run && response->code != CODE_CHANGED_MEANWHILE &&
 			 response->code != CODE_NEWER_TABLE)
 		report_refusal(change, response);

@@ -5,8 +5,7 @@
 #ifndef PHX_METADATA_H
 #define PHX_METADATA_H
 
-#include "src/base/row.h"
-#include "src/hbase/client.h"
+#include "src/catalog/entry.h"
 
 typedef enum CatalogAction
 {
@@ -24,9 +23,9 @@ typedef struct CatalogChange
 	CatalogAction action;
 	const char *object; /* for messages */
 	List *rows;			/* of Row, the object's header first; one without cells is deleted */
+	List *mutexes;		/* of Bytes: the keys to hold meanwhile */
 } CatalogChange;
 
-extern bool phoenix_change_catalog(HBaseClient *client, const char *catalog_table,
-								   const CatalogChange *change);
+extern bool phoenix_change_catalog(const Catalog *catalog, const CatalogChange *change);
 
 #endif

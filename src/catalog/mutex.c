@@ -14,7 +14,7 @@
 #define OUR_VALUE "MUTEX_LOCKED by phx_fdw"
 
 static bool
-change_cell(HBaseClient *client, const char *mutex_table, Bytes key, Guard guard, CellKind kind)
+change_cell(const Catalog *catalog, Bytes key, Guard guard, CellKind kind)
 {
 	Cell ours = {bytes_of_string("0"), bytes_of_string("MUTEX_VALUE"), bytes_of_string(OUR_VALUE)};
 	Cell change = {ours.family, ours.qualifier, kind == CELL_VALUE ? ours.value : NO_BYTES,
@@ -23,22 +23,22 @@ change_cell(HBaseClient *client, const char *mutex_table, Bytes key, Guard guard
 		{key, &change, 1}, SERVER_TIME, .guard = guard, .expected = {key, &ours, 1}};
 	Mutation *mutations = &mutation;
 
-	writer_send(writer_create(client, mutex_table, 1), &mutations, 1);
+	writer_send(writer_create(catalog->client, catalog->mutex_table, 1), &mutations, 1);
 	return mutation.outcome == OUTCOME_APPLIED;
 }
 
 void
-phoenix_mutexes_release(HBaseClient *client, const char *mutex_table, List *keys)
+phoenix_mutexes_release(const Catalog *catalog, List *keys)
 {
 	ListCell *lc;
 
 	foreach(lc, keys)
-		change_cell(client, mutex_table, *(Bytes *) lfirst(lc), GUARD_CELLS, CELL_DELETED);
+		change_cell(catalog, *(Bytes *) lfirst(lc), GUARD_CELLS, CELL_DELETED);
 }
 
 /* All of the keys, which are Bytes, or none. */
 bool
-phoenix_mutexes_take(HBaseClient *client, const char *mutex_table, List *keys)
+phoenix_mutexes_take(const Catalog *catalog, List *keys)
 {
 	ListCell *lc;
 
@@ -46,10 +46,10 @@ phoenix_mutexes_take(HBaseClient *client, const char *mutex_table, List *keys)
 	{
 		Bytes key = *(Bytes *) lfirst(lc);
 
-		if (!change_cell(client, mutex_table, key, GUARD_ABSENT, CELL_VALUE) &&
-			!change_cell(client, mutex_table, key, GUARD_CELLS, CELL_VALUE))
+		if (!change_cell(catalog, key, GUARD_ABSENT, CELL_VALUE) &&
+			!change_cell(catalog, key, GUARD_CELLS, CELL_VALUE))
 		{
-			phoenix_mutexes_release(client, mutex_table, keys);
+			phoenix_mutexes_release(catalog, keys);
 			return false;
 		}
 	}

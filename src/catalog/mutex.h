@@ -5,9 +5,9 @@
 #ifndef PHX_MUTEX_H
 #define PHX_MUTEX_H
 
-#include "src/hbase/client.h"
+#include "src/catalog/entry.h"
 
-extern bool phoenix_mutexes_take(HBaseClient *client, const char *mutex_table, List *keys);
-extern void phoenix_mutexes_release(HBaseClient *client, const char *mutex_table, List *keys);
+extern bool phoenix_mutexes_take(const Catalog *catalog, List *keys);
+extern void phoenix_mutexes_release(const Catalog *catalog, List *keys);
 
 #endif

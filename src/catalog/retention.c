@@ -79,10 +79,24 @@ retention_earliest(const Retention *retention)
 }
 
 static void
+set_start(TableDescriptor *descriptor, int64 start)
+{
+	descriptor->properties = property_set(list_copy(descriptor->properties), HISTORY_START_PROPERTY,
+										  psprintf(INT64_FORMAT, start));
+}
+
+/* An earlier table of the same name had a past that the new one lacks. */
+void
+retention_note_creation(TableDescriptor *descriptor, bool is_phoenix)
+{
+	if (retention_of_descriptor(descriptor, is_phoenix).window > 0)
+		set_start(descriptor, hbase_time_now());
+}
+
+static void
 modify_with_start(HBaseClient *client, const char *table, TableDescriptor descriptor, int64 start)
 {
-	descriptor.properties = property_set(list_copy(descriptor.properties), HISTORY_START_PROPERTY,
-										 psprintf(INT64_FORMAT, start));
+	set_start(&descriptor, start);
 	hbase_modify_table(client, table, &descriptor);
 }
 
@@ -98,10 +112,15 @@ retention_modify_table(HBaseClient *client, const char *table, const TableDescri
 	Retention before = retention_of_descriptor(&old, is_phoenix);
 	int64 interim = before.window > 0 ? retention_earliest(&before) : START_UNSETTLED;
 	TableDescriptor settled = *wanted;
+	int64 window;
 
 	settled.properties = property_set(list_copy(wanted->properties), HISTORY_START_PROPERTY, NULL);
-	if (retention_of_descriptor(&settled, is_phoenix).window <= before.window)
+	window = retention_of_descriptor(&settled, is_phoenix).window;
+	if (window <= before.window)
 	{
+		/* The lookback age must hold before the families let go. */
+		if (window > 0 && window < before.window)
+			hbase_modify_table(client, table, &(TableDescriptor){NIL, wanted->properties});
 		hbase_modify_table(client, table, wanted);
 		return;
 	}

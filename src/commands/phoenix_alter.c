@@ -25,6 +25,7 @@ typedef struct Alteration
 	const Layout *layout;
 	List *added;   /* of LayoutColumn */
 	List *dropped; /* likewise, of the layout's */
+	List *swept;   /* likewise: those whose cells are to go */
 } Alteration;
 
 static void
@@ -34,17 +35,17 @@ refuse(const PhoenixObject *table, int sqlstate, const char *reason)
 			errdetail("%s", reason));
 }
 
-/* By its name in the foreign table, or else in Phoenix, where it may be FAMILY.COLUMN.  Or NULL. */
+/* That of the attribute, if there is one; or else by its name, which may be FAMILY.COLUMN. */
 static const LayoutColumn *
-column_named(const RemoteTable *remote, const char *name)
+column_named(const RemoteTable *remote, Form_pg_attribute attribute, const char *name)
 {
-	AttrNumber attribute = get_attnum(remote->relid, name);
-	const Field *field = attribute > 0 ? list_nth(remote->fields, attribute - 1) : NULL;
-	const LayoutColumn *column = field ? field->column : NULL;
+	const LayoutColumn *column = NULL;
 	bool ambiguous = false;
 	ListCell *lc;
 
-	foreach(lc, default_spellings(name))
+	if (attribute)
+		column = table_column_of_attribute(remote, attribute, &ambiguous);
+	foreach(lc, attribute ? NIL : default_spellings(name))
 	{
 		char *spelling = lfirst(lc);
 		char *dot = strchr(spelling, '.');
@@ -90,8 +91,36 @@ is_listed(List *names, const char *name)
 	return false;
 }
 
+static void
+plan_drop(Alteration *plan, const RemoteTable *remote, const char *name)
+{
+	Relation relation = plan->table->ddl->relation;
+	AttrNumber attribute = get_attnum(remote->relid, name);
+	const LayoutColumn *column = column_named(
+		remote, attribute > 0 ? TupleDescAttr(RelationGetDescr(relation), attribute - 1) : NULL,
+		name);
+
+	if (column)
+	{
+		plan->dropped = list_append_unique_ptr(plan->dropped, (void *) column);
+		plan->swept = lappend(plan->swept, (void *) column);
+		return;
+	}
+	ereport(NOTICE, errmsg("Phoenix table \"%s\" has no column \"%s\", skipping",
+						   plan->table->full_name, name));
+
+	/* An earlier call may have left cells, which a new column of that name would show. */
+	if (attribute > 0 && remote->layout->encoding_scheme == 0)
+	{
+		LayoutColumn *gone = new_column(relation, attribute, remote->layout->default_family_name);
+
+		gone->qualifier = name_to_utf8(gone->name);
+		plan->swept = lappend(plan->swept, gone);
+	}
+}
+
 static Alteration
-plan_alteration(PhoenixObject *table, List *drop_columns, bool is_first)
+plan_alteration(PhoenixObject *table, List *drop_columns)
 {
 	const RemoteTable *remote = remote_table_in_step(table);
 	Relation relation = table->ddl->relation;
@@ -99,18 +128,10 @@ plan_alteration(PhoenixObject *table, List *drop_columns, bool is_first)
 	ListCell *lc;
 
 	foreach(lc, drop_columns)
+		plan_drop(&plan, remote, lfirst(lc));
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
 	{
-		const LayoutColumn *column = column_named(remote, lfirst(lc));
-
-		if (column)
-			plan.dropped = list_append_unique_ptr(plan.dropped, (void *) column);
-		else if (is_first)
-			ereport(NOTICE, errmsg("Phoenix table \"%s\" has no column \"%s\", skipping",
-								   table->full_name, (char *) lfirst(lc)));
-	}
-	for (int i = 1; i <= RelationGetNumberOfAttributes(relation); i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i - 1);
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), i);
 		LayoutColumn *column;
 		bool ambiguous;
 
@@ -123,6 +144,32 @@ plan_alteration(PhoenixObject *table, List *drop_columns, bool is_first)
 			plan.added = lappend(plan.added, column);
 	}
 	return plan;
+}
+
+/* Names are not looked up again: with its column gone, one could stand for another. */
+static void
+catch_up(Alteration *plan)
+{
+	bool ambiguous;
+	ListCell *lc;
+
+	plan->layout = object_require_table(plan->table);
+	foreach(lc, plan->added)
+	{
+		const LayoutColumn *column = lfirst(lc);
+
+		if (layout_find_column(plan->layout, column->family_name, column->name, &ambiguous))
+			plan->added = foreach_delete_current(plan->added, lc);
+	}
+	foreach(lc, plan->dropped)
+	{
+		const LayoutColumn *column = lfirst(lc);
+
+		lfirst(lc) = (void *) layout_find_column(plan->layout, column->family_name, column->name,
+												 &ambiguous);
+		if (lfirst(lc) == NULL)
+			plan->dropped = foreach_delete_current(plan->dropped, lc);
+	}
 }
 
 static bool
@@ -156,8 +203,7 @@ check_drop(const Alteration *plan, const LayoutColumn *column)
 			   psprintf("Column \"%s\" is part of the key.", column->name));
 	if (catalog_byte(table->entry->header, "APPEND_ONLY_SCHEMA"))
 		refuse(table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "It has APPEND_ONLY_SCHEMA.");
-	if (catalog_list_children(table->catalog, table->name, 1,
-							  catalog_children_witness(table->catalog)) != NIL)
+	if (object_has_views(table))
 		refuse(table, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
 			   "It has views, which would lose the column too.");
 	foreach(lc, table->entry->indexes)
@@ -265,15 +311,19 @@ alter_hbase_tables(const Alteration *plan, Jsonb *properties)
 	return of_catalog;
 }
 
+static List *
+header_mutex(const PhoenixObject *table)
+{
+	return list_make1(bytes_boxed(catalog_header_key(table->name)));
+}
+
 static bool
 add_columns(const Alteration *plan, List *properties)
 {
 	PhoenixObject *table = plan->table;
-	HBaseClient *client = table->ddl->client;
 	CatalogChange change = {plan->added ? CATALOG_ADD_COLUMNS : CATALOG_SET_PROPERTIES,
-							.rows = rows_to_add_columns(table->entry, plan->added)};
-	List *mutexes = list_make1(bytes_boxed(catalog_header_key(table->name)));
-	bool succeeded;
+							.rows = rows_to_add_columns(table->entry, plan->added),
+							.mutexes = header_mutex(table)};
 	ListCell *lc;
 
 	object_set_properties(linitial(change.rows), properties);
@@ -282,14 +332,10 @@ add_columns(const Alteration *plan, List *properties)
 		const LayoutColumn *column = lfirst(lc);
 		Bytes name = name_to_utf8(psprintf("%s.%s", column->family_name, column->name));
 
-		mutexes = lappend(mutexes, &catalog_deletion(table->name, name, NO_BYTES)->key);
+		change.mutexes =
+			lappend(change.mutexes, &catalog_deletion(table->name, name, NO_BYTES)->key);
 	}
-	if (!phoenix_mutexes_take(client, table->catalog->mutex_table, mutexes))
-		refuse(table, ERRCODE_LOCK_NOT_AVAILABLE,
-			   "Another client is adding columns or views to it.");
-	succeeded = object_change(table, &change);
-	phoenix_mutexes_release(client, table->catalog->mutex_table, mutexes);
-	return succeeded;
+	return object_change(table, &change);
 }
 
 static void
@@ -312,8 +358,7 @@ void
 phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 {
 	PhoenixObject table = object_of_relation(ddl);
-	Alteration plan = plan_alteration(&table, drop_columns, true);
-	List *dropped = plan.dropped;
+	Alteration plan = plan_alteration(&table, drop_columns);
 	List *of_catalog;
 	ListCell *lc;
 
@@ -325,10 +370,13 @@ phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 			drop_columns_of(&plan);
 		else if (add_columns(&plan, of_catalog))
 			of_catalog = NIL;
-		plan = plan_alteration(&table, drop_columns, false);
+		catch_up(&plan);
 		check_alteration(&plan);
 	}
-	foreach(lc, dropped)
+
+	/* An earlier call may have been cut short while it held this. */
+	phoenix_mutexes_release(table.catalog, header_mutex(&table));
+	foreach(lc, plan.swept)
 	{
 		if (((const LayoutColumn *) lfirst(lc))->packed_slot == NOT_PACKED)
 			drop_cells(ddl->client, plan.layout, lfirst(lc));

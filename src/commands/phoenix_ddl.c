@@ -9,6 +9,7 @@
 
 #include "src/catalog/new_column.h"
 #include "src/catalog/phoenix_table.h"
+#include "src/catalog/retention.h"
 #include "src/commands/phoenix_object.h"
 #include "src/commands/properties.h"
 #include "src/connection/options.h"
@@ -17,12 +18,6 @@
 #include "src/phoenix/coprocessors.h"
 
 #define DEFAULT_ENCODED_BYTES 2
-
-static bool
-property_is(List *properties, const char *name, const char *value)
-{
-	return bytes_equal(property_value(properties, name), bytes_of_string(value));
-}
 
 /* As Phoenix does, we pack the cells of rows that never change. */
 static CellFormat
@@ -60,6 +55,7 @@ phoenix_create_table(const Ddl *ddl, List *split_on, Jsonb *properties)
 	if (descriptor.families == NIL)
 		ddl_add_family(&descriptor, bytes_of_string(DEFAULT_PHOENIX_FAMILY), NULL);
 	of_catalog = properties_apply(properties, &descriptor, true);
+	retention_note_creation(&descriptor, true);
 	entry.immutable = property_is(of_catalog, "IMMUTABLE_ROWS", "TRUE");
 	entry.format = choose_format(of_catalog, entry.immutable);
 	new_columns_check(entry.columns, 0, entry.immutable);
@@ -102,6 +98,12 @@ phoenix_drop_table(const Ddl *ddl)
 	else
 	{
 		object_require_table(&table);
+		if (object_has_views(&table))
+			ereport(
+				ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg("cannot drop Phoenix table \"%s\", because it has views", table.full_name),
+				errhint("Drop them in Phoenix first."));
+		object_doom(&table);
 		object_drop(&table, CATALOG_DROP_TABLE,
 					list_make1(catalog_deletion(table.name, NO_BYTES, NO_BYTES)));
 	}

@@ -196,6 +196,8 @@ is_unfinished(const PhoenixObject *index, const PhoenixObject *table, List *colu
 
 	if (!is_index_of(index, table) ||
 		catalog_byte(index->entry->header, "INDEX_STATE") != INDEX_STATE_BUILDING ||
+		catalog_byte(index->entry->header, "INDEX_TYPE") != INDEX_TYPE_GLOBAL ||
+		catalog_bytes(index->entry->header, "INDEX_WHERE").len > 0 ||
 		list_length(index->entry->columns) != list_length(columns))
 		return false;
 	forboth(stored, index->entry->columns, wanted, columns)

@@ -20,6 +20,7 @@
 #include "src/phoenix/coprocessors.h"
 #include "src/phoenix/summaries.h"
 
+#define DOOMED_PROPERTY "phx_fdw.dropping"
 #define MAX_TRIES 10
 #define MAX_NAME_BYTES 200
 
@@ -52,13 +53,22 @@ object_beside(const PhoenixObject *table, const char *name, bool is_exact)
 {
 	List *spellings = is_exact ? list_make1(pstrdup(name)) : default_spellings(name);
 	PhoenixObject object = {table->ddl, table->catalog, table->name};
+	PhoenixObject other = object;
 
-	for (int i = 0; i < 2 * list_length(spellings) - 1 && object.entry == NULL; i++)
-	{
-		object.name.table = name_to_utf8(list_nth(spellings, i % list_length(spellings)));
-		read_entry(&object);
-	}
-	return object;
+	object.name.table = name_to_utf8(linitial(spellings));
+	read_entry(&object);
+	if (list_length(spellings) == 1)
+		return object;
+	other.name.table = name_to_utf8(lsecond(spellings));
+	read_entry(&other);
+
+	/* A drop that is called again would take the second. */
+	if (object.entry && other.entry)
+		ereport(
+			ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+			errmsg("Phoenix has both \"%s\" and \"%s\"", object.full_name, other.full_name),
+			errhint("Write the name in upper case, or give a table's in the option table_name."));
+	return other.entry ? other : object;
 }
 
 /* The one that the foreign table names.  It need not exist. */
@@ -107,29 +117,13 @@ object_change(PhoenixObject *object, CatalogChange *change)
 	bool succeeded;
 
 	change->object = object->full_name;
-	succeeded = phoenix_change_catalog(object->ddl->client, object->catalog->entries_table, change);
+	succeeded = phoenix_change_catalog(object->catalog, change);
 	if (++object->tries > MAX_TRIES)
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("another client keeps changing \"%s\"", object->full_name),
 				errhint("Call the function again."));
 	read_entry(object);
 	return succeeded;
-}
-
-/* Whether its HBase table exists, and is Phoenix's kind: an index on "data_table" if that is given.
- */
-bool
-object_is_leftover(const PhoenixObject *object, const char *data_table)
-{
-	HBaseClient *client = object->ddl->client;
-	TableDescriptor descriptor;
-
-	if (object->entry || !hbase_table_exists(client, object->hbase_table))
-		return false;
-	descriptor = hbase_read_descriptor(client, object->hbase_table);
-	return phoenix_can_summarize(descriptor_coprocessors(&descriptor)) &&
-		   bytes_equal(property_value(descriptor.properties, DATA_TABLE_PROPERTY),
-					   bytes_of_string(data_table ? data_table : ""));
 }
 
 static bool
@@ -143,21 +137,64 @@ is_empty(HBaseClient *client, const char *hbase_table)
 	return !found;
 }
 
-static void
-check_name(const PhoenixObject *object, Bytes part)
+static bool
+is_plain_word(Bytes word)
 {
-	const char *text = bytes_to_string(part);
+	return word.len <= MAX_NAME_BYTES && !bytes_has_prefix(word, bytes_of_string("-")) &&
+		   strspn(bytes_to_string(word),
+				  "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") == word.len;
+}
 
-	if (part.len > MAX_NAME_BYTES || text[0] == '-' || object->name.table.len == 0 ||
-		object->name.table.data[0] == '_' ||
-		strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") < part.len)
-		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
-				errmsg("\"%s\" cannot be the name of a table or an index in Phoenix",
-					   object->full_name),
-				errdetail("It has up to %d ASCII letters, digits, '_' and '-', and starts with a "
-						  "letter or a digit.",
-						  MAX_NAME_BYTES),
-				errhint("A table's schema goes in the option schema_name."));
+/* With a dot or a colon, a name could lead to another object's HBase table. */
+static bool
+has_safe_name(const PhoenixObject *object)
+{
+	Bytes table = object->name.table;
+
+	return is_plain_word(object->name.schema) && is_plain_word(table) && table.len > 0 &&
+		   table.data[0] != '_';
+}
+
+/*
+ * Whether it has no entry, but an HBase table that nobody can miss: an index on "data_table" if
+ * that is given, or else a table of Phoenix's that is empty or that we had begun to drop.
+ */
+bool
+object_is_leftover(const PhoenixObject *object, const char *data_table)
+{
+	HBaseClient *client = object->ddl->client;
+	TableDescriptor descriptor;
+
+	if (object->entry || !has_safe_name(object) || !hbase_table_exists(client, object->hbase_table))
+		return false;
+	descriptor = hbase_read_descriptor(client, object->hbase_table);
+	if (!phoenix_can_summarize(descriptor_coprocessors(&descriptor)) ||
+		!property_is(descriptor.properties, DATA_TABLE_PROPERTY, data_table ? data_table : ""))
+		return false;
+	return data_table || property_is(descriptor.properties, DOOMED_PROPERTY, object->hbase_table) ||
+		   is_empty(client, object->hbase_table);
+}
+
+/* Lets a later call know that the table's rows are to go.  A copy of it has another name. */
+void
+object_doom(const PhoenixObject *table)
+{
+	HBaseClient *client = table->ddl->client;
+	TableDescriptor descriptor;
+
+	if (!hbase_table_exists(client, table->hbase_table))
+		return;
+	descriptor = hbase_read_descriptor(client, table->hbase_table);
+	descriptor.properties =
+		property_set(descriptor.properties, DOOMED_PROPERTY, table->hbase_table);
+	hbase_modify_table(client, table->hbase_table, &descriptor);
+}
+
+bool
+object_has_views(const PhoenixObject *table)
+{
+	return catalog_list_children(table->catalog, table->name, 1,
+								 catalog_children_witness(table->catalog)) != NIL;
 }
 
 static void
@@ -165,8 +202,14 @@ check_new_name(const PhoenixObject *object)
 {
 	Bytes schema = object->name.schema;
 
-	check_name(object, schema);
-	check_name(object, object->name.table);
+	if (!has_safe_name(object))
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("\"%s\" cannot be the name of a table or an index in Phoenix",
+					   object->full_name),
+				errdetail("It has up to %d ASCII letters, digits, '_' and '-', and starts with a "
+						  "letter or a digit.",
+						  MAX_NAME_BYTES),
+				errhint("A table's schema goes in the option schema_name."));
 	if (object->entry)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 				errmsg("Phoenix already has a table, view or index \"%s\"", object->full_name));
@@ -189,8 +232,7 @@ create_hbase_table(const PhoenixObject *object, const TableDescriptor *descripto
 	Failure refusal;
 
 	/* An index without an entry has missed writes, and what it has is of no use. */
-	if (object_is_leftover(object, data_table.len > 0 ? bytes_to_string(data_table) : NULL) &&
-		(data_table.len > 0 || is_empty(client, object->hbase_table)))
+	if (object_is_leftover(object, data_table.len > 0 ? bytes_to_string(data_table) : NULL))
 		hbase_drop_table(client, object->hbase_table);
 	if (hbase_create_table(client, object->hbase_table, descriptor, split_keys, &refusal))
 		return;

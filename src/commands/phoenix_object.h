@@ -28,6 +28,8 @@ extern bool object_change(PhoenixObject *object, CatalogChange *change);
 
 extern void object_create(PhoenixObject *object, const NewEntry *entry, List *rows,
 						  const TableDescriptor *descriptor, List *split_on);
+extern bool object_has_views(const PhoenixObject *table);
+extern void object_doom(const PhoenixObject *table);
 extern void object_drop(PhoenixObject *object, CatalogAction action, List *rows);
 extern void object_set_properties(Row *header, List *properties);
 extern bool object_is_leftover(const PhoenixObject *object, const char *data_table);

@@ -137,6 +137,7 @@ plain_create_table(const Ddl *ddl, List *split_on, Jsonb *properties)
 		layout = definition_layout(definition);
 	}
 	describe_layout(properties, layout, &descriptor);
+	retention_note_creation(&descriptor, false);
 	create_with_layout(&change, &descriptor,
 					   ddl_split_keys(layout, split_on, layout->key[0]->declared_type,
 									  layout->key[0]->declared_typmod),

@@ -33,6 +33,12 @@ property_value(List *properties, const char *name)
 	return NO_BYTES;
 }
 
+bool
+property_is(List *properties, const char *name, const char *value)
+{
+	return bytes_equal(property_value(properties, name), bytes_of_string(value));
+}
+
 int64
 property_number(List *properties, const char *name, int64 if_unset)
 {

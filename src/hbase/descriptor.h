@@ -34,6 +34,7 @@ typedef struct TableDescriptor
 
 extern Property *make_property(Bytes name, Bytes value);
 extern Bytes property_value(List *properties, const char *name);
+extern bool property_is(List *properties, const char *name, const char *value);
 extern int64 property_number(List *properties, const char *name, int64 if_unset);
 extern bool properties_equal(List *a, List *b);
 extern List *property_set(List *properties, const char *name, const char *value);

@@ -234,9 +234,6 @@ start_next_pass(TableReader *reader)
 
 	end_pass(reader);
 
-	/* This comes after the last pass too, since a window of history moves on while we read. */
-	if (plan && reader->purpose.as_of > 0)
-		retention_require(&reader->retention, reader->table, reader->purpose.as_of);
 	if (plan == NULL || pass >= list_length(plan->passes) + (plan->pending_pass != NULL))
 		return false;
 	reader->next_pass++;
@@ -253,10 +250,19 @@ start_next_pass(TableReader *reader)
 	return true;
 }
 
+/* A window of history moves on while we read, so this follows each row, and the end. */
+static void
+check_history(const TableReader *reader)
+{
+	if (reader->purpose.as_of > 0)
+		retention_require(&reader->retention, reader->table, reader->purpose.as_of);
+}
+
 /* Queues the first requests, for the plan's row keys within the bounds. */
 void
 table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bounds)
 {
+	check_history(reader);
 	reader->plan = plan;
 	reader->bounds = bounds;
 	reader->next_pass = 0;
@@ -273,7 +279,10 @@ table_reader_start(TableReader *reader, const ReadPlan *plan)
 const Row *
 table_reader_next_summary(TableReader *reader)
 {
-	return merge_next(reader->rows);
+	const Row *row = merge_next(reader->rows);
+
+	check_history(reader);
+	return row;
 }
 
 bool
@@ -372,12 +381,14 @@ table_reader_next_row(TableReader *reader, Row *row)
 {
 	while (reader->table->layout->by_cell ? advance_by_cell(reader) : advance(reader))
 	{
+		check_history(reader);
 		*row = reader->current.image;
 		if (belongs_to_table(reader, row))
 			return true;
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(CurrentMemoryContext);
 	}
+	check_history(reader);
 	return false;
 }
 
