@@ -206,7 +206,6 @@ new_table_columns(Relation relation)
 	Bitmapset *in_key = NULL;
 	List *columns = NIL;
 	List *key = NIL;
-	int next = 0;
 	ListCell *lc;
 
 	if (names == NIL)
@@ -225,8 +224,11 @@ new_table_columns(Relation relation)
 	}
 	for (int i = 1; i <= RelationGetNumberOfAttributes(relation); i++)
 	{
-		if (bms_is_member(i, in_key))
-			columns = lappend(columns, list_nth(key, next++));
+		if (key != NIL && bms_is_member(i, in_key))
+		{
+			columns = lappend(columns, linitial(key));
+			key = list_delete_first(key);
+		}
 		else if (!TupleDescAttr(RelationGetDescr(relation), i - 1)->attisdropped)
 			columns =
 				lappend(columns, new_column(relation, (AttrNumber) i, DEFAULT_PHOENIX_FAMILY));

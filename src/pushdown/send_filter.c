@@ -46,8 +46,8 @@ expression_of_field(const Layout *layout, const Field *field)
 static Bytes *
 join_expressions(Operation operation, List *operands)
 {
-	return list_length(operands) == 1 ? linitial(operands)
-									  : expression_operation(operation, operands);
+	return operands && list_length(operands) == 1 ? linitial(operands)
+												  : expression_operation(operation, operands);
 }
 
 static Bytes *
