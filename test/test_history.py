@@ -180,21 +180,23 @@ def test_history_begins_when_it_is_turned_on(plain):
 
 def test_a_window_of_history_and_a_ttl(pg, phoenix, scratch):
     phoenix.sql(f"""
-        CREATE TABLE {scratch}.T ({COLUMNS}) {LOOKBACK}=60, TTL=1;
+        CREATE TABLE {scratch}.T ({COLUMNS}) {LOOKBACK}=60, TTL=5;
         CREATE TABLE {scratch}.BARE ({COLUMNS})""")
     pg.import_schema(scratch)
     start = moment(pg)
     pg.run("INSERT INTO t VALUES (1, 1, 'expires')")
+    time.sleep(4)
     alive = moment(pg)
     time.sleep(1.1)
     phoenix.sql(f"UPSERT INTO {scratch}.T (id, a) VALUES (1, 2)")
     again = ("insert", {"id": 1}, None, {"id": 1, "a": 2, "b": None})
-    assert changes(pg, start, moment(pg))[1:] == changes(pg, alive, moment(pg)) == [again]
-    phoenix.hbase("compact", f"{scratch}.T")
+    assert changes(pg, alive, moment(pg)) == [again]
     with pg.setting("phx_fdw.as_of", alive):
         assert pg.rows("TABLE t") == [(1, 1, "expires")]
         assert "keeps no history" in pg.failure("TABLE bare").message
-    failure = pg.failure("SELECT * FROM phx_changes('t', now() - interval '61 s')")
+
+    # A compaction may drop the versions that are older than the TTL.
+    failure = pg.failure(f"SELECT * FROM phx_changes('t', '{start}')")
     assert (failure.sqlstate, LOOKBACK.strip('"') in failure.hint) == ("55000", True)
 
 

@@ -251,6 +251,12 @@ def test_drift(pg, phoenix, scratch):
     pg.run("".join(statements))
     assert (pg.rows("TABLE t"), pg.rows("SELECT phx_drift('t')")) == ([("k", 1, "c", 7)], [])
 
+    # A name that has become ambiguous stays with the older column.
+    pg.run("ALTER FOREIGN TABLE t ALTER c OPTIONS (DROP family)")
+    phoenix.sql(f"ALTER TABLE {table} ADD x.c varchar")
+    pg.run("".join(pg.column("SELECT phx_drift('t')")))
+    assert pg.rows("SELECT c, x_c FROM t") == [("c", None)]
+
 
 def test_a_gateway_is_refused(cluster, pg, scratch):
     define(pg, scratch)

@@ -51,6 +51,15 @@ def test_as_phoenix_would_make_it(pg, phoenix, scratch):
     assert phoenix.hbase("tables", scratch) == [(f"{scratch}.I",), (table,)]
 
 
+def test_an_index_that_phoenix_would_misread_is_refused(pg, phoenix, scratch):
+    phoenix.sql(f"""CREATE IMMUTABLE TABLE {scratch}.T (k varchar primary key, v varchar,
+                        n integer default 3, b varbinary, o boolean)""")
+    pg.import_schema(scratch)
+    for arguments in "'n'", "'b'", "'o DESC'", "'v', 'n'":
+        assert pg.failure(f"SELECT phx_create_index('t', 'i', {arguments})").sqlstate == "0A000"
+    assert phoenix.hbase("tables", scratch) == [(f"{scratch}.T",)]
+
+
 @pytest.fixture
 def filled(pg, scratch):
     pg.run(f"""

@@ -45,7 +45,7 @@ static const struct
 	{CODE_NO_COLUMN, ERRCODE_UNDEFINED_COLUMN, "The column does not exist."},
 	{CODE_COLUMN_EXISTS, ERRCODE_DUPLICATE_COLUMN, "The column exists."},
 	{CODE_NOT_ALLOWED, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
-	 "A view depends on it, or its state does not allow the change."},
+	 "It has a view that is in the way, such as one with a like-named column of another type."},
 	{CODE_NO_PARENT, ERRCODE_UNDEFINED_TABLE, "Its table does not exist."},
 	{CODE_NO_SCHEMA, ERRCODE_UNDEFINED_SCHEMA, "Its schema does not exist."},
 	{CODE_TOO_MANY_INDEXES, ERRCODE_PROGRAM_LIMIT_EXCEEDED,

@@ -140,6 +140,12 @@ set_default(Relation relation, Form_pg_attribute attribute, LayoutColumn *column
 				errdetail("Phoenix has no literal for it."));
 }
 
+static void
+default_context(void *name)
+{
+	errcontext("default of column \"%s\"", (const char *) name);
+}
+
 /* As a column outside the key. */
 LayoutColumn *
 new_column(Relation relation, AttrNumber attribute, const char *default_family)
@@ -149,6 +155,7 @@ new_column(Relation relation, AttrNumber attribute, const char *default_family)
 	char *name = option_text(options, "column_name");
 	char *family = option_text(options, "family");
 	LayoutColumn *column = palloc(sizeof(LayoutColumn));
+	ErrorContextCallback context = {error_context_stack, default_context, NameStr(source->attname)};
 	ListCell *lc;
 
 	foreach(lc, options)
@@ -173,7 +180,9 @@ new_column(Relation relation, AttrNumber attribute, const char *default_family)
 	if (column->name[0] == '\0' || strcmp(column->name, "_0") == 0 ||
 		strcmp(column->name, "_SALT") == 0 || strlen(column->name) > UINT8_MAX)
 		refuse(column->name, "Its name is empty, too long, or one that Phoenix keeps for itself.");
+	error_context_stack = &context;
 	set_default(relation, source, column);
+	error_context_stack = context.previous;
 	return column;
 }
 

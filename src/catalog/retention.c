@@ -60,12 +60,18 @@ retention_of_descriptor(const TableDescriptor *descriptor, bool is_phoenix)
 	List *properties = list_concat_copy(descriptor->properties, descriptor->settings);
 	Retention retention = {KEPT_FOREVER, property_number(properties, HISTORY_START_PROPERTY, 0)};
 	int64 seconds = property_number(properties, LOOKBACK_PROPERTY, 0);
+	ListCell *lc;
 
 	retention.obstacle = descriptor_history_obstacle(descriptor);
 	if (retention.obstacle)
+	{
+		/* Phoenix ends the window at the TTL. */
+		foreach(lc, descriptor->families)
+			seconds = Min(seconds, family_ttl(lfirst(lc)));
 		retention.window = is_phoenix && phoenix_can_summarize(descriptor_coprocessors(descriptor))
 							   ? Min(Max(seconds, 0), PG_INT32_MAX) * 1000
 							   : 0;
+	}
 	if (retention.start == START_UNSETTLED)
 		return (Retention){.obstacle = "A call of phx_alter_table is under way, or was cut short."};
 	return retention;
@@ -122,6 +128,8 @@ retention_modify_table(HBaseClient *client, const char *table, const TableDescri
 		if (window > 0 && window < before.window)
 			hbase_modify_table(client, table, &(TableDescriptor){NIL, wanted->properties});
 		hbase_modify_table(client, table, wanted);
+		if (window == 0 && before.window > 0)
+			ereport(NOTICE, errmsg("HBase table \"%s\" no longer keeps history", table));
 		return;
 	}
 	modify_with_start(client, table, old, interim);
@@ -164,7 +172,8 @@ retention_require(const Retention *retention, const RemoteTable *table, int64 ti
 					   timestamptz_to_str(timestamp_of_hbase_time(earliest))),
 				earliest == retention->start
 					? errdetail("That is when the property HISTORY began to cover it.")
-					: errhint("For a longer past in future, raise the property HISTORY, which is "
-							  "Phoenix's " LOOKBACK_PROPERTY ", from " INT64_FORMAT ".",
+					: errhint("It keeps " INT64_FORMAT
+							  " s: the lesser of its TTL and its property HISTORY, which is "
+							  "Phoenix's " LOOKBACK_PROPERTY ".",
 							  retention->window / 1000));
 }

@@ -9,6 +9,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/jsonb.h"
 #include "utils/rel.h"
 #include "utils/tuplesort.h"
@@ -153,8 +154,12 @@ phx_changes(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = result_begin(fcinfo);
 	TupleTableSlot *slot = MakeSingleTupleTableSlot(result->setDesc, &TTSOpsMinimalTuple);
+	int guc_level = NewGUCNestLevel();
 	Collector collector;
 
+	/* Under other settings, a float might not read back the same. */
+	set_config_option("extra_float_digits", "3", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+					  0, false);
 	check_window(fcinfo);
 	collector = create_collector(PG_GETARG_OID(0), result->setDesc);
 	feed_changes(collector.reader, hbase_time_from(PG_GETARG_TIMESTAMPTZ(1)),
@@ -166,5 +171,6 @@ phx_changes(PG_FUNCTION_ARGS)
 		tuplestore_puttupleslot(result->setResult, slot);
 	}
 	tuplesort_end(collector.sorted);
+	AtEOXact_GUC(true, guc_level);
 	return (Datum) 0;
 }

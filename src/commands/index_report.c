@@ -11,6 +11,7 @@
 #include "src/commands/access.h"
 #include "src/commands/ddl.h"
 #include "src/commands/index_build.h"
+#include "src/commands/naming.h"
 #include "src/commands/result.h"
 #include "src/scan/index_audit.h"
 
@@ -137,7 +138,7 @@ index_to_verify(RemoteTable *table, const char *name)
 	if (table->connection->tenant_id || table->layout->view_sql)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("an index cannot be verified by a tenant, or through a view"));
-	foreach(spelling, default_spellings(name))
+	foreach(spelling, index_name_spellings(name))
 	{
 		foreach(lc, remote_table_indexes(table))
 		{
@@ -151,7 +152,7 @@ index_to_verify(RemoteTable *table, const char *name)
 		ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 		errmsg("foreign table \"%s\" has no index \"%s\" that can be verified", table->name, name),
 		errdetail("That is an active global index of plain columns, which queries can use."),
-		errhint("phx_indexes lists the table's indexes."));
+		errhint("phx_indexes tells the kind and the state of each index."));
 }
 
 Datum

@@ -8,6 +8,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/hsearch.h"
 
+#include "src/catalog/phoenix_table.h"
 #include "src/commands/naming.h"
 #include "src/encode/layout.h"
 
@@ -61,4 +62,15 @@ distinct_local_names(List *remote_names, bool for_columns)
 	}
 	hash_destroy(taken);
 	return names;
+}
+
+/* How Phoenix may spell the name that a function is given.  Double quotes make it exact. */
+List *
+index_name_spellings(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length > 2 && name[0] == '"' && name[length - 1] == '"'
+			   ? list_make1(pnstrdup(name + 1, length - 2))
+			   : default_spellings(name);
 }

@@ -8,5 +8,6 @@
 #include "nodes/pg_list.h"
 
 extern List *distinct_local_names(List *remote_names, bool for_columns);
+extern List *index_name_spellings(const char *name);
 
 #endif

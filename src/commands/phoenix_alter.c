@@ -208,7 +208,8 @@ check_drop(const Alteration *plan, const LayoutColumn *column)
 			   "It has views, which would lose the column too.");
 	foreach(lc, table->entry->indexes)
 	{
-		PhoenixObject index = object_beside(table, text_from_utf8(*(Bytes *) lfirst(lc)), true);
+		PhoenixObject index =
+			object_beside(table, list_make1(text_from_utf8(*(Bytes *) lfirst(lc))));
 
 		if (index.entry && index_uses(index.entry, column))
 			refuse(table, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
@@ -302,7 +303,8 @@ alter_hbase_tables(const Alteration *plan, Jsonb *properties)
 		return of_catalog;
 	foreach(lc, table->entry->indexes)
 	{
-		PhoenixObject index = object_beside(table, text_from_utf8(*(Bytes *) lfirst(lc)), true);
+		PhoenixObject index =
+			object_beside(table, list_make1(text_from_utf8(*(Bytes *) lfirst(lc))));
 
 		if (index.entry && catalog_byte(index.entry->header, "INDEX_TYPE") != INDEX_TYPE_LOCAL)
 			align_index_table(client, index.hbase_table, &descriptor, model);
@@ -363,6 +365,9 @@ phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 	ListCell *lc;
 
 	check_alteration(&plan);
+	foreach(lc, plan.added)
+		ereport(NOTICE, errmsg("adding column \"%s\" to Phoenix table \"%s\"",
+							   ((const LayoutColumn *) lfirst(lc))->name, table.full_name));
 	of_catalog = alter_hbase_tables(&plan, properties);
 	while (plan.added != NIL || of_catalog != NIL || plan.dropped != NIL)
 	{

@@ -14,7 +14,9 @@
 #include "src/catalog/new_column.h"
 #include "src/catalog/plain_table.h"
 #include "src/catalog/retention.h"
+#include "src/catalog/table_index.h"
 #include "src/commands/index_build.h"
+#include "src/commands/naming.h"
 #include "src/commands/phoenix_object.h"
 #include "src/connection/options.h"
 #include "src/hbase/schema.h"
@@ -48,7 +50,7 @@ begin_index_change(FunctionCallInfo fcinfo, const Ddl *ddl, PhoenixObject *index
 				errmsg("%s needs the index's name", ddl->function));
 	table = object_of_relation(ddl);
 	object_require_table(&table);
-	*index = object_beside(&table, text_to_cstring(PG_GETARG_TEXT_PP(1)), false);
+	*index = object_beside(&table, index_name_spellings(text_to_cstring(PG_GETARG_TEXT_PP(1))));
 	return table;
 }
 
@@ -152,8 +154,15 @@ index_columns(const PhoenixObject *table, List *indexed, List *included)
 	{
 		const LayoutColumn *source = source_named(remote, ((OrderedName *) lfirst(lc))->name);
 
-		if (!has_copy(columns, source))
-			columns = lappend(columns, copy_of(source));
+		if (has_copy(columns, source))
+			continue;
+		if (source->default_sql && source->packed_slot != NOT_PACKED)
+			refuse(
+				table,
+				psprintf(
+					"With packed cells, Phoenix would read the DEFAULT of column \"%s\" as NULL.",
+					source->name));
+		columns = lappend(columns, copy_of(source));
 	}
 	new_columns_check(columns, 0, layout->immutable);
 	return columns;
@@ -234,6 +243,24 @@ fill_index(const PhoenixObject *table, PhoenixObject *index, int64 cache_age)
 		continue;
 }
 
+static void
+warn_unless_readable(const PhoenixObject *index)
+{
+	ListCell *lc;
+
+	remote_table_forget_all();
+	foreach(lc, remote_table_indexes(
+					remote_table_get(RelationGetRelid(index->ddl->relation), GetUserId())))
+	{
+		if (strcmp(((const TableIndex *) lfirst(lc))->name, text_from_utf8(index->name.table)) == 0)
+			return;
+	}
+	ereport(WARNING, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("only Phoenix's own queries will use index \"%s\"", index->full_name),
+			errdetail(
+				"With these key columns, phx_fdw cannot be sure to find each row from its entry."));
+}
+
 Datum
 phx_create_index(PG_FUNCTION_ARGS)
 {
@@ -264,6 +291,7 @@ phx_create_index(PG_FUNCTION_ARGS)
 	if (!is_unfinished(&index, &table, entry.columns))
 		object_create(&index, &entry, rows_to_create(&entry), &descriptor, NIL);
 	fill_index(&table, &index, cache_age);
+	warn_unless_readable(&index);
 	return ddl_end(&ddl);
 }
 

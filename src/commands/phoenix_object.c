@@ -49,9 +49,8 @@ read_entry(PhoenixObject *object)
 
 /* Another of the same schema.  Where no spelling of the name exists, it gets the first. */
 PhoenixObject
-object_beside(const PhoenixObject *table, const char *name, bool is_exact)
+object_beside(const PhoenixObject *table, List *spellings)
 {
-	List *spellings = is_exact ? list_make1(pstrdup(name)) : default_spellings(name);
 	PhoenixObject object = {table->ddl, table->catalog, table->name};
 	PhoenixObject other = object;
 
@@ -64,10 +63,10 @@ object_beside(const PhoenixObject *table, const char *name, bool is_exact)
 
 	/* A drop that is called again would take the second. */
 	if (object.entry && other.entry)
-		ereport(
-			ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
-			errmsg("Phoenix has both \"%s\" and \"%s\"", object.full_name, other.full_name),
-			errhint("Write the name in upper case, or give a table's in the option table_name."));
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+				errmsg("Phoenix has both \"%s\" and \"%s\"", object.full_name, other.full_name),
+				errhint("Give a table's exact name in the option table_name, and an index's in "
+						"double quotes."));
 	return other.entry ? other : object;
 }
 
@@ -80,8 +79,9 @@ object_of_relation(const Ddl *ddl)
 	PhoenixObject object = {ddl, catalog_open(ddl->client)};
 
 	object.name.schema = name_to_utf8(option_text(options, "schema_name"));
-	object = object_beside(&object, exact ? exact : RelationGetRelationName(ddl->relation),
-						   exact != NULL);
+	object =
+		object_beside(&object, exact ? list_make1(exact)
+									 : default_spellings(RelationGetRelationName(ddl->relation)));
 	if (!hbase_has_endpoints(ddl->client))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot call %s on a Phoenix table through a Thrift gateway", ddl->function),
@@ -212,7 +212,11 @@ check_new_name(const PhoenixObject *object)
 				errhint("A table's schema goes in the option schema_name."));
 	if (object->entry)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
-				errmsg("Phoenix already has a table, view or index \"%s\"", object->full_name));
+				errmsg("Phoenix already has a table, view or index \"%s\"", object->full_name),
+				catalog_byte(object->entry->header, "INDEX_STATE") == INDEX_STATE_BUILDING
+					? errhint("It is an index that is not yet built. Repeat that call, or use "
+							  "phx_drop_index.")
+					: 0);
 	if (bytes_equal(schema, bytes_of_string("SYSTEM")) ||
 		bytes_equal(schema, bytes_of_string("hbase")))
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),

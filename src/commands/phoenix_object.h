@@ -21,7 +21,7 @@ typedef struct PhoenixObject
 } PhoenixObject;
 
 extern PhoenixObject object_of_relation(const Ddl *ddl);
-extern PhoenixObject object_beside(const PhoenixObject *table, const char *name, bool is_exact);
+extern PhoenixObject object_beside(const PhoenixObject *table, List *spellings);
 extern Layout *object_require_table(const PhoenixObject *table);
 extern bool object_in_namespace(const PhoenixObject *object);
 extern bool object_change(PhoenixObject *object, CatalogChange *change);

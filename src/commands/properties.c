@@ -116,8 +116,9 @@ checked_value(const PropertySpec *spec, const JsonbValue *json)
 		return text;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("invalid value for property \"%s\": \"%s\"", spec->name, text),
-			spec->choices
-				? errhint("Write one of %s.", spec->choices)
+			spec->choices ? errhint("Write one of %s.", spec->choices)
+			: spec->owner == OF_HISTORY
+				? errhint("Write a number of seconds, or FOREVER.")
 				: errhint("Write a whole number from " INT64_FORMAT " to " INT64_FORMAT ".",
 						  spec->min, spec->max));
 }
@@ -139,17 +140,21 @@ static void
 set_history(TableDescriptor *descriptor, int64 seconds, bool is_phoenix)
 {
 	bool is_window = seconds > 0 && seconds < FOREVER;
+	ListCell *lc;
 
 	if (is_window && !is_phoenix)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("property HISTORY of a plain table must be FOREVER or 0"),
 				errdetail("Only Phoenix's coprocessors can keep history for a limited time."));
-	if (seconds == FOREVER || descriptor_history_obstacle(descriptor) == NULL)
+	foreach(lc, descriptor->families)
 	{
-		set_in_families(descriptor->families, "VERSIONS",
-						psprintf("%d", seconds == FOREVER ? FOREVER : 1));
-		set_in_families(descriptor->families, "KEEP_DELETED_CELLS",
-						seconds == FOREVER ? "TRUE" : "FALSE");
+		List *family = list_make1(lfirst(lc));
+
+		if (seconds < FOREVER &&
+			property_number(((FamilyDescriptor *) lfirst(lc))->properties, "VERSIONS", 1) < FOREVER)
+			continue;
+		set_in_families(family, "VERSIONS", psprintf("%d", seconds == FOREVER ? FOREVER : 1));
+		set_in_families(family, "KEEP_DELETED_CELLS", seconds == FOREVER ? "TRUE" : "FALSE");
 	}
 	descriptor->properties = property_set(descriptor->properties, LOOKBACK_PROPERTY,
 										  is_window ? psprintf(INT64_FORMAT, seconds) : NULL);

@@ -7,8 +7,8 @@
 #include "src/encode/layout.h"
 
 /*
- * The column with exactly this name, or NULL.  With no family given, any will do, and *ambiguous
- * says whether several have the name.
+ * The column with exactly this name, or NULL.  With no family given, the first will do, and
+ * *ambiguous says whether several have the name.
  */
 const LayoutColumn *
 layout_find_column(const Layout *layout, const char *family_name, const char *name, bool *ambiguous)
@@ -32,7 +32,7 @@ layout_find_column(const Layout *layout, const char *family_name, const char *na
 			return column;
 		}
 		*ambiguous = found != NULL;
-		found = column;
+		found = found ? found : column;
 	}
 	return found;
 }
