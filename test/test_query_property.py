@@ -62,6 +62,7 @@ def test_answers_as_a_local_copy(shared_pg, tally, table):
         Trial(pg, table, tally, FEATURES).run(QUERIES, table.in_postgres())
 
 
+@pytest.mark.native
 def test_the_queries_used_every_feature(tally):
     if tally["tables"] < len(TABLES):
         pytest.skip("only some of the tables were tried")

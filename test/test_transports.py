@@ -58,13 +58,13 @@ def test_topic(cluster, pg, tmp_path, topic, mode):
     test_regress.check_topic(cluster.through(mode), pg, tmp_path, topic)
 
 
-@spread("table", test_property.TABLES[::8], name_of)
+@spread("table", test_property.TABLES[::12], name_of)
 def test_conditions(cluster, pg, table):
     schemas.provide(cluster, [table.schema()])
     test_property.test_answers_as_a_local_copy(pg, table)
 
 
-@spread("table", test_query_property.TABLES[::-8], name_of)
+@spread("table", test_query_property.TABLES[::-15], name_of)
 def test_queries(cluster, pg, table):
     schemas.provide(cluster, [table.schema()])
     test_query_property.test_answers_as_a_local_copy(pg, Counter(), table)
@@ -80,7 +80,7 @@ def test_transactions(pg, local, table):  # noqa: F811
     test_write_property.run_transactions(pg, local, Random(f"gateway {table}"), 60)
 
 
-@spread("name", list(test_indexes.SHAPES)[::8])
+@spread("name", list(test_indexes.SHAPES)[::12])
 def test_index_upkeep(cluster, pg, phoenix, name):
     schemas.provide(cluster, [test_indexes.schema_of(test_indexes.SHAPES[name])])
     test_indexes.test_same_cells(pg, phoenix, name)

@@ -100,11 +100,16 @@ grow_frame(Socket *sock, int needed)
 				 : needed <= REUSED_FRAME_SIZE ? REUSED_FRAME_SIZE
 											   : Min(2 * needed, MAX_FRAME_BYTES);
 
-	sock->frame = allocate_frame(sock->set, length);
+	if (sock->frame_length > REUSED_FRAME_SIZE)
+		sock->frame = repalloc(sock->frame, length);
+	else
+	{
+		sock->frame = allocate_frame(sock->set, length);
+		if (old.len > 0)
+			memcpy(sock->frame, old.data, old.len);
+		socket_set_free_frame(sock->set, old, true);
+	}
 	sock->frame_length = length;
-	if (old.len > 0)
-		memcpy(sock->frame, old.data, old.len);
-	socket_set_free_frame(sock->set, old, true);
 }
 
 /* For a frame whose end only its contents tell.  Sets *so_far to all that has arrived. */

@@ -123,7 +123,9 @@ class Session:
         self.run(f"ALTER SERVER hbase OPTIONS ({', '.join(changes)}, {listed(options)})")
 
     def connect_through(self, address: str) -> None:
-        self.run(f"ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '{address}')")
+        options = self.server_options().items()
+        kept = {name: value for name, value in options if not re.match("zookeeper|thrift", name)}
+        self.set_server_options(**kept, masters=address)
         self.run("SELECT phx_disconnect()")
 
     def import_schema(self, schema: str, server: str = "hbase", into: str = "public") -> None:

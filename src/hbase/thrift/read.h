@@ -9,7 +9,7 @@
 #include "src/hbase/thrift/rows.h"
 
 /* How many rows to ask for while none has shown how wide they are. */
-#define BLIND_SCAN_ROWS 64
+#define BLIND_SCAN_ROWS 32
 
 typedef struct GatewayRead
 {
