@@ -317,7 +317,7 @@ def test_damaged_replies_never_crash(shop_pg, relay):
 
 
 def test_memory_stays_flat(cluster, bank):
-    """A leak of one of the library's objects in each lookup would be 340 kB."""
+    """A leak of one of the library's objects in each lookup would be 200 kB."""
     loop = """DO $$ BEGIN FOR i IN 1..%d LOOP
                   PERFORM balance FROM accounts WHERE id = i %% 400;
                   IF i %% 20 = 0 THEN
@@ -326,5 +326,5 @@ def test_memory_stays_flat(cluster, bank):
     bank.set_server_options(**cluster.gateway())
     bank.run(loop % 500)
     before = bank.private_megabytes()
-    bank.run(loop % 5000)
-    assert bank.private_megabytes() - before < 0.25
+    bank.run(loop % 3000)
+    assert bank.private_megabytes() - before < 0.15

@@ -174,9 +174,10 @@ def test_tables_through_a_framed_gateway(plain_cluster, plain_pg, hbase, plain_n
     assert [
         name for name, value in properties.items() if f"{name} => '{value}" not in created
     ] == []
-    plain_pg.run("""SELECT phx_alter_table('t', NULL, '{"VERSIONS": 5}')""")
+    changes = json.dumps({"VERSIONS": 5, "DURABILITY": "SYNC_WAL"})
+    plain_pg.run(f"SELECT phx_alter_table('t', NULL, '{changes}')")
     pairs = r"'?[\w.-]+'? => '[^']*'"
-    expected = created.replace(" VERSIONS => '3'", " VERSIONS => '5'")
+    expected = created.replace(" VERSIONS => '3'", " VERSIONS => '5'").replace("ASYNC_", "SYNC_")
     assert sorted(re.findall(pairs, describe())) == sorted(re.findall(pairs, expected))
 
     # It would be lost if it were left out, and corrupted if it were sent.

@@ -142,17 +142,21 @@ trial_filter(const Mutation *mutation)
 void
 fill_trial(TGet *get, const Mutation *mutation, Bytes filter)
 {
-	const Cell *cell = &mutation->expected.cells[0];
-	TColumn *column;
+	const Row *expected = &mutation->expected;
 
 	get->row = request_bytes(mutation->changes.key);
 	get->cache_blocks = true;
 	if (filter.len > 0)
-	{
 		SET_OPTIONAL(get, filter, request_bytes(filter));
+
+	/* If no value is expected, it takes any other cell to show that the row is there. */
+	if (mutation->guard == GUARD_CELLS && row_count_markers(expected) == expected->ncells)
 		return;
+	for (int i = 0; i < expected->ncells; i++)
+	{
+		TColumn *column = request_append(get->columns, T_TYPE_COLUMN);
+
+		column->family = request_bytes(expected->cells[i].family);
+		SET_OPTIONAL(column, qualifier, request_bytes(expected->cells[i].qualifier));
 	}
-	column = request_append(get->columns, T_TYPE_COLUMN);
-	column->family = request_bytes(cell->family);
-	SET_OPTIONAL(column, qualifier, request_bytes(cell->qualifier));
 }

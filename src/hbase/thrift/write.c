@@ -106,8 +106,8 @@ plan_guarded_group(GatewayWrite *write, const char *table, Mutation **mutations,
 	for (int i = from; i < to; i++)
 	{
 		Bytes filter = trial_filter(mutations[i]);
-		int64 bytes = ROW_OVERHEAD + mutations[i]->changes.key.len +
-					  Max(filter.len, row_size(&mutations[i]->expected));
+		int64 bytes = ROW_OVERHEAD + mutations[i]->changes.key.len + filter.len +
+					  row_size(&mutations[i]->expected);
 
 		if (join_draft(write, &trial, i, bytes, T_TYPE_GETS_CALL))
 			T_GETS_CALL(trial.arguments)->table = table_name(table);
