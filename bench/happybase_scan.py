@@ -7,7 +7,7 @@ The values stay bytes: happybase knows nothing of Phoenix's types.
 import importlib
 import sys
 
-# Its default of 1,000 is slower.
+# About as many as phx_fdw asks for. The default is 1,000.
 BATCH_ROWS = 5000
 
 
