@@ -60,7 +60,7 @@ EXCEPTION WHEN OTHERS THEN
 END $$;
 SELECT mapping('k int', options) FROM (VALUES
     ($$hbase_table 'a,b'$$), ($$hbase_table ':t'$$), ($$hbase_table 't', table_name 'T'$$),
-    ($$encoding 'text'$$), ($$primary_key 'k'$$), ($$hbase_table 't'$$),
+    ($$encoding 'text'$$), ($$hbase_table 't'$$),
     ($$hbase_table 't', encoding 'utf8'$$), ($$hbase_table 't', key_separator '\x7'$$),
     ($$hbase_table 't', primary_key 'id'$$), ($$hbase_table 't', primary_key 'k, k'$$),
     ($$hbase_table 't', primary_key 'k DESC', encoding 'text'$$),

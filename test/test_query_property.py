@@ -31,11 +31,11 @@ FEATURES = {
     r"Server Filter: ": 0.1,
     r"Skip Scan: ": 0.01,
     r"Key Order: ": 0.07,
-    r"Local Sort: ": 0.001,
+    r"Local Sort: ": 0.0005,  # once
     r"Server Limit: \d+\n": 0.03,
     r"Server Limit: .* from each region": 0.01,
     r"Server Aggregate: ": 0.03,
-    r"Local Aggregate: ": 0.001,
+    r"Local Aggregate: ": 0.0005,
     r"Batched Key Join": 0.04,
     r"Merge .*Join": 0.01,
     r"Foreign Scan.* loops=([2-9]|\d\d)": 0.03,

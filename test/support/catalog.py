@@ -1,5 +1,7 @@
 """What Phoenix's catalog and HBase's master say of a table, in a form that compares."""
 
+import re
+
 from support.agent import Agent
 
 # Times, a constraint's name, and a default that only a DROP COLUMN spells out.
@@ -21,6 +23,9 @@ def catalog_rows(phoenix: Agent, schema: str, table: str) -> dict[tuple[bytes, b
 
 
 def descriptor(phoenix: Agent, table: str) -> tuple[str, list[str | None]]:
-    """The text without the table's name, and the keys at which its regions start."""
+    """The text without the table's name and our note, and the keys at which its regions start."""
     text = phoenix.hbase("describe", table)[0][0] or ""
+    text = re.sub(
+        r"'phx_fdw\.history_start' => '\d+', |, 'phx_fdw\.history_start' => '\d+'", "", text
+    )
     return text.replace(table, ""), [start for _, start in phoenix.hbase("regions", table)]
