@@ -3,6 +3,7 @@
 import pytest
 from support import schemas
 from support.cluster import running_cluster
+from support.postgres import new_database
 
 
 @pytest.fixture(scope="module")
@@ -59,3 +60,23 @@ def test_join_across_clusters(pg, shop):
     pg.import_schema(shop)
     query = "SELECT name, square FROM items JOIN numbers ON n = id ORDER BY id"
     assert pg.rows(query) == [("one", 1), ("two", 4), ("three", 9)]
+
+
+@pytest.mark.native
+def test_creating_a_table(mapped):
+    with new_database(mapped) as pg, mapped.agent() as phoenix:
+        pg.run("""CREATE FOREIGN TABLE made (k int, v text) SERVER hbase
+                      OPTIONS (schema_name 'T_NAMESPACES_NONE', primary_key 'k')""")
+        assert pg.failure("SELECT phx_create_table('made')").sqlstate == "3F000"
+        pg.run("ALTER FOREIGN TABLE made OPTIONS (SET schema_name 'T_NAMESPACES')")
+        pg.run("SELECT phx_create_table('made')")
+        try:
+            pg.run("ALTER FOREIGN TABLE made ADD n int; SELECT phx_alter_table('made')")
+            pg.run("INSERT INTO made VALUES (1, 'a', 2)")
+            pg.run("SELECT phx_create_index('made', 'made_v', 'v', 'n')")
+            query = "SELECT n FROM T_NAMESPACES.MADE WHERE v = 'a'"
+            assert "T_NAMESPACES:MADE_V" in phoenix.sql(f"EXPLAIN {query}")[0][0]
+            assert phoenix.sql(query) == [("2",)]
+        finally:
+            pg.run("SELECT phx_drop_table('made')")
+        assert phoenix.hbase("tables", "T_NAMESPACES:MADE") == []
