@@ -52,9 +52,8 @@ descriptor_history_obstacle(const TableDescriptor *descriptor)
 	return NULL;
 }
 
-/* Only Phoenix's compaction, in a table of its own, keeps cells for a time after they are outdated.
- */
-Retention
+/* Only Phoenix's compaction, in a table of its own, keeps outdated cells for a time. */
+static Retention
 retention_of_descriptor(const TableDescriptor *descriptor, bool is_phoenix)
 {
 	List *properties = list_concat_copy(descriptor->properties, descriptor->settings);
@@ -78,7 +77,7 @@ retention_of_descriptor(const TableDescriptor *descriptor, bool is_phoenix)
 }
 
 /* The first time at which the table can still be read as it was. */
-int64
+static int64
 retention_earliest(const Retention *retention)
 {
 	return Max(hbase_time_now() - retention->window, Max(retention->start, 0));

@@ -23,8 +23,6 @@ typedef struct Retention
 } Retention;
 
 extern const char *descriptor_history_obstacle(const TableDescriptor *descriptor);
-extern Retention retention_of_descriptor(const TableDescriptor *descriptor, bool is_phoenix);
-extern int64 retention_earliest(const Retention *retention);
 extern void retention_note_creation(TableDescriptor *descriptor, bool is_phoenix);
 extern void retention_modify_table(HBaseClient *client, const char *table,
 								   const TableDescriptor *wanted, bool is_phoenix);

@@ -13,8 +13,6 @@
 #include "src/encode/conversion.h"
 #include "src/encode/index_value.h"
 
-#define LOCAL_FAMILY_PREFIX "L#"
-
 static bool
 is_complete(const CatalogEntry *index)
 {
@@ -134,9 +132,10 @@ describe_index(const Layout *table, const CatalogEntry *entry)
 	{
 		index->layout->hbase_table = table->hbase_table;
 		index->layout->salt_buckets = 0;
-		if (!bytes_has_prefix(index->layout->empty_family, bytes_of_string(LOCAL_FAMILY_PREFIX)))
-			index->layout->empty_family = bytes_of_string(
-				psprintf(LOCAL_FAMILY_PREFIX "%s", bytes_to_string(index->layout->empty_family)));
+		if (!bytes_has_prefix(index->layout->empty_family,
+							  bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX)))
+			index->layout->empty_family = bytes_of_string(psprintf(
+				LOCAL_INDEX_FAMILY_PREFIX "%s", bytes_to_string(index->layout->empty_family)));
 	}
 	return leads_to_rows(index->layout, table) ? index : NULL;
 }

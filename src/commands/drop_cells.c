@@ -1,6 +1,6 @@
 /*
  * drop_cells.c
- *		Deleting what a plain table has stored for a column.
+ *		Deleting what a table has stored for a column.
  */
 #include "postgres.h"
 
@@ -50,23 +50,6 @@ deletion_of(const Layout *remaining, const LayoutColumn *column, const Row *row)
 	return mutation;
 }
 
-static void
-send_until_applied(Writer *writer, Mutation **mutations, int count)
-{
-	for (bool again = count > 0; again;)
-	{
-		writer_send(writer, mutations, count);
-		again = false;
-		for (int i = 0; i < count; i++)
-		{
-			if (mutations[i]->outcome == OUTCOME_APPLIED)
-				continue;
-			mutations[i]->outcome = OUTCOME_UNSENT;
-			again = true;
-		}
-	}
-}
-
 /* "remaining" is the layout without the column. */
 void
 drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *column)
@@ -97,7 +80,7 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 			mutations[count] = deletion_of(remaining, column, row);
 			count += mutations[count]->changes.ncells > 0;
 		}
-		send_until_applied(writer, mutations, count);
+		writer_send_until_applied(writer, mutations, count);
 		MemoryContextReset(batch);
 	} while (row != NULL);
 	MemoryContextSwitchTo(caller);

@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/catalog/mutex.h"
 #include "src/catalog/new_column.h"
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/retention.h"
@@ -16,7 +17,6 @@
 #include "src/commands/properties.h"
 #include "src/hbase/region.h"
 #include "src/hbase/schema.h"
-#include "src/catalog/mutex.h"
 
 /* What is left to do to the table as it was last read. */
 typedef struct Alteration
@@ -67,12 +67,12 @@ column_named(const RemoteTable *remote, Form_pg_attribute attribute, const char 
 static const RemoteTable *
 remote_table_in_step(PhoenixObject *table)
 {
+	const Layout *layout = object_require_table(table);
 	const RemoteTable *remote;
 
-	object_require_table(table);
 	remote_table_forget_all();
 	remote = remote_table_get(RelationGetRelid(table->ddl->relation), GetUserId());
-	if (!layout_extends(remote->layout, object_require_table(table)) ||
+	if (!layout_extends(remote->layout, layout) ||
 		remote->layout->ncolumns != list_length(table->entry->columns))
 		refuse(table, ERRCODE_T_R_SERIALIZATION_FAILURE, "Another client is changing it.");
 	return remote;
@@ -208,8 +208,7 @@ check_drop(const Alteration *plan, const LayoutColumn *column)
 			   "It has views, which would lose the column too.");
 	foreach(lc, table->entry->indexes)
 	{
-		PhoenixObject index =
-			object_beside(table, list_make1(text_from_utf8(*(Bytes *) lfirst(lc))));
+		PhoenixObject index = object_named(table, *(Bytes *) lfirst(lc));
 
 		if (index.entry && index_uses(index.entry, column))
 			refuse(table, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
@@ -257,7 +256,6 @@ align_index_table(HBaseClient *client, const char *hbase_table, const TableDescr
 				  const FamilyDescriptor *model)
 {
 	static const char *const shared[] = {"TTL", "KEEP_DELETED_CELLS", "REPLICATION_SCOPE"};
-	Bytes lookback = property_value(data->properties, LOOKBACK_PROPERTY);
 	TableDescriptor descriptor;
 	ListCell *lc;
 
@@ -269,15 +267,10 @@ align_index_table(HBaseClient *client, const char *hbase_table, const TableDescr
 		FamilyDescriptor *family = lfirst(lc);
 
 		for (int i = 0; i < lengthof(shared); i++)
-		{
-			Bytes value = property_value(model->properties, shared[i]);
-
-			family->properties = property_set(family->properties, shared[i],
-											  value.len > 0 ? bytes_to_string(value) : NULL);
-		}
+			family->properties = property_copy(family->properties, shared[i], model->properties);
 	}
-	descriptor.properties = property_set(descriptor.properties, LOOKBACK_PROPERTY,
-										 lookback.len > 0 ? bytes_to_string(lookback) : NULL);
+	descriptor.properties =
+		property_copy(descriptor.properties, LOOKBACK_PROPERTY, data->properties);
 	hbase_modify_table(client, hbase_table, &descriptor);
 }
 
@@ -303,8 +296,7 @@ alter_hbase_tables(const Alteration *plan, Jsonb *properties)
 		return of_catalog;
 	foreach(lc, table->entry->indexes)
 	{
-		PhoenixObject index =
-			object_beside(table, list_make1(text_from_utf8(*(Bytes *) lfirst(lc))));
+		PhoenixObject index = object_named(table, *(Bytes *) lfirst(lc));
 
 		if (index.entry && catalog_byte(index.entry->header, "INDEX_TYPE") != INDEX_TYPE_LOCAL)
 			align_index_table(client, index.hbase_table, &descriptor, model);

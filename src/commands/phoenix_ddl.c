@@ -109,8 +109,7 @@ phoenix_drop_table(const Ddl *ddl)
 	}
 	foreach(lc, indexes)
 	{
-		PhoenixObject index =
-			object_beside(&table, list_make1(text_from_utf8(*(Bytes *) lfirst(lc))));
+		PhoenixObject index = object_named(&table, *(Bytes *) lfirst(lc));
 
 		if (object_is_leftover(&index, hbase_table))
 			hbase_drop_table(ddl->client, index.hbase_table);

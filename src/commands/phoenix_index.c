@@ -174,7 +174,6 @@ index_descriptor(const PhoenixObject *table, const Layout *layout, List *columns
 	TableDescriptor data = hbase_read_descriptor(table->ddl->client, table->hbase_table);
 	TableDescriptor descriptor = {.properties = phoenix_table_properties(table->hbase_table)};
 	const FamilyDescriptor *model = descriptor_family(&data, layout->empty_family);
-	Bytes lookback = property_value(data.properties, LOOKBACK_PROPERTY);
 	ListCell *lc;
 
 	if (!phoenix_maintains_indexes(&data))
@@ -183,9 +182,8 @@ index_descriptor(const PhoenixObject *table, const Layout *layout, List *columns
 		ddl_add_family(&descriptor, ((const LayoutColumn *) lfirst(lc))->family, model);
 	if (descriptor.families == NIL)
 		ddl_add_family(&descriptor, bytes_of_string(DEFAULT_PHOENIX_FAMILY), model);
-	if (lookback.len > 0)
-		descriptor.properties =
-			property_set(descriptor.properties, LOOKBACK_PROPERTY, bytes_to_string(lookback));
+	descriptor.properties =
+		property_copy(descriptor.properties, LOOKBACK_PROPERTY, data.properties);
 	return descriptor;
 }
 

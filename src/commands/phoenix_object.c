@@ -47,19 +47,27 @@ read_entry(PhoenixObject *object)
 		object->hbase_table = bytes_to_string(catalog_full_name(name));
 }
 
-/* Another of the same schema.  Where no spelling of the name exists, it gets the first. */
+/* Another of the same schema, by the catalog's own bytes. */
+PhoenixObject
+object_named(const PhoenixObject *table, Bytes name)
+{
+	PhoenixObject object = {table->ddl, table->catalog, table->name};
+
+	object.name.table = name;
+	read_entry(&object);
+	return object;
+}
+
+/* Likewise, by a user's name.  Where no spelling of it exists, it gets the first. */
 PhoenixObject
 object_beside(const PhoenixObject *table, List *spellings)
 {
-	PhoenixObject object = {table->ddl, table->catalog, table->name};
-	PhoenixObject other = object;
+	PhoenixObject object = object_named(table, name_to_utf8(linitial(spellings)));
+	PhoenixObject other;
 
-	object.name.table = name_to_utf8(linitial(spellings));
-	read_entry(&object);
 	if (list_length(spellings) == 1)
 		return object;
-	other.name.table = name_to_utf8(lsecond(spellings));
-	read_entry(&other);
+	other = object_named(table, name_to_utf8(lsecond(spellings)));
 
 	/* A drop that is called again would take the second. */
 	if (object.entry && other.entry)
@@ -293,7 +301,7 @@ object_set_properties(Row *header, List *properties)
 		if (strcmp(name, "UPDATE_CACHE_FREQUENCY") == 0)
 			catalog_set_integer(header, name, property_number(properties, name, 0), sizeof(int64));
 		else if (strcmp(name, "DISABLE_WAL") == 0 || strcmp(name, "STORE_NULLS") == 0)
-			catalog_set_byte(header, name, bytes_equal(property->value, bytes_of_string("TRUE")));
+			catalog_set_byte(header, name, property_is(properties, name, "TRUE"));
 		else if (catalog_integer(header, "TABLE_SEQ_NUM") > 0)
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 					errmsg("property %s can be set only when a table is created", name));

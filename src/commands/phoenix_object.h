@@ -21,6 +21,7 @@ typedef struct PhoenixObject
 } PhoenixObject;
 
 extern PhoenixObject object_of_relation(const Ddl *ddl);
+extern PhoenixObject object_named(const PhoenixObject *table, Bytes name);
 extern PhoenixObject object_beside(const PhoenixObject *table, List *spellings);
 extern Layout *object_require_table(const PhoenixObject *table);
 extern bool object_in_namespace(const PhoenixObject *object);

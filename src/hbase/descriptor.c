@@ -77,6 +77,15 @@ property_set(List *properties, const char *name, const char *value)
 				 : properties;
 }
 
+/* Sets it as the source has it, or removes it. */
+List *
+property_copy(List *properties, const char *name, List *source)
+{
+	Bytes value = property_value(source, name);
+
+	return property_set(properties, name, value.len > 0 ? bytes_to_string(value) : NULL);
+}
+
 /* NULL if there is none. */
 FamilyDescriptor *
 descriptor_family(const TableDescriptor *descriptor, Bytes name)

@@ -38,6 +38,7 @@ extern bool property_is(List *properties, const char *name, const char *value);
 extern int64 property_number(List *properties, const char *name, int64 if_unset);
 extern bool properties_equal(List *a, List *b);
 extern List *property_set(List *properties, const char *name, const char *value);
+extern List *property_copy(List *properties, const char *name, List *source);
 
 extern FamilyDescriptor *descriptor_family(const TableDescriptor *descriptor, Bytes name);
 extern int64 family_ttl(const FamilyDescriptor *family);

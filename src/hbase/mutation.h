@@ -9,6 +9,10 @@
 
 #include "src/base/row.h"
 
+/* HBase's numbers for its two kinds, in protobuf. */
+#define MUTATE_PUT 2
+#define MUTATE_DELETE 3
+
 typedef enum Guard
 {
 	GUARD_NONE,

@@ -231,3 +231,21 @@ writer_send(Writer *writer, Mutation **mutations, int count)
 	}
 	MemoryContextSwitchTo(caller);
 }
+
+/* For mutations that have no guard, and can do no harm if they run twice. */
+void
+writer_send_until_applied(Writer *writer, Mutation **mutations, int count)
+{
+	for (bool again = count > 0; again;)
+	{
+		writer_send(writer, mutations, count);
+		again = false;
+		for (int i = 0; i < count; i++)
+		{
+			if (mutations[i]->outcome == OUTCOME_APPLIED)
+				continue;
+			mutations[i]->outcome = OUTCOME_UNSENT;
+			again = true;
+		}
+	}
+}

@@ -63,11 +63,7 @@ distrust_entry(const Auditor *auditor, const Row *entry, const Cell *mark)
 	Mutation mutation = {{entry->key, &cell, 1}, mark->timestamp};
 	Mutation *mutations = &mutation;
 
-	while (mutation.outcome != OUTCOME_APPLIED)
-	{
-		mutation.outcome = OUTCOME_UNSENT;
-		writer_send(auditor->writer, &mutations, 1);
-	}
+	writer_send_until_applied(auditor->writer, &mutations, 1);
 }
 
 /* The row is NULL if there is none. */

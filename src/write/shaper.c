@@ -243,7 +243,7 @@ check_values(const Shaper *shaper, const ColumnValue *values, bool is_new)
 static Bytes
 time_of_now(const LayoutColumn *column)
 {
-	int64 millis = (GetCurrentTimestamp() + EPOCH_GAP_MICROS) / 1000;
+	int64 millis = hbase_time_now();
 	StringInfoData stored;
 
 	initStringInfo(&stored);

@@ -11,8 +11,6 @@
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
 
-#define MUTATE_PUT 2
-#define MUTATE_DELETE 3
 #define DURABILITY_SKIP_WAL 1
 
 typedef struct Request
