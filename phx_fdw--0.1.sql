@@ -31,6 +31,9 @@ CREATE FUNCTION phx_create_index(regclass, name text, columns text, include text
 CREATE FUNCTION phx_drop_index(regclass, name text) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 
+CREATE FUNCTION phx_realign_index(regclass, name text) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
 CREATE FUNCTION phx_indexes(regclass)
     RETURNS TABLE (name text, kind text, columns text, include text, state text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;

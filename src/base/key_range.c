@@ -144,6 +144,19 @@ key_ranges_within(const KeyRanges *ranges, KeyRange bounds)
 	return within;
 }
 
+/* Adds what two normalized lists have in common. */
+void
+key_ranges_add_common(KeyRanges *ranges, const KeyRanges *a, const KeyRanges *b)
+{
+	for (int i = 0; i < b->count; i++)
+	{
+		KeyRanges part = key_ranges_within(a, b->items[i]);
+
+		for (int j = 0; j < part.count; j++)
+			key_ranges_add(ranges, part.items[j].start, part.items[j].stop);
+	}
+}
+
 /* The gaps between normalized ranges. */
 KeyRanges
 key_ranges_complement(const KeyRanges *ranges)

@@ -81,6 +81,7 @@ extern void key_ranges_normalize(KeyRanges *ranges);
 extern int key_ranges_search(const KeyRanges *ranges, Bytes key);
 extern bool key_ranges_contain(const KeyRanges *ranges, Bytes key);
 extern KeyRanges key_ranges_within(const KeyRanges *ranges, KeyRange bounds);
+extern void key_ranges_add_common(KeyRanges *ranges, const KeyRanges *a, const KeyRanges *b);
 extern KeyRanges key_ranges_complement(const KeyRanges *ranges);
 
 #endif

@@ -15,6 +15,7 @@
 
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/remote_table.h"
+#include "src/catalog/table_index.h"
 #include "src/connection/options.h"
 
 #define DEFAULT_MAX_REQUESTS 8
@@ -309,6 +310,7 @@ table_bind(RemoteTable *table)
 	else
 		bind_to_phoenix(table, options);
 	bind_fields(table, RelationGetDescr(relation));
+	table->indexes = colocated_indexes_bind(table->colocated, table->layout, table->fields);
 	table->view_filter = dialect_view_filter(table->layout);
 	relation_close(relation, NoLock);
 }

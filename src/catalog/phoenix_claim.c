@@ -94,26 +94,32 @@ follow_claim(Catalog *catalog, const CatalogEntry *entry, const char *hbase_tabl
 		upkeep->marker = empty_cell(layout);
 }
 
-/* As index_upkeep_load.  We keep no Phoenix index right here, so any is a reason to refuse. */
+/*
+ * As index_upkeep_load.  The first witness is of the stored layout and the co-located indexes.  We
+ * keep no Phoenix index right here, so any is a reason to refuse.
+ */
 IndexUpkeep *
 plain_upkeep_load(HBaseClient *client, const Layout *layout)
 {
 	IndexUpkeep *upkeep = palloc0(sizeof(IndexUpkeep));
 	Catalog *catalog = catalog_try_open(client);
+	StoredDefinition stored = definition_read(client, layout->hbase_table);
 	const CatalogEntry *entry;
 
+	upkeep->colocated = index_set_live(stored.indexes) ? stored.indexes : NULL;
+	upkeep->layout_edition = stored.edition;
 	if (layout->by_cell && layout_has_empty_cell(layout))
 		upkeep->marker = empty_cell(layout);
 	if (catalog == NULL)
 	{
-		upkeep->witnesses =
-			list_make2(await_table(CATALOG_TABLE), await_table(CATALOG_TABLE_IN_NAMESPACE));
+		upkeep->witnesses = list_make3(stored.witness, await_table(CATALOG_TABLE),
+									   await_table(CATALOG_TABLE_IN_NAMESPACE));
 		return upkeep;
 	}
 	if (is_shared_index_table(layout->hbase_table))
 		refuse(layout->hbase_table, "write to", "It holds the indexes of Phoenix's views.");
-	upkeep->witnesses = list_make1(catalog_entry_witness(catalog));
-	entry = find_claim(catalog, layout->hbase_table, linitial(upkeep->witnesses));
+	upkeep->witnesses = list_make2(stored.witness, catalog_entry_witness(catalog));
+	entry = find_claim(catalog, layout->hbase_table, lsecond(upkeep->witnesses));
 	if (entry)
 		follow_claim(catalog, entry, layout->hbase_table, upkeep);
 	catalog_close(catalog);

@@ -76,6 +76,9 @@ plain_table_bind(RemoteTable *table, Relation relation)
 	else if (stored.ruling)
 		in_force = definition_in_force(stored.ruling, local);
 	table->layout = definition_layout(in_force);
+	table->layout->has_hidden_families = stored.indexes != NULL;
+	table->layout_edition = stored.edition;
+	table->colocated = stored.indexes;
 	if (stored.ruling == NULL && !table->layout->by_cell)
 		check_families(table);
 

@@ -53,7 +53,7 @@ layout_options(Oid relid)
 {
 	List *options = GetForeignTable(relid)->options;
 	List *kept = NIL;
-	StringInfoData key;
+	List *key = option_ordered_names(options, "primary_key");
 	ListCell *lc;
 
 	foreach(lc, options)
@@ -63,16 +63,10 @@ layout_options(Oid relid)
 		if (option_shapes_layout(name))
 			kept = lappend(kept, lfirst(lc));
 	}
-	initStringInfo(&key);
-	foreach(lc, option_ordered_names(options, "primary_key"))
-	{
-		const OrderedName *part = lfirst(lc);
-
-		appendStringInfo(&key, "%s%s%s", key.len > 0 ? ", " : "",
-						 quote_identifier(name_in_layout(relid, part->name)),
-						 part->descending ? " DESC" : "");
-	}
-	return options_with(kept, "primary_key", key.len > 0 ? key.data : NULL);
+	foreach(lc, key)
+		((OrderedName *) lfirst(lc))->name =
+			name_in_layout(relid, ((OrderedName *) lfirst(lc))->name);
+	return options_with(kept, "primary_key", ordered_names_text(key));
 }
 
 /* It has a column for each attribute that is not dropped. */
@@ -179,27 +173,16 @@ definition_match_column(const TableDefinition *stored, const TableDefinition *lo
 	return NULL;
 }
 
-static bool
-same_place_and_form(const LayoutColumn *a, const LayoutColumn *b)
-{
-	return columns_stored_alike(a, b) && a->role == b->role && a->value_type == b->value_type &&
-		   a->type.pad == b->type.pad && a->type.holds_empty == b->type.holds_empty &&
-		   bytes_equal(a->family, b->family);
-}
-
 /* The first column that the two store differently, or -1. */
 static int
 first_difference(const Layout *a, const Layout *b)
 {
 	for (int i = 0; i < a->ncolumns; i++)
 	{
-		if (!same_place_and_form(&a->columns[i], &b->columns[i]))
+		if (!columns_mapped_alike(&a->columns[i], &b->columns[i]))
 			return i;
 	}
-	return a->salt_buckets == b->salt_buckets && a->is_delimited == b->is_delimited &&
-				   bytes_equal(a->key_separator, b->key_separator)
-			   ? -1
-			   : 0;
+	return keys_built_alike(a, b) ? -1 : 0;
 }
 
 /* Raises the error if the stored definition would come out differently with one of the options. */

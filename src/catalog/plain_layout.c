@@ -65,6 +65,11 @@ family_name_check(Bytes name)
 				errdetail("One has up to %d bytes, no ':', '/' or '\\', and no '.' at its start.",
 						  MAX_FAMILY_LENGTH),
 				errhint("The part of an HBase column's name after the colon is its qualifier."));
+	if (family_is_hidden(name))
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("\"%s\" cannot be the name of a column family", text_from_utf8(name)),
+				errdetail("Those that start with \"%s\" hold indexes and stamps.",
+						  HIDDEN_FAMILY_PREFIX));
 }
 
 /* Raises the error if the column has any option but these, which are separated by spaces. */

@@ -12,6 +12,9 @@
 /* Each namespace may have this table, with a row for each of its tables that we created. */
 #define LAYOUTS_TABLE "_phx_fdw_layouts"
 
+#define LAYOUT_QUALIFIER "layout"
+#define INDEXES_QUALIFIER "indexes"
+
 #define DEFAULT_PLAIN_FAMILY "0"
 
 typedef struct ColumnDefinition
@@ -57,13 +60,29 @@ typedef struct StoredDefinition
 	TableDefinition *definition; /* NULL if there is none */
 	TableDefinition *ruling; /* the same, unless it is by cell: that one only serves an import */
 	Bytes text;
+	uint64 edition;	   /* changes with the text, and when the table is made anew */
+	IndexSet *indexes; /* NULL if it never had any */
+	Bytes indexes_text;
 	Witness *witness;
 } StoredDefinition;
 
 extern StoredDefinition definition_read(HBaseClient *client, const char *hbase_table);
 extern StoredDefinition definition_read_text(HBaseClient *client, const char *hbase_table);
+extern void definition_replace(HBaseClient *client, const char *hbase_table, const char *qualifier,
+							   Bytes old, Bytes new);
+
+/* stored_json.c */
 extern Bytes definition_to_text(const TableDefinition *definition);
-extern void definition_replace(HBaseClient *client, const char *hbase_table, Bytes old, Bytes new);
+
+/* stored_indexes.c */
+#define MAX_COLOCATED_INDEXES 32
+#define MAX_INDEXED_COLUMNS 32
+
+extern const char *const index_state_names[];
+
+extern char *ordered_names_text(List *names);
+extern Bytes index_set_to_text(const IndexSet *set, const char *table_name);
+extern IndexSet *index_set_of_text(Bytes text, const char *hbase_table);
 
 /* phoenix_claim.c */
 extern IndexUpkeep *plain_upkeep_load(HBaseClient *client, const Layout *layout);

@@ -169,6 +169,21 @@ remote_table_refresh_with_indexes(RemoteTable *table)
 					false);
 }
 
+/* For planning, where an index that is missed or gone makes only a poor plan. */
+RemoteTable *
+remote_table_refresh_for_plan(RemoteTable *table)
+{
+	const Witness *witness = linitial(table->witnesses);
+
+	if (!table->layout->is_plain)
+		return table->index_witness ? remote_table_refresh_with_indexes(table) : table;
+
+	/* A second round trip would be much of what a query by an index takes. */
+	if (table->indexes != NIL && !witness_is_older(witness, READER_LEASE_MS))
+		return table;
+	return remote_table_refresh(table);
+}
+
 /* Those that it can be read through, as TableIndex, as they were last seen. */
 List *
 remote_table_indexes(RemoteTable *table)

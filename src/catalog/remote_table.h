@@ -45,8 +45,10 @@ typedef struct RemoteTable
 
 	/* One Field for each attribute; NULL where it is dropped or fits no remote column. */
 	List *fields;
-	List *plain_columns; /* of a plain table, likewise the LayoutColumns */
-	Bitmapset *ready;	 /* the attributes that have been checked for use */
+	List *plain_columns;	   /* of a plain table, likewise the LayoutColumns */
+	uint64 layout_edition;	   /* likewise, as StoredDefinition has it */
+	const IndexSet *colocated; /* or NULL */
+	Bitmapset *ready;		   /* the attributes that have been checked for use */
 
 	/* Which rows of the HBase table belong to this table. */
 	RowFilter *view_filter; /* or NULL */
@@ -77,6 +79,7 @@ extern void remote_table_forget_all(void);
 extern void remote_table_hold(RemoteTable *table);
 extern RemoteTable *remote_table_refresh(RemoteTable *table);
 extern RemoteTable *remote_table_refresh_with_indexes(RemoteTable *table);
+extern RemoteTable *remote_table_refresh_for_plan(RemoteTable *table);
 extern List *remote_table_indexes(RemoteTable *table);
 extern RemoteTable *remote_table_require(RemoteTable *table, List *attributes);
 

@@ -46,7 +46,8 @@ descriptor_history_obstacle(const TableDescriptor *descriptor)
 		const FamilyDescriptor *family = lfirst(lc);
 		const char *obstacle = obstacle_in(family);
 
-		if (obstacle && !bytes_has_prefix(family->name, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX)))
+		if (obstacle && !family_is_hidden(family->name) &&
+			!bytes_has_prefix(family->name, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX)))
 			return obstacle;
 	}
 	return NULL;

@@ -108,9 +108,15 @@ start_reading(HBaseClient *client, const Layout *layout, KeyRange keys, int want
 		query_add_family(query, layout->empty_family)->whole = true;
 	if (layout->only_family.len > 0)
 		query_add_family(query, layout->only_family)->whole = true;
-	for (int i = 0; i < layout->ncolumns && !layout->is_plain; i++)
+	if (layout->has_hidden_families)
+		query->unwanted_families = bytes_of_string(HIDDEN_FAMILY_PREFIX);
+
+	/* A scan of all families would first have to pass a region's entries. */
+	for (int i = 0; i < layout->ncolumns && (!layout->is_plain || (layout->has_hidden_families &&
+																   !layout_has_empty_cell(layout)));
+		 i++)
 	{
-		if (!column_is_key(&layout->columns[i]))
+		if (layout->columns[i].family.len > 0)
 			query_add_family(query, layout->columns[i].family)->whole = true;
 	}
 	return reader_start(client, query, key_ranges_of(keys), 1, NULL);

@@ -414,9 +414,12 @@ note_families(RemoteTable *table, List *families)
 	list_free_deep(table->traits.families);
 	table->traits.families = NIL;
 	foreach(lc, families)
-		table->traits.families =
-			lappend(table->traits.families,
-					bytes_boxed(bytes_copy(((FamilyDescriptor *) lfirst(lc))->name)));
+	{
+		Bytes name = ((const FamilyDescriptor *) lfirst(lc))->name;
+
+		if (!family_is_hidden(name))
+			table->traits.families = lappend(table->traits.families, bytes_boxed(bytes_copy(name)));
+	}
 	MemoryContextSwitchTo(caller);
 }
 
@@ -472,4 +475,11 @@ table_index_serves(RemoteTable *table, const TableIndex *index, const Bitmapset 
 	return index_has_all_rows(index, not_null, true) ||
 		   (index_has_all_rows(index, not_null, false) &&
 			table_traits(table, RECENT_TRAITS_MS).has_no_ttl);
+}
+
+/* Under a TTL, an entry of Phoenix's can keep a value that has expired in its row. */
+bool
+table_index_is_trusted(RemoteTable *table, const TableIndex *index)
+{
+	return index->colocated || table_traits(table, RECENT_TRAITS_MS).has_no_ttl;
 }

@@ -40,6 +40,7 @@ extern void table_statistics_expire(RemoteTable *table);
 extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
 extern bool table_index_serves(RemoteTable *table, const TableIndex *index,
 							   const Bitmapset *not_null);
+extern bool table_index_is_trusted(RemoteTable *table, const TableIndex *index);
 extern bool traits_have_family(TableTraits traits, Bytes family);
 
 /* For what is not worth asking the master in each statement. */

@@ -198,7 +198,7 @@ index_covers(const TableIndex *index, List *fields)
 bool
 index_has_all_rows(const TableIndex *index, const Bitmapset *not_null, bool cells_may_expire)
 {
-	for (int i = 0; i < index->layout->key_length; i++)
+	for (int i = 0; i < index->layout->key_length && !index->colocated; i++)
 	{
 		const LayoutColumn *source = index->layout->key[i]->source;
 

@@ -1,6 +1,6 @@
 /*
  * table_index.h
- *		The Phoenix indexes through which a table can be read.
+ *		The indexes through which a table can be read.
  */
 #ifndef PHX_TABLE_INDEX_H
 #define PHX_TABLE_INDEX_H
@@ -9,6 +9,7 @@
 
 #include "src/catalog/entry.h"
 #include "src/encode/row_decoder.h"
+#include "src/index/colocated.h"
 
 typedef struct TableIndex
 {
@@ -25,10 +26,22 @@ typedef struct TableIndex
 	/* A local index's keys begin with their region's start and the id, which its layout omits. */
 	bool is_local;
 	Bytes id;
+
+	/* NULL for Phoenix's.  Its layout may have a source that is none of the table's columns. */
+	const ColocatedIndex *colocated;
+	List *fields; /* the table's, with the conversions that suit its key */
 } TableIndex;
+
+/* The fields to compare with the keys of the index, which may be NULL for the table's own. */
+static inline List *
+index_fields(const TableIndex *index, List *table_fields)
+{
+	return index && index->colocated ? index->fields : table_fields;
+}
 
 extern List *table_indexes_load(Catalog *catalog, const char *tenant_id, const Layout *table,
 								Witness *witness);
+extern List *colocated_indexes_bind(const IndexSet *set, const Layout *table, List *fields);
 extern const LayoutColumn *index_copy_of(const TableIndex *index, const LayoutColumn *column);
 extern bool index_covers(const TableIndex *index, List *fields);
 extern bool index_has_all_rows(const TableIndex *index, const Bitmapset *not_null,

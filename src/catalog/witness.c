@@ -14,9 +14,6 @@
 
 #define MAX_WITNESS_REQUESTS 4
 
-/* Looking for a table takes a request to hbase:meta, which all clients share. */
-#define MISSING_TABLE_TRUST_MS 2000
-
 /* The caller adds the keys that it reads, and notes each row that it finds under them. */
 Witness *
 witness_create(const char *table, const char *qualifier)
@@ -66,12 +63,19 @@ witness_note_row(Witness *witness, const Row *row)
 	witness->digest += row_digest(witness, row);
 }
 
-static bool
-witness_is_due(const Witness *witness, TimestampTz now)
+bool
+witness_is_older(const Witness *witness, int64 milliseconds)
 {
-	int64 trusted_ms = witness->table_is_missing ? MISSING_TABLE_TRUST_MS : witness->trusted_ms;
+	TimestampTz now = GetCurrentTimestamp();
 
-	return now < witness->seen_at || (now - witness->seen_at) / 1000 >= trusted_ms;
+	return now < witness->seen_at || (now - witness->seen_at) / 1000 >= milliseconds;
+}
+
+static bool
+witness_is_due(const Witness *witness)
+{
+	return witness_is_older(witness, witness->table_is_missing ? MISSING_TABLE_TRUST_MS
+															   : witness->trusted_ms);
 }
 
 /*
@@ -92,7 +96,7 @@ witnesses_agree(List *witnesses, HBaseClient *client, bool distrust)
 	{
 		Witness *witness = lfirst(lc);
 
-		if (!witness_is_due(witness, now) && (!distrust || witness->table_is_missing))
+		if (!witness_is_due(witness) && (!distrust || witness->table_is_missing))
 			continue;
 		if (witness->table_is_missing)
 		{

@@ -7,6 +7,9 @@
 
 #include "src/hbase/reader.h"
 
+/* Looking for a table takes a request to hbase:meta, which all clients share. */
+#define MISSING_TABLE_TRUST_MS 2000
+
 /* What a few cells of some rows held.  A row that was missing counts too. */
 typedef struct Witness
 {
@@ -22,6 +25,7 @@ typedef struct Witness
 extern Witness *witness_create(const char *table, const char *qualifier);
 extern void witness_add_range(Witness *witness, KeyRange range);
 extern void witness_note_row(Witness *witness, const Row *row);
+extern bool witness_is_older(const Witness *witness, int64 milliseconds);
 extern bool witnesses_agree(List *witnesses, HBaseClient *client, bool distrust);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * ddl.c
- *		phx_create_table, phx_alter_table and phx_drop_table, as far as all tables are alike.
+ *		The functions that change tables and indexes, as far as all tables are alike.
  *
  * Each takes its steps in an order that lets it be called again after it was cut short.
  */
@@ -16,6 +16,7 @@
 
 #include "src/catalog/plain_table.h"
 #include "src/commands/access.h"
+#include "src/commands/colocated_ddl.h"
 #include "src/commands/ddl.h"
 #include "src/connection/options.h"
 #include "src/hbase/region.h"
@@ -27,6 +28,9 @@
 PG_FUNCTION_INFO_V1(phx_create_table);
 PG_FUNCTION_INFO_V1(phx_alter_table);
 PG_FUNCTION_INFO_V1(phx_drop_table);
+PG_FUNCTION_INFO_V1(phx_create_index);
+PG_FUNCTION_INFO_V1(phx_drop_index);
+PG_FUNCTION_INFO_V1(phx_realign_index);
 
 /* The function's first argument is the foreign table. */
 Ddl
@@ -165,6 +169,21 @@ ddl_split_keys(const Layout *layout, List *texts, Oid type, int32 typmod)
 	return sorted;
 }
 
+/* Without those that hold indexes and stamps. */
+List *
+families_of_users(const TableDescriptor *descriptor)
+{
+	List *families = NIL;
+	ListCell *lc;
+
+	foreach(lc, descriptor->families)
+	{
+		if (!family_is_hidden(((const FamilyDescriptor *) lfirst(lc))->name))
+			families = lappend(families, lfirst(lc));
+	}
+	return families;
+}
+
 /* A new family is like the model, if there is one. */
 void
 ddl_add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model)
@@ -220,5 +239,66 @@ phx_drop_table(PG_FUNCTION_ARGS)
 		plain_drop_table(&ddl);
 	else
 		phoenix_drop_table(&ddl);
+	return ddl_end(&ddl);
+}
+
+static char *
+index_name_argument(FunctionCallInfo fcinfo, const Ddl *ddl)
+{
+	if (PG_ARGISNULL(1))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s needs the index's name", ddl->function));
+	return text_to_cstring(PG_GETARG_TEXT_PP(1));
+}
+
+/* A list of OrderedName. */
+static List *
+names_of_argument(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	char *list = PG_ARGISNULL(number) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(number));
+
+	return option_ordered_names(options_with(NIL, name, list), name);
+}
+
+Datum
+phx_create_index(PG_FUNCTION_ARGS)
+{
+	Ddl ddl = ddl_begin(fcinfo, "phx_create_index()", "index");
+	char *name = index_name_argument(fcinfo, &ddl);
+	List *indexed = names_of_argument(fcinfo, 2, "columns");
+	List *included = names_of_argument(fcinfo, 3, "include");
+
+	if (ddl.is_plain)
+		colocated_create_index(&ddl, name, indexed, included);
+	else
+		phoenix_create_index(&ddl, name, indexed, included);
+	return ddl_end(&ddl);
+}
+
+Datum
+phx_drop_index(PG_FUNCTION_ARGS)
+{
+	Ddl ddl = ddl_begin(fcinfo, "phx_drop_index()", "alter");
+	char *name = index_name_argument(fcinfo, &ddl);
+
+	PreventInTransactionBlock(true, ddl.function);
+	if (ddl.is_plain)
+		colocated_drop_index(&ddl, name);
+	else
+		phoenix_drop_index(&ddl, name);
+	return ddl_end(&ddl);
+}
+
+Datum
+phx_realign_index(PG_FUNCTION_ARGS)
+{
+	Ddl ddl = ddl_begin(fcinfo, "phx_realign_index()", "alter");
+
+	if (!ddl.is_plain)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("only a co-located index can be realigned"),
+				errdetail("Foreign table \"%s\" does not have the option hbase_table.",
+						  RelationGetRelationName(ddl.relation)));
+	colocated_realign_index(&ddl, index_name_argument(fcinfo, &ddl));
 	return ddl_end(&ddl);
 }

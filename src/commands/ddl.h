@@ -8,6 +8,7 @@
 #include "utils/jsonb.h"
 #include "utils/relcache.h"
 
+#include "src/catalog/plain_table.h"
 #include "src/connection/connection.h"
 #include "src/encode/layout.h"
 #include "src/hbase/descriptor.h"
@@ -27,9 +28,11 @@ extern Ddl ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *
 extern void ddl_claim_table(const Ddl *ddl, const char *hbase_table);
 extern Datum ddl_end(const Ddl *ddl);
 extern List *ddl_split_keys(const Layout *layout, List *texts, Oid type, int32 typmod);
+extern List *families_of_users(const TableDescriptor *descriptor);
 extern void ddl_add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model);
 
 /* The lists are of strings, and the properties may be NULL.  These are in plain_ddl.c. */
+extern TableDefinition *plain_claim_table(const Ddl *ddl);
 extern void plain_create_table(const Ddl *ddl, List *split_on, Jsonb *properties);
 extern void plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties);
 extern void plain_drop_table(const Ddl *ddl);
@@ -38,5 +41,9 @@ extern void plain_drop_table(const Ddl *ddl);
 extern void phoenix_create_table(const Ddl *ddl, List *split_on, Jsonb *properties);
 extern void phoenix_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties);
 extern void phoenix_drop_table(const Ddl *ddl);
+
+/* The lists are of OrderedName.  These are in phoenix_index.c. */
+extern void phoenix_create_index(const Ddl *ddl, const char *name, List *indexed, List *included);
+extern void phoenix_drop_index(const Ddl *ddl, const char *name);
 
 #endif

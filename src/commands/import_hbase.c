@@ -12,6 +12,7 @@
 
 #include "src/catalog/plain_table.h"
 #include "src/commands/attempt.h"
+#include "src/commands/ddl.h"
 #include "src/commands/import.h"
 #include "src/commands/naming.h"
 #include "src/connection/options.h"
@@ -48,7 +49,7 @@ guess_definition(const Import *import)
 	ListCell *name;
 	List *names;
 
-	foreach(family, descriptor.families)
+	foreach(family, families_of_users(&descriptor))
 		families = lappend(families, text_from_utf8(((FamilyDescriptor *) lfirst(family))->name));
 	names = distinct_local_names(families, true);
 	forboth(family, families, name, names)

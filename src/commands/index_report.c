@@ -9,10 +9,12 @@
 
 #include "src/catalog/phoenix_table.h"
 #include "src/commands/access.h"
+#include "src/commands/colocated_ddl.h"
 #include "src/commands/ddl.h"
 #include "src/commands/index_build.h"
 #include "src/commands/naming.h"
 #include "src/commands/result.h"
+#include "src/connection/options.h"
 #include "src/scan/index_audit.h"
 
 PG_FUNCTION_INFO_V1(phx_indexes);
@@ -105,6 +107,47 @@ add_index(ReturnSetInfo *result, const RemoteTable *table, const CatalogEntry *i
 	result_add_texts(result, texts);
 }
 
+/* As the foreign table calls it, if it has it. */
+static OrderedName *
+local_name_of_copy(const RemoteTable *table, const LayoutColumn *source, bool descending)
+{
+	OrderedName *name = palloc(sizeof(OrderedName));
+	ListCell *lc;
+
+	*name = (OrderedName){source->name, descending};
+	foreach(lc, table->fields)
+	{
+		if (lfirst(lc) && columns_mapped_alike(((const Field *) lfirst(lc))->column, source))
+			name->name = (char *) ((const Field *) lfirst(lc))->name;
+	}
+	return name;
+}
+
+static void
+add_colocated_index(ReturnSetInfo *result, const RemoteTable *table, const ColocatedIndex *index)
+{
+	List *indexed = NIL;
+	List *included = NIL;
+
+	/* While it is realigned, its successor is not an index of its own. */
+	if (index->state == INDEX_BUILDING &&
+		colocated_index_named(table->colocated, index->name, INDEX_ACTIVE))
+		return;
+	for (int i = 0; i < index->layout->ncolumns; i++)
+	{
+		const LayoutColumn *copy = &index->layout->columns[i];
+
+		if (i < list_length(index->columns))
+			indexed = lappend(indexed, local_name_of_copy(table, copy->source, copy->descending));
+		else if (!column_is_key(copy) &&
+				 layout_key_position(index->layout, copy->source) == NOT_IN_KEY)
+			included = lappend(included, local_name_of_copy(table, copy->source, false));
+	}
+	result_add_texts(result, (char *[]){index->name, "co-located", ordered_names_text(indexed),
+										ordered_names_text(included),
+										(char *) index_state_names[index->state]});
+}
+
 Datum
 phx_indexes(PG_FUNCTION_ARGS)
 {
@@ -114,6 +157,8 @@ phx_indexes(PG_FUNCTION_ARGS)
 	ListCell *parent;
 	ListCell *name;
 
+	foreach(name, index_set_live(table->colocated))
+		add_colocated_index(result, table, lfirst(name));
 	foreach(parent, catalog ? lineage_of(table, catalog) : NIL)
 	{
 		foreach(name, ((const CatalogEntry *) lfirst(parent))->indexes)
@@ -155,18 +200,12 @@ index_to_verify(RemoteTable *table, const char *name)
 		errhint("phx_indexes tells the kind and the state of each index."));
 }
 
-Datum
-phx_verify_index(PG_FUNCTION_ARGS)
+static IndexAudit
+verify_phoenix_index(RemoteTable *table, const char *name, bool repair)
 {
-	ReturnSetInfo *result = result_begin(fcinfo);
-	RemoteTable *table = remote_table_refresh_with_indexes(table_for_reading(PG_GETARG_OID(0)));
-	const TableIndex *index = index_to_verify(table, text_to_cstring(PG_GETARG_TEXT_PP(1)));
-	bool repair = PG_GETARG_BOOL(2);
-	IndexAudit audit;
+	const TableIndex *index = index_to_verify(table, name);
+	IndexAudit audit = index_audit(table, index, repair);
 
-	if (repair)
-		relation_close(ddl_begin(fcinfo, "phx_verify_index()", "repair").relation, NoLock);
-	audit = index_audit(table, index, repair);
 	if (repair && audit.missing + audit.stale + audit.uncertain > 0)
 	{
 		Catalog *catalog = catalog_open(table->connection->client);
@@ -176,10 +215,53 @@ phx_verify_index(PG_FUNCTION_ARGS)
 		if (entry)
 			index_build(table->connection->client, base, entry, 0);
 	}
+	return audit;
+}
+
+static IndexAudit
+verify_colocated_index(RemoteTable *table, const char *name, bool repair)
+{
+	IndexSite site = {table->connection->client, table->max_requests, table->colocated,
+					  colocated_index_named(table->colocated, name, INDEX_ACTIVE)};
+	const ColocatedIndex *after;
+	IndexAudit audit;
+
+	if (site.index == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("foreign table \"%s\" has no active index \"%s\"", table->name, name),
+				errhint("phx_indexes tells the state of each index."));
+	audit = sweep_verify(&site, repair);
+	after = colocated_index_named(remote_table_refresh(table)->colocated, name, INDEX_ACTIVE);
+	if (after == NULL || after->id != site.index->id)
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("index \"%s\" was dropped or realigned while it was verified", name));
+	return audit;
+}
+
+Datum
+phx_verify_index(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = result_begin(fcinfo);
+	char *name = text_to_cstring(PG_GETARG_TEXT_PP(1));
+	bool repair = PG_GETARG_BOOL(2);
+	RemoteTable *table;
+	IndexAudit audit;
+
+	if (repair)
+	{
+		Ddl ddl = ddl_begin(fcinfo, "phx_verify_index()", "repair");
+
+		if (ddl.is_plain)
+			colocated_follow_table(&ddl);
+		relation_close(ddl.relation, NoLock);
+	}
+	table = remote_table_refresh_with_indexes(table_for_reading(PG_GETARG_OID(0)));
+	audit = table->layout->is_plain ? verify_colocated_index(table, name, repair)
+									: verify_phoenix_index(table, name, repair);
 	tuplestore_putvalues(result->setResult, result->setDesc,
 						 (Datum[]){Int64GetDatum(audit.entries), Int64GetDatum(audit.missing),
 								   Int64GetDatum(audit.stale), Int64GetDatum(audit.uncertain),
-								   Int64GetDatum(0)},
+								   Int64GetDatum(audit.misplaced)},
 						 (bool[]){false, false, false, false, false});
 	return (Datum) 0;
 }

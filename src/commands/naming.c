@@ -64,13 +64,21 @@ distinct_local_names(List *remote_names, bool for_columns)
 	return names;
 }
 
+/* The same pointer if the name is not in double quotes. */
+const char *
+unquoted_index_name(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length > 2 && name[0] == '"' && name[length - 1] == '"' ? pnstrdup(name + 1, length - 2)
+																   : name;
+}
+
 /* How Phoenix may spell the name that a function is given.  Double quotes make it exact. */
 List *
 index_name_spellings(const char *name)
 {
-	size_t length = strlen(name);
+	const char *bare = unquoted_index_name(name);
 
-	return length > 2 && name[0] == '"' && name[length - 1] == '"'
-			   ? list_make1(pnstrdup(name + 1, length - 2))
-			   : default_spellings(name);
+	return bare == name ? default_spellings(name) : list_make1((char *) bare);
 }

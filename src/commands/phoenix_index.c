@@ -1,10 +1,9 @@
 /*
  * phoenix_index.c
- *		phx_create_index and phx_drop_index, for Phoenix's global indexes.
+ *		Creating and dropping Phoenix's global indexes.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -26,9 +25,6 @@
 #define WRITE_IN_FLIGHT_MS 5000
 #define MAX_CACHE_AGE_MS 60000
 
-PG_FUNCTION_INFO_V1(phx_create_index);
-PG_FUNCTION_INFO_V1(phx_drop_index);
-
 static void
 refuse(const PhoenixObject *table, const char *reason)
 {
@@ -38,29 +34,13 @@ refuse(const PhoenixObject *table, const char *reason)
 }
 
 static PhoenixObject
-begin_index_change(FunctionCallInfo fcinfo, const Ddl *ddl, PhoenixObject *index)
+begin_index_change(const Ddl *ddl, const char *name, PhoenixObject *index)
 {
-	PhoenixObject table;
+	PhoenixObject table = object_of_relation(ddl);
 
-	if (ddl->is_plain)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a table with the option hbase_table cannot have an index"));
-	if (PG_ARGISNULL(1))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s needs the index's name", ddl->function));
-	table = object_of_relation(ddl);
 	object_require_table(&table);
-	*index = object_beside(&table, index_name_spellings(text_to_cstring(PG_GETARG_TEXT_PP(1))));
+	*index = object_beside(&table, index_name_spellings(name));
 	return table;
-}
-
-/* A list of OrderedName. */
-static List *
-names_of_argument(FunctionCallInfo fcinfo, int number, const char *name)
-{
-	char *list = PG_ARGISNULL(number) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(number));
-
-	return option_ordered_names(options_with(NIL, name, list), name);
 }
 
 static const LayoutColumn *
@@ -259,18 +239,16 @@ warn_unless_readable(const PhoenixObject *index)
 				"With these key columns, phx_fdw cannot be sure to find each row from its entry."));
 }
 
-Datum
-phx_create_index(PG_FUNCTION_ARGS)
+void
+phoenix_create_index(const Ddl *ddl, const char *name, List *indexed, List *included)
 {
-	Ddl ddl = ddl_begin(fcinfo, "phx_create_index()", "index");
 	PhoenixObject index;
-	PhoenixObject table = begin_index_change(fcinfo, &ddl, &index);
+	PhoenixObject table = begin_index_change(ddl, name, &index);
 	const Layout *layout = object_require_table(&table);
 	int64 cache_age = catalog_integer(table.entry->header, "UPDATE_CACHE_FREQUENCY");
-	List *indexed = names_of_argument(fcinfo, 2, "columns");
 	NewEntry entry = {index.name,
 					  table.entry,
-					  index_columns(&table, indexed, names_of_argument(fcinfo, 3, "include")),
+					  index_columns(&table, indexed, included),
 					  layout->salt_buckets,
 					  cell_format_of(table.entry),
 					  object_in_namespace(&table),
@@ -290,17 +268,14 @@ phx_create_index(PG_FUNCTION_ARGS)
 		object_create(&index, &entry, rows_to_create(&entry), &descriptor, NIL);
 	fill_index(&table, &index, cache_age);
 	warn_unless_readable(&index);
-	return ddl_end(&ddl);
 }
 
-Datum
-phx_drop_index(PG_FUNCTION_ARGS)
+void
+phoenix_drop_index(const Ddl *ddl, const char *name)
 {
-	Ddl ddl = ddl_begin(fcinfo, "phx_drop_index()", "alter");
 	PhoenixObject index;
-	PhoenixObject table = begin_index_change(fcinfo, &ddl, &index);
+	PhoenixObject table = begin_index_change(ddl, name, &index);
 
-	PreventInTransactionBlock(true, ddl.function);
 	if (!is_index_of(&index, &table) && !object_is_leftover(&index, table.hbase_table))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("Phoenix table \"%s\" has no index \"%s\"", table.full_name,
@@ -317,6 +292,5 @@ phx_drop_index(PG_FUNCTION_ARGS)
 							   catalog_row(table.name, NO_BYTES, NO_BYTES),
 							   catalog_deletion(table.name, NO_BYTES, index.name.table)));
 	if (object_is_leftover(&index, table.hbase_table))
-		hbase_drop_table(ddl.client, index.hbase_table);
-	return ddl_end(&ddl);
+		hbase_drop_table(ddl->client, index.hbase_table);
 }

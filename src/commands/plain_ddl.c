@@ -10,6 +10,7 @@
 
 #include "src/catalog/plain_table.h"
 #include "src/catalog/retention.h"
+#include "src/commands/colocated_ddl.h"
 #include "src/commands/ddl.h"
 #include "src/commands/drop_cells.h"
 #include "src/commands/properties.h"
@@ -24,19 +25,28 @@ typedef struct Change
 	const char *hbase_table;
 } Change;
 
+/* As ddl_claim_table, for one that must not be Phoenix's or our own.  Returns the local definition.
+ */
+TableDefinition *
+plain_claim_table(const Ddl *ddl)
+{
+	TableDefinition *local = definition_of_relation(ddl->relation);
+
+	if (strcmp(table_qualifier(local->hbase_table), LAYOUTS_TABLE) == 0)
+		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
+				errmsg("cannot %s HBase table \"%s\"", ddl->action, local->hbase_table),
+				errdetail("It holds the layouts of other tables."));
+	ddl_claim_table(ddl, local->hbase_table);
+	refuse_if_phoenix_has(ddl->client, local->hbase_table, ddl->action);
+	return local;
+}
+
 static Change
 begin_change(const Ddl *ddl)
 {
-	Change change = {ddl->client, definition_of_relation(ddl->relation)};
+	TableDefinition *local = plain_claim_table(ddl);
 
-	change.hbase_table = change.local->hbase_table;
-	if (strcmp(table_qualifier(change.hbase_table), LAYOUTS_TABLE) == 0)
-		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
-				errmsg("cannot %s HBase table \"%s\"", ddl->action, change.hbase_table),
-				errdetail("It holds the layouts of other tables."));
-	ddl_claim_table(ddl, change.hbase_table);
-	refuse_if_phoenix_has(change.client, change.hbase_table, ddl->action);
-	return change;
+	return (Change){ddl->client, local, local->hbase_table};
 }
 
 /* The table's own family, unless only the default names it and no column is in it. */
@@ -100,23 +110,24 @@ create_with_layout(const Change *change, const TableDescriptor *descriptor, List
 				   Bytes text)
 {
 	HBaseClient *client = change->client;
-	Bytes old_text = definition_read_text(client, change->hbase_table).text;
+	StoredDefinition old = definition_read_text(client, change->hbase_table);
 	Failure refusal;
 
 	if (hbase_table_exists(client, change->hbase_table))
 		report_existing_table(change);
-	definition_replace(client, change->hbase_table, old_text, text);
+	definition_replace(client, change->hbase_table, INDEXES_QUALIFIER, old.indexes_text, NO_BYTES);
+	definition_replace(client, change->hbase_table, LAYOUT_QUALIFIER, old.text, text);
 	if (hbase_create_table(client, change->hbase_table, descriptor, split_keys, &refusal))
 		return;
 
 	/* Another PostgreSQL that won the race may count on the very same layout. */
 	if (refusal.sqlstate != ERRCODE_DUPLICATE_TABLE)
 	{
-		definition_replace(client, change->hbase_table, text, NO_BYTES);
+		definition_replace(client, change->hbase_table, LAYOUT_QUALIFIER, text, NO_BYTES);
 		hbase_report_failure(client, change->hbase_table, &refusal);
 	}
-	if (old_text.len > 0)
-		definition_replace(client, change->hbase_table, text, old_text);
+	if (old.text.len > 0)
+		definition_replace(client, change->hbase_table, LAYOUT_QUALIFIER, text, old.text);
 	report_existing_table(change);
 }
 
@@ -284,14 +295,19 @@ plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 		altered->marker_family = stored.ruling->marker_family;
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
+	descriptor.families = families_of_users(&descriptor);
 	describe_layout(properties, after, &descriptor);
+	colocated_check_change(stored.indexes, before ? after : NULL, &descriptor);
 	retention_modify_table(change.client, change.hbase_table, &descriptor, false);
+	if (index_set_live(stored.indexes) != NIL)
+		colocated_follow_table(ddl);
 	if (before == NULL)
 		return;
 
 	/* The second sweep is for what was written during the first. */
 	drop_all_cells(&change, before, after, dropped);
-	definition_replace(change.client, change.hbase_table, stored.text, definition_to_text(altered));
+	definition_replace(change.client, change.hbase_table, LAYOUT_QUALIFIER, stored.text,
+					   definition_to_text(altered));
 	drop_all_cells(&change, before, after, dropped);
 }
 
@@ -299,11 +315,14 @@ void
 plain_drop_table(const Ddl *ddl)
 {
 	Change change = begin_change(ddl);
-	Bytes text = definition_read_text(change.client, change.hbase_table).text;
+	StoredDefinition stored = definition_read_text(change.client, change.hbase_table);
 
-	if (!hbase_drop_table(change.client, change.hbase_table) && text.len == 0)
+	if (!hbase_drop_table(change.client, change.hbase_table) &&
+		stored.text.len + stored.indexes_text.len == 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("HBase table \"%s\" does not exist on server \"%s\"", change.hbase_table,
 					   change.client->config.name));
-	definition_replace(change.client, change.hbase_table, text, NO_BYTES);
+	definition_replace(change.client, change.hbase_table, INDEXES_QUALIFIER, stored.indexes_text,
+					   NO_BYTES);
+	definition_replace(change.client, change.hbase_table, LAYOUT_QUALIFIER, stored.text, NO_BYTES);
 }

@@ -10,9 +10,13 @@
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
 
+/* A writer may know of no index for 3 s after it appears, and its request may then run for 10. */
+#define DEFAULT_WRITER_WAIT_MS 13000
+
 bool pushdown_enabled = true;
 bool batched_joins_enabled = true;
 bool full_scans_allowed = true;
+int writer_wait_ms = DEFAULT_WRITER_WAIT_MS;
 int session_conflict_rule = CONFLICT_AS_TABLE;
 
 /* Parsed when used: PostgreSQL drops a bad value that was set before we were loaded. */
@@ -110,6 +114,11 @@ settings_init(void)
 		"phx_fdw.allow_full_scan", "Allows a query to read a whole HBase table.",
 		"When off, a scan with no key range, index or limit is an error.", &full_scans_allowed,
 		true, PGC_USERSET, GUC_EXPLAIN, NULL, assign_full_scans, NULL);
+	DefineCustomIntVariable(
+		"phx_fdw.writer_wait",
+		"How long the build of a co-located index waits for writes that do not know of it.",
+		"Zero is safe if no other PostgreSQL server writes the table.", &writer_wait_ms,
+		DEFAULT_WRITER_WAIT_MS, 0, PG_INT32_MAX, PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomEnumVariable("phx_fdw.on_conflict", "What INSERT does with a key that exists.",
 							 "Anything but \"table\" overrides the option on_conflict.",
 							 &session_conflict_rule, CONFLICT_AS_TABLE, conflict_rules, PGC_USERSET,

@@ -80,7 +80,7 @@ layout_local_name(const char *name)
 	return local;
 }
 
-/* An HBase row may hold only a local index's entry, or what is left of a dropped family. */
+/* An HBase row may hold only an index's entry, a stamp, or what is left of a dropped family. */
 bool
 layout_sees_row(const Layout *layout, const Row *row)
 {
@@ -88,6 +88,8 @@ layout_sees_row(const Layout *layout, const Row *row)
 	{
 		Bytes family = row->cells[i].family;
 
+		if (family_is_hidden(family))
+			continue;
 		if (layout->is_plain ? !bytes_has_prefix(family, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX))
 							 : bytes_equal(family, layout->empty_family))
 			return true;
@@ -100,6 +102,26 @@ layout_sees_row(const Layout *layout, const Row *row)
 	return false;
 }
 
+/* It shares its cells with the row, unless there are some to leave out. */
+Row
+row_without_hidden(Row row)
+{
+	Row shown = {row.key};
+	int first = 0;
+
+	while (first < row.ncells && !family_is_hidden(row.cells[first].family))
+		first++;
+	if (first == row.ncells)
+		return row;
+	shown.cells = palloc(row.ncells * sizeof(Cell));
+	for (int i = 0; i < row.ncells; i++)
+	{
+		if (!family_is_hidden(row.cells[i].family))
+			shown.cells[shown.ncells++] = row.cells[i];
+	}
+	return shown;
+}
+
 bool
 columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b)
 {
@@ -107,6 +129,23 @@ columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b)
 		   a->type.length == b->type.length && a->type.scale == b->type.scale &&
 		   a->descending == b->descending && a->key_position == b->key_position &&
 		   bytes_equal(a->qualifier, b->qualifier) && a->packed_slot == b->packed_slot;
+}
+
+/* The same for plain tables, whose options say more. */
+bool
+columns_mapped_alike(const LayoutColumn *a, const LayoutColumn *b)
+{
+	return columns_stored_alike(a, b) && a->role == b->role && a->value_type == b->value_type &&
+		   a->type.pad == b->type.pad && a->type.holds_empty == b->type.holds_empty &&
+		   bytes_equal(a->family, b->family);
+}
+
+/* Whether equal parts make equal row keys. */
+bool
+keys_built_alike(const Layout *a, const Layout *b)
+{
+	return a->salt_buckets == b->salt_buckets && a->is_delimited == b->is_delimited &&
+		   bytes_equal(a->key_separator, b->key_separator);
 }
 
 /* Whether a row that was encoded for the older layout means the same in this one. */

@@ -15,6 +15,9 @@
 
 #define LOCAL_INDEX_FAMILY_PREFIX "L#"
 
+/* Of the families that hold our own records, and that no query shows. */
+#define HIDDEN_FAMILY_PREFIX "_phx_"
+
 /* What a column outside the key shows. */
 typedef enum ColumnRole
 {
@@ -51,6 +54,11 @@ typedef struct LayoutColumn
 	Oid value_type; /* of ROLE_OBJECT */
 
 	const struct LayoutColumn *source; /* in an index, the table's column that it copies */
+
+	/* For a key part of a co-located index; see docs/formats.md. */
+	bool is_recoded;	/* it has another type than its source, whose bytes do not sort */
+	bool is_escaped;	/* its width varies, and it may hold any bytes */
+	bool has_null_flag; /* its width is fixed, and a byte before it tells whether it is there */
 } LayoutColumn;
 
 typedef struct Layout
@@ -96,9 +104,10 @@ typedef struct Layout
 	/* For a table that options describe, and not Phoenix's catalog. */
 	bool is_plain;
 	bool maps_all_cells; /* as far as the planner's sample has shown */
-	bool by_cell;		 /* each cell is a row */
-	Bytes only_family;	 /* if not empty, then only in this family */
-	int versions;		 /* how many of each cell */
+	bool has_hidden_families;
+	bool by_cell;	   /* each cell is a row */
+	Bytes only_family; /* if not empty, then only in this family */
+	int versions;	   /* how many of each cell */
 
 	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
 } Layout;
@@ -136,6 +145,12 @@ layout_system_name(const Layout *layout)
 	return layout->is_plain ? "HBase" : "Phoenix";
 }
 
+static inline bool
+family_is_hidden(Bytes family)
+{
+	return bytes_has_prefix(family, bytes_of_string(HIDDEN_FAMILY_PREFIX));
+}
+
 /* Whether it names one cell, and shows its value. */
 static inline bool
 column_is_cell(const LayoutColumn *column)
@@ -149,7 +164,10 @@ extern const LayoutColumn *layout_find_column(const Layout *layout, const char *
 											  const char *name, bool *ambiguous);
 extern int layout_key_position(const Layout *layout, const LayoutColumn *column);
 extern bool layout_sees_row(const Layout *layout, const Row *row);
+extern Row row_without_hidden(Row row);
 extern bool columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b);
+extern bool columns_mapped_alike(const LayoutColumn *a, const LayoutColumn *b);
+extern bool keys_built_alike(const Layout *a, const Layout *b);
 extern bool layout_extends(const Layout *layout, const Layout *older);
 extern char *layout_local_name(const char *name);
 

@@ -4,7 +4,8 @@
  *
  * By Phoenix's rules, a part of varying width ends in a separator: 00, or FF if it descends and is
  * not NULL.  A key drops its trailing NULL parts and any 00 separators that this leaves at its end.
- * A delimited key has its own separator between all parts, and none is NULL.
+ * A delimited key has its own separator between all parts, and none is NULL.  In a co-located
+ * index, a part of fixed width that may be NULL follows a byte: 01, or 00 if it is left out.
  */
 #include "postgres.h"
 
@@ -32,6 +33,8 @@ key_part_is_never_null(const Layout *layout, int position)
 {
 	const LayoutColumn *part = layout->key[position];
 
+	if (part->has_null_flag)
+		return false;
 	if (layout->is_delimited || (layout->is_plain && stored_width(&part->type) > 0))
 		return !part->type.holds_empty;
 	return position == 0 && (stored_width(&part->type) > 0 || layout->key_length == 1 ||
@@ -108,7 +111,7 @@ row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
 		int width = stored_width(&part->type);
 		int end;
 
-		if (at >= key.len)
+		if (at >= key.len || (part->has_null_flag && key.data[at++] == 0))
 			end = at;
 		else if (width > 0)
 		{
@@ -138,6 +141,8 @@ row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored
 {
 	uint8 separator = stored.len > 0 ? separator_after(layout, part) : 0x00;
 
+	if (part->has_null_flag)
+		append_big_endian(key, stored.len > 0, 1);
 	append_bytes(key, stored);
 	if (layout->is_delimited)
 	{

@@ -19,6 +19,13 @@ key_part_is_last(const Layout *layout, const LayoutColumn *part)
 	return part->key_position == layout->key_length - 1;
 }
 
+/* Whether the key must end where the part is NULL. */
+static inline bool
+key_part_has_no_null(const LayoutColumn *part)
+{
+	return stored_width(&part->type) > 0 && !part->has_null_flag;
+}
+
 /* Whether only a delimited key's own separator tells where the part ends. */
 static inline bool
 key_part_ends_in_separator(const Layout *layout, const LayoutColumn *part)

@@ -83,7 +83,7 @@ pattern_comparator(const char *pattern)
 	return named_bytes(FILTER_PACKAGE "RegexStringComparator", protobuf_pack(&comparator));
 }
 
-/* The filters for families and for qualifiers take the same message. */
+/* The filters for row keys, families and qualifiers take the same message. */
 static Pb__NamedBytes *
 name_filter(const char *class_name, int test, Pb__NamedBytes *comparator)
 {
@@ -243,6 +243,9 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 		filters = lappend(filters, ranges_filter(ranges));
 	if (query->qualifiers.start.len > 0 || query->qualifiers.stop.len > 0)
 		filters = lappend(filters, qualifier_range_filter(query->qualifiers));
+	if (query->key_pattern)
+		filters = lappend(filters, name_filter(FILTER_PACKAGE "RowFilter", COMPARE_EQUAL,
+											   pattern_comparator(query->key_pattern)));
 	if (query->without_values)
 		filters =
 			lappend(filters, named_bytes(FILTER_PACKAGE "KeyOnlyFilter", bytes_make("\x08", 2)));

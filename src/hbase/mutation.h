@@ -40,11 +40,22 @@ typedef struct Mutation
 
 	Guard guard;
 	Row expected;
-	Row sums; /* the changes that add to an expected value, which a guard must test first of all */
+	Row sums; /* the changes that build on an expected value, which a guard must test first of all
+			   */
 	Bytes refusal;
 
 	bool cells_have_times; /* which stand in for "timestamp" */
+	/*
+	 * Unguarded mutations of other rows.  They are sent only if "together" is set: through HBase's
+	 * MultiRowMutationEndpoint, and atomically with this one.  That may be refused for any reason.
+	 */
+	List *companions;
+	bool together;
+
+	bool leaves_proof; /* the row will tell whether this was applied */
+
 	Outcome outcome;
+	bool was_lost;		 /* an earlier try may yet turn out to have been applied */
 	bool may_run_late;	 /* an earlier try got no answer, and has no deadline */
 	bool may_be_refused; /* its guard said no, but perhaps to a gateway's repeat of it */
 } Mutation;

@@ -65,7 +65,8 @@ typedef struct HBaseQuery
 
 	const CellTest *cell_test; /* of cells that the query selects, or NULL */
 	List *filters; /* of QueryAttribute *, each a class and its serialized form; all must pass */
-	bool filter_seeks; /* one of them does, so none for ranges may stand beside it */
+	const char *key_pattern; /* a regular expression over the bytes of row keys, or NULL */
+	bool filter_seeks;		 /* one of them does, so none for ranges may stand beside it */
 
 	/*
 	 * If not 0, a coprocessor answers each region's scan with at most this many rows of its own,

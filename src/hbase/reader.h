@@ -16,6 +16,7 @@ typedef struct ReadCounts
 	int64 rows_fetched;
 	int64 rows_examined;
 	int64 bytes_fetched;
+	int64 entries_repaired;
 } ReadCounts;
 
 typedef struct Reader Reader;

@@ -76,7 +76,8 @@ typedef struct Transport
 					   const KeyRanges *ranges, int max_rows);
 	Call *(*continue_scan)(Call *previous, int max_rows);
 
-	/* The mutations are of distinct rows in key order, and have the same kind of guard. */
+	/* The mutations are of distinct rows in key order, and have the same kind of guard or are all
+	 * "together". */
 	Call *(*mutate)(HBaseClient *client, const Region *region, const char *table,
 					Mutation **mutations, int count, int timeout);
 

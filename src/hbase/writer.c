@@ -26,6 +26,8 @@
 /* The server's clock for a request starts when it arrives. */
 #define TRANSIT_ALLOWANCE_MS 100
 
+#define TRY_ROUNDS 3
+
 typedef struct Flight
 {
 	Call *call;
@@ -74,12 +76,37 @@ writer_create(HBaseClient *client, const char *table, int max_requests)
 	return writer;
 }
 
+static bool
+companions_fit(const Region *region, const Mutation *mutation)
+{
+	ListCell *lc;
+
+	foreach(lc, mutation->together ? mutation->companions : NIL)
+	{
+		if (!key_range_contains(region->keys, ((const Mutation *) lfirst(lc))->changes.key))
+			return false;
+	}
+	return true;
+}
+
+static int64
+mutation_size(const Mutation *mutation)
+{
+	int64 bytes = row_size(&mutation->changes) + row_size(&mutation->expected);
+	ListCell *lc;
+
+	foreach(lc, mutation->together ? mutation->companions : NIL)
+		bytes += row_size(&((const Mutation *) lfirst(lc))->changes);
+	return bytes;
+}
+
 /* How many of the mutations, from the first, can share a request. */
 static int
 count_for_request(const Region *region, Mutation **mutations, int available)
 {
-	Guard guard = mutations[0]->guard;
-	bool batched = guard == GUARD_NONE || guard == GUARD_COPROCESSOR;
+	const Mutation *first = mutations[0];
+	bool batched =
+		first->guard == GUARD_NONE || first->guard == GUARD_COPROCESSOR || first->together;
 	int64 bytes = 0;
 	int count = 0;
 
@@ -88,15 +115,17 @@ count_for_request(const Region *region, Mutation **mutations, int available)
 	{
 		const Mutation *next = mutations[count];
 
-		if (next->outcome != OUTCOME_UNSENT || next->guard != guard ||
-			!key_is_before_stop(next->changes.key, region->keys.stop))
+		if (next->outcome != OUTCOME_UNSENT || next->together != first->together ||
+			(next->guard != first->guard && !first->together) ||
+			!key_is_before_stop(next->changes.key, region->keys.stop) ||
+			!companions_fit(region, next))
 			break;
-		bytes += row_size(&next->changes) + row_size(&next->expected);
+		bytes += mutation_size(next);
 	}
 	return count;
 }
 
-/* Sends a request that starts with the first mutation.  Returns how many it holds. */
+/* Sends a request that starts with the first mutation.  Returns how many it has dealt with. */
 static int
 launch(Writer *writer, Mutation **mutations, int available)
 {
@@ -111,6 +140,11 @@ launch(Writer *writer, Mutation **mutations, int available)
 	{
 		retry_note_failure(&writer->retry, &failure);
 		return 0;
+	}
+	if (!companions_fit(region, mutations[0]))
+	{
+		mutations[0]->outcome = OUTCOME_REFUSED;
+		return 1;
 	}
 	flight.count = count_for_request(region, mutations, available);
 	flight.call =
@@ -230,6 +264,43 @@ writer_send(Writer *writer, Mutation **mutations, int count)
 			hbase_report_failure(writer->client, writer->table, &writer->retry.last);
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+/* As writer_send, for mutations that can be done without.  A failure raises no error. */
+void
+writer_try(Writer *writer, Mutation **mutations, int count)
+{
+	MemoryContext caller = MemoryContextSwitchTo(writer->scratch);
+
+	/* The later rounds are for regions that have moved. */
+	for (int round = 0; round < TRY_ROUNDS; round++)
+	{
+		retry_reset(&writer->retry);
+		if (!send_round(writer, mutations, count) || retry_is_hopeless(&writer->retry))
+			break;
+	}
+	retry_reset(&writer->retry);
+	MemoryContextSwitchTo(caller);
+}
+
+static int
+compare_mutations(const void *a, const void *b)
+{
+	return bytes_compare((*(Mutation *const *) a)->changes.key,
+						 (*(Mutation *const *) b)->changes.key);
+}
+
+/* An array of the list's mutations, in the order that a writer needs. */
+Mutation **
+mutations_in_order(List *mutations)
+{
+	Mutation **sorted = palloc(list_length(mutations) * sizeof(Mutation *));
+	ListCell *lc;
+
+	foreach(lc, mutations)
+		sorted[foreach_current_index(lc)] = lfirst(lc);
+	qsort(sorted, list_length(mutations), sizeof(Mutation *), compare_mutations);
+	return sorted;
 }
 
 /* For mutations that have no guard, and can do no harm if they run twice. */

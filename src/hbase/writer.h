@@ -13,6 +13,8 @@ typedef struct Writer Writer;
 extern Writer *writer_create(HBaseClient *client, const char *table, int max_requests);
 extern void writer_send_until_applied(Writer *writer, Mutation **mutations, int count);
 extern void writer_send(Writer *writer, Mutation **mutations, int count);
+extern void writer_try(Writer *writer, Mutation **mutations, int count);
+extern Mutation **mutations_in_order(List *mutations);
 extern void writer_await_replies(Writer *writer);
 extern void writer_await_lost_requests(Writer *writer);
 

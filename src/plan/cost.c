@@ -29,6 +29,8 @@
 #define SEEK_COST 0.8 /* for each range */
 #define NEAR_SEEK_COST 0.15
 
+#define FETCH_COST (SEEK_COST + EXAMINE_COST + SEND_COST)
+
 /* Going backwards through a block or two costs less than a sort would take to start. */
 #define FREELY_REVERSED_ROWS 2000
 
@@ -37,6 +39,7 @@
 #define SUMMARIZING_SEARCH_FACTOR 0.9
 
 #define ASSUMED_CELLS_PER_ROW 10
+#define LOOKUP_BYTES_PER_ROW 120
 
 /* A plan may outlive the smallness of its table, and nothing tells it when. */
 #define LEAST_ROWS_OF_FULL_SCAN 10000.0
@@ -178,6 +181,63 @@ skipping_cost(const ScanInfo *info, const SortedClauses *sorted, double examined
 	return limited < 0 ? examined * EXAMINE_COST : 2 * groups * SEEK_COST + fetched * EXAMINE_COST;
 }
 
+/* Those that the servers test in the entries of a co-located index. */
+static List *
+clauses_on_later_parts(const ScanChoice *choice, List *restrictions)
+{
+	List *tested = NIL;
+	ListCell *lc;
+
+	foreach(lc, choice->index && choice->index->colocated && pushdown_enabled ? restrictions : NIL)
+	{
+		const Condition *condition =
+			condition_of_clauses(list_make1(lfirst_node(RestrictInfo, lc)->clause),
+								 scan_scope(choice->rel, choice->index));
+
+		if (!condition_obstacle(condition) && !condition_reads_cells(condition))
+			tested = lappend(tested, lfirst(lc));
+	}
+	return tested;
+}
+
+/* Reading the entries that the clauses narrow an index to.  With none, the table's key is free. */
+LookupChoice
+estimate_lookup(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index, List *restrictions)
+{
+	SortedClauses sorted = sort_clauses(rel, index, restrictions);
+	LookupChoice lookup = {NULL, list_make1((void *) index), sorted.by_ranges,
+						   selectivity_of(root, rel, sorted.by_ranges)};
+	double entries = lookup.share * rel->tuples;
+	double lanes = index ? list_length(index->colocated->anchors) : 0;
+
+	if (index)
+		lookup.cost = ROUND_TRIP_COST * lanes / scan_info_of(rel)->table->max_requests +
+					  entries * (SEND_COST + DECODE_COST) +
+					  search_cost(lanes * condition_count_values(sorted.all, sorted.pinned_parts),
+								  entries, rel->tuples);
+	if (entries * LOOKUP_BYTES_PER_ROW > work_mem * 1024.0 && index)
+		lookup.cost += disable_cost;
+	return lookup;
+}
+
+/* A scan of the table that reads only what all the LookupChoices find. */
+ScanEstimate
+estimate_with_lookups(const RelOptInfo *rel, ScanEstimate scan, List *lookups)
+{
+	double rows = rel->tuples;
+	ListCell *lc;
+
+	scan.startup += ROUND_TRIP_COST;
+	foreach(lc, lookups)
+	{
+		scan.startup += ((const LookupChoice *) lfirst(lc))->cost;
+		rows *= ((const LookupChoice *) lfirst(lc))->share;
+	}
+	scan.search = clamp_row_est(rows) * FETCH_COST;
+	scan.is_narrowed = true;
+	return scan;
+}
+
 ScanEstimate
 estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 {
@@ -191,6 +251,7 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	ScanEstimate estimate = {.pinned_parts = sorted.pinned_parts};
 	double nranges = condition_count_values(sorted.all, sorted.pinned_parts);
 	double lanes = sorted.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
+	List *by_pattern = clauses_on_later_parts(choice, sorted.local);
 	double examined;
 	QualCost quals;
 
@@ -202,11 +263,15 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 		nranges *= choice->probes;
 	if (choice->index && choice->index->is_local)
 		lanes = nregions;
+	if (choice->index && choice->index->colocated)
+		lanes = list_length(choice->index->colocated->anchors);
 	examined = clamp_row_est(rows_in_ranges(root, choice, &sorted, nranges));
 	estimate.fetched =
-		clamp_row_est(examined * selectivity_with_probes(root, choice, sorted.by_filter));
-	estimate.rows =
-		clamp_row_est(estimate.fetched * selectivity_with_probes(root, choice, sorted.local));
+		clamp_row_est(examined * selectivity_with_probes(
+									 root, choice, list_concat_copy(sorted.by_filter, by_pattern)));
+	estimate.rows = clamp_row_est(
+		estimate.fetched *
+		selectivity_with_probes(root, choice, list_difference_ptr(sorted.local, by_pattern)));
 	estimate.regions =
 		Max(lanes, Min(nregions, Max(nranges, ceil(nregions * examined / Max(rel->tuples, 1)))));
 
@@ -222,7 +287,7 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	if (choice->index && !scan_is_covered(rel, choice->index))
 	{
 		estimate.startup += ROUND_TRIP_COST;
-		estimate.transfer += examined * (SEEK_COST + EXAMINE_COST + SEND_COST);
+		estimate.transfer += estimate.fetched * FETCH_COST;
 	}
 
 	if (choice->index && !table_index_serves(info->table, choice->index,

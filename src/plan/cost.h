@@ -32,6 +32,9 @@ estimate_total(const ScanEstimate *estimate)
 
 extern double estimate_share_in_ranges(RelOptInfo *rel);
 extern ScanEstimate estimate_scan(PlannerInfo *root, const ScanChoice *choice);
+extern LookupChoice estimate_lookup(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
+									List *restrictions);
+extern ScanEstimate estimate_with_lookups(const RelOptInfo *rel, ScanEstimate scan, List *lookups);
 extern ScanEstimate estimate_summary(ScanEstimate scan, double summaries);
 extern Path *choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate,
 						 List *pathkeys, Relids required_outer);

@@ -189,7 +189,7 @@ choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan
 	double lanes = one.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
 	double wanted = limit_estimate(root);
 
-	if (scan->index && scan->index->is_local)
+	if (scan->index && (scan->index->is_local || scan->index->colocated))
 		lanes = one.regions;
 	choice->keys_narrow = one.join_narrows;
 	choice->max_batch_rows =

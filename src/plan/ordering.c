@@ -95,7 +95,7 @@ order_of_scan(RelOptInfo *rel, const TableIndex *index, List *sort)
 	KeyOrder order = {0};
 
 	if (sort != NIL)
-		order = key_order_match(scan_layout(rel, index), scan_info_of(rel)->table->fields, sort,
+		order = key_order_match(scan_layout(rel, index), scan_scope(rel, index).fields, sort,
 								expected_facts(rel, index));
 	if (order.reversed && index && index->is_local)
 		order.nsorted = 0;

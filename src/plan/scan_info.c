@@ -35,7 +35,7 @@ scan_layout(const RelOptInfo *rel, const TableIndex *index)
 ClauseScope
 scan_scope(const RelOptInfo *rel, const TableIndex *index)
 {
-	return (ClauseScope){(int) rel->relid, scan_info_of(rel)->table->fields,
+	return (ClauseScope){(int) rel->relid, index_fields(index, scan_info_of(rel)->table->fields),
 						 scan_layout(rel, index)};
 }
 
@@ -151,5 +151,5 @@ scan_is_covered(const RelOptInfo *rel, const TableIndex *index)
 			return false;
 		fields = lappend(fields, list_nth(info->table->fields, lfirst_int(lc) - 1));
 	}
-	return index_covers(index, fields) && table_traits(info->table, RECENT_TRAITS_MS).has_no_ttl;
+	return index_covers(index, fields) && table_index_is_trusted(info->table, index);
 }

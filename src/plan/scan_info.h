@@ -28,6 +28,16 @@ typedef struct ScanInfo
 	bool is_alone; /* the query has no other relation */
 } ScanInfo;
 
+/* See the lookups of ScanSpec. */
+typedef struct LookupChoice
+{
+	const RestrictInfo *disjunction; /* or NULL */
+	List *indexes;					 /* one for each of its arms, or else just one */
+	List *used;						 /* the RestrictInfos that it stands for */
+	double share;					 /* of the table's rows that it finds */
+	Cost cost;
+} LookupChoice;
+
 /* The one item in a path's fdw_private. */
 typedef struct ScanChoice
 {
@@ -36,6 +46,7 @@ typedef struct ScanChoice
 	List *join_clauses; /* of RestrictInfo */
 	double probes;		/* how many sets of values these are given at once */
 	bool reversed;
+	List *lookups;		/* of LookupChoice */
 	ScanSpec spec;		/* all but what any scan of the table has */
 	List *scan_columns; /* for groups */
 	List *having;

@@ -13,6 +13,7 @@
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
 #include "src/plan/cost.h"
+#include "src/plan/lookup_path.h"
 #include "src/plan/ordering.h"
 #include "src/plan/scan_plan.h"
 #include "src/pushdown/measure.h"
@@ -258,6 +259,8 @@ scan_plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	if (!bms_is_empty(rel->lateral_relids))
 		return;
 	add_top_rows_path(root, rel);
+	if (info->table->colocated && info->indexes != NIL)
+		add_lookup_path(root, rel);
 	if (rel->consider_parallel && info->statistics)
 		add_parallel_path(root, rel);
 }

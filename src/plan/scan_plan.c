@@ -15,6 +15,7 @@
 #include "src/connection/settings.h"
 #include "src/plan/analyze.h"
 #include "src/plan/cost.h"
+#include "src/plan/lookup_path.h"
 #include "src/plan/modify_plan.h"
 #include "src/plan/ordering.h"
 #include "src/plan/scan_plan.h"
@@ -101,8 +102,7 @@ learn_about_table(PlannerInfo *root, RelOptInfo *rel, ScanInfo *info)
 		return;
 	if (!key_serves && pushdown_enabled)
 	{
-		if (info->table->index_witness)
-			info->table = remote_table_refresh_with_indexes(info->table);
+		info->table = remote_table_refresh_for_plan(info->table);
 
 		/* An index does not have the entries from before it was built. */
 		info->indexes = reading_the_past() ? NIL : remote_table_indexes(info->table);
@@ -174,6 +174,8 @@ scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pat
 	ScanSpec spec = choice->spec;
 	SortedClauses sorted;
 	Additions additions;
+	List *pushed;
+	List *local;
 
 	spec.relid = info->table->relid;
 	spec.role = choice->rel->userid;
@@ -189,7 +191,8 @@ scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pat
 	spec.local_reasons = sorted.reasons;
 
 	/* In their own order, since one may guard the next. */
-	return scan_spec_make_plan(
-		&spec, rel->relid, target_list, extract_actual_clauses(sorted.local, false),
-		extract_actual_clauses(list_difference_ptr(scan_clauses, sorted.local), false), NIL);
+	local = extract_actual_clauses(sorted.local, false);
+	pushed = extract_actual_clauses(list_difference_ptr(scan_clauses, sorted.local), false);
+	spec.lookups = lookups_for_spec(choice->lookups, list_concat_copy(pushed, local));
+	return scan_spec_make_plan(&spec, rel->relid, target_list, local, pushed, NIL);
 }

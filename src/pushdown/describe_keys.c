@@ -35,7 +35,7 @@ describe_bound(const LayoutColumn *part, Bytes value)
 	Bytes own;
 
 	if (part->source && index_part_is_exact(part) && index_part_decode(part, value, &own))
-		return describe_value(&part->source->type, own, false);
+		return describe_value(part->is_recoded ? &part->type : &part->source->type, own, false);
 	return describe_value(&part->type, value, false);
 }
 
@@ -185,6 +185,18 @@ describe_values(const ServerFilter *filter)
 	if (filter->passes_odd_text && !filter->inverted)
 		tests = lappend(tests, psprintf("(%s in another spelling)", name));
 	return tests ? join_texts(tests, " OR ", count + list_length(tests)) : "false";
+}
+
+/* All the values that one part may have. */
+char *
+key_plan_describe_part(const KeyPlan *plan, int position)
+{
+	KeyRanges values = key_set_values(plan->set, position);
+	Field field = {plan->layout->key[position]};
+
+	return describe_values(&(ServerFilter){
+		FILTER_VALUES, .field = &field, .passes_null = key_ranges_contain(&values, NO_BYTES),
+		.values = key_ranges_within(&values, (KeyRange){ABOVE_NULL, NO_BYTES})});
 }
 
 char *

@@ -64,6 +64,13 @@ set_of_values(const Condition *condition, const KeyRanges *values, Evaluation *e
 		return key_set_of_values(evaluation->algebra, evaluation->of_leaf ? 0 : condition->part,
 								 values);
 	indexed = index_part_ranges(condition->index_part, values);
+
+	/* Such a part tells NULL from the empty value. */
+	if (condition->index_part->is_escaped)
+		indexed = key_ranges_within(&indexed, condition->kind == CONDITION_IS_NULL &&
+													  !condition->test.inverted
+												  ? (KeyRange){NO_BYTES, ABOVE_NULL}
+												  : (KeyRange){ABOVE_NULL, NO_BYTES});
 	return key_set_of_values(evaluation->algebra, condition->part, &indexed);
 }
 

@@ -111,7 +111,7 @@ walk_null(Walk *walk, int position, const KeySet *rest)
 {
 	const Layout *layout = walk->layout;
 
-	if (stored_width(&layout->key[position]->type) == 0)
+	if (!key_part_has_no_null(layout->key[position]))
 	{
 		walk_value(walk, position, NO_BYTES, rest);
 		return;

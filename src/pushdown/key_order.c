@@ -145,7 +145,7 @@ static ValueOrder
 part_order(const Layout *layout, const LayoutColumn *part, const Field *field, Oid collation)
 {
 	bool ends_in_doubt = part->descending && part->type.scalar->kind == KIND_BINARY &&
-						 stored_width(&part->type) == 0;
+						 stored_width(&part->type) == 0 && !part->is_escaped;
 
 	/* A separator can take a value past those that start with it.  No date starts with another. */
 	if (key_part_ends_in_separator(layout, part) &&

@@ -46,7 +46,7 @@ set_prefix(Builder *builder, const KeyBox *box)
 	resetStringInfo(&builder->prefix);
 	for (int i = 0; i < box->npinned; i++)
 	{
-		if (box->pinned[i].len == 0 && stored_width(&layout->key[i]->type) > 0)
+		if (box->pinned[i].len == 0 && key_part_has_no_null(layout->key[i]))
 			break;
 		shortest = append_value(layout, i, box->pinned[i], shortest, &builder->prefix);
 	}
@@ -81,10 +81,11 @@ row_key_of_bound(Builder *builder, int position, Bound bound)
 
 	resetStringInfo(key);
 	append_bytes(key, bytes_of_buffer(&builder->prefix));
+	append_big_endian(key, 1, part->has_null_flag);
 	append_bytes(key, bound.value);
 	if (part->descending)
 	{
-		invert_from(key, builder->prefix.len);
+		invert_from(key, key->len - bound.value.len);
 		if (varies)
 			appendStringInfoChar(key, (char) 0xFF);
 	}
@@ -146,7 +147,7 @@ add_span(Builder *builder, const KeyBox *box)
 
 	/* NULL sorts first in either order. */
 	if (part->descending && first.open)
-		start = bytes_padded(prefix, prefix.len + 1, stored_width(&part->type) > 0 ? 0 : 1);
+		start = bytes_padded(prefix, prefix.len + 1, key_part_has_no_null(part) ? 0 : 1);
 	else
 		start = row_key_of_bound(builder, box->npinned, first);
 	if (start.len > 0)

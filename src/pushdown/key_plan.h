@@ -21,5 +21,6 @@ extern bool key_plan_admits(const KeyPlan *plan, Bytes row_key);
 
 /* describe_keys.c */
 extern char *key_plan_describe(const KeyPlan *plan);
+extern char *key_plan_describe_part(const KeyPlan *plan, int position);
 
 #endif

@@ -110,6 +110,8 @@ query_for_fields(const Layout *layout, List *fields)
 		select_each_cell(layout, fields, query);
 	else
 		select_cells(layout, fields, query);
+	if (layout->has_hidden_families && query_scanned_families(query) == NIL)
+		query->unwanted_families = bytes_of_string(HIDDEN_FAMILY_PREFIX);
 	return query;
 }
 

@@ -79,13 +79,7 @@ select_rows(KeyPlan *keys, const KeyRanges *wanted)
 {
 	KeyRanges common = {0};
 
-	for (int i = 0; i < wanted->count; i++)
-	{
-		KeyRanges part = key_ranges_within(&keys->ranges, wanted->items[i]);
-
-		for (int j = 0; j < part.count; j++)
-			key_ranges_add(&common, part.items[j].start, part.items[j].stop);
-	}
+	key_ranges_add_common(&common, &keys->ranges, wanted);
 	keys->ranges = common;
 }
 

@@ -12,11 +12,9 @@
 #include "utils/memutils.h"
 
 #include "src/catalog/retention.h"
+#include "src/hbase/row_batch.h"
 #include "src/pushdown/projection.h"
 #include "src/scan/change_feed.h"
-
-#define MAX_BATCH_ROWS 4000
-#define MAX_BATCH_BYTES (4 * 1024 * 1024)
 
 typedef struct Feed
 {
@@ -29,8 +27,6 @@ typedef struct Feed
 	void *argument;
 
 	MemoryContext change_context;
-	Row batch[MAX_BATCH_ROWS]; /* each with its cells in the window; none once they are replayed */
-	int count;
 } Feed;
 
 /* Oldest first.  Within one time, markers follow the values that they hide. */
@@ -191,30 +187,31 @@ query_for_all_cells(const Layout *layout, bool hide_expired)
 {
 	HBaseQuery *query = query_for_whole_rows(layout, hide_expired);
 
-	if (!layout->is_plain)
-		query->unwanted_families = bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX);
+	query->unwanted_families =
+		bytes_of_string(layout->is_plain ? HIDDEN_FAMILY_PREFIX : LOCAL_INDEX_FAMILY_PREFIX);
 	query->reads_all = true;
 	return query;
 }
 
-static void
-replay_batch(Feed *feed)
+/* Each row has its cells in the window, and none once they are replayed. */
+static bool
+replay_batch(RowBatch batch, void *argument)
 {
+	Feed *feed = argument;
 	HBaseQuery *query = query_for_all_cells(feed->table->layout, true);
 	KeyRanges keys = {0};
 	const Row *old;
 	Reader *reader;
 
-	rows_sort(feed->batch, feed->count);
-	for (int i = 0; i < feed->count && feed->since > 0; i++)
-		key_ranges_add_key(&keys, feed->batch[i].key);
+	for (int i = 0; i < batch.count && feed->since > 0; i++)
+		key_ranges_add_key(&keys, batch.rows[i].key);
 	key_ranges_normalize(&keys);
 	query->stop_time = feed->since;
 	reader = reader_start(feed->table->connection->client, query, &keys, feed->table->max_requests,
 						  NULL);
 	while ((old = reader_next(reader)) != NULL)
 	{
-		Row *window = rows_find(feed->batch, feed->count, old->key);
+		Row *window = rows_find(batch.rows, batch.count, old->key);
 
 		if (window)
 			replay(feed, window, *old);
@@ -222,9 +219,9 @@ replay_batch(Feed *feed)
 	reader_end(reader);
 
 	/* The others were not there. */
-	for (int i = 0; i < feed->count; i++)
-		replay(feed, &feed->batch[i], NO_ROW);
-	feed->count = 0;
+	for (int i = 0; i < batch.count; i++)
+		replay(feed, &batch.rows[i], NO_ROW);
+	return true;
 }
 
 static Reader *
@@ -246,15 +243,10 @@ void
 feed_changes(TableReader *reader, int64 since, int64 until, ChangeSink sink, void *argument)
 {
 	const RemoteTable *table = table_reader_table(reader);
-	MemoryContext batch_context =
-		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw changes", ALLOCSET_DEFAULT_SIZES);
 	Feed *feed = palloc(sizeof(Feed));
 	TableDescriptor descriptor;
 	Retention retention = table_retention(table, &descriptor);
 	const FamilyDescriptor *marked = descriptor_family(&descriptor, table->layout->empty_family);
-	MemoryContext caller;
-	const Row *row = NULL;
-	Reader *raw;
 
 	retention_require(&retention, table, since);
 	if (since >= until)
@@ -269,19 +261,7 @@ feed_changes(TableReader *reader, int64 since, int64 until, ChangeSink sink, voi
 				   argument};
 	feed->change_context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw change", ALLOCSET_DEFAULT_SIZES);
-	raw = start_raw_scan(feed, until);
-	caller = MemoryContextSwitchTo(batch_context);
-	do
-	{
-		while (feed->count < MAX_BATCH_ROWS &&
-			   MemoryContextMemAllocated(batch_context, false) < MAX_BATCH_BYTES &&
-			   (row = reader_next(raw)) != NULL)
-			feed->batch[feed->count++] = *row_copy(row);
-		replay_batch(feed);
-		MemoryContextReset(batch_context);
-	} while (row != NULL);
-	MemoryContextSwitchTo(caller);
-	reader_end(raw);
+	reader_visit_batches(start_raw_scan(feed, until), replay_batch, feed);
 
 	/* A window of history moves on while we read. */
 	retention_require(&retention, table, since);

@@ -176,8 +176,8 @@ follow_key_order(PhxScanState *state, ReadPlan *plan)
 {
 	const Layout *layout = plan->keys->layout;
 	const KeySet *keys = plan->keys->set;
-	KeyOrder order = key_order_match(layout, state->table->fields, state->spec.sort,
-									 part_facts_of_set(keys, layout));
+	KeyOrder order = key_order_match(layout, index_fields(plan->index, state->table->fields),
+									 state->spec.sort, part_facts_of_set(keys, layout));
 	List *passes;
 
 	if (order.nsorted < list_length(state->spec.sort) ||
@@ -238,6 +238,47 @@ limit_silence(RemoteTable *table, ReadPlan *plan)
 		phoenix_limit_silence(&plan->query, limit);
 }
 
+/* NULL if its operands leave it all the keys. */
+static Probe *
+probe_of_part(PhxScanState *state, const LookupPart *part)
+{
+	const KeySet **sets = palloc(list_length(part->arms) * sizeof(KeySet *));
+	KeyAlgebra algebra = key_algebra_start();
+	Probe *probe = palloc(sizeof(Probe));
+	bool exact;
+	const KeySet *keys = evaluate_keys(state, &part->conditions, &exact);
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, keys == &no_keys ? NIL : part->arms)
+		sets[count++] = condition_evaluate(lfirst(lc), state->node->ss.ps.ps_ExprContext, &algebra);
+	if (count > 0)
+		keys = key_set_narrow(keys, key_set_fold(&algebra, sets, count, true));
+	*probe = (Probe){part->index, table_reader_keys(state->reader, part->index, keys)};
+	return key_ranges_are_all(&probe->keys->ranges) ? NULL : probe;
+}
+
+static void
+choose_lookups(PhxScanState *state, ReadPlan *plan)
+{
+	ListCell *lookup;
+	ListCell *lc;
+
+	foreach(lookup, pushdown_enabled && plan->keys->ranges.count > 0 ? state->lookups : NIL)
+	{
+		List *probes = NIL;
+
+		foreach(lc, (List *) lfirst(lookup))
+			probes = lappend(probes, probe_of_part(state, lfirst(lc)));
+		if (!list_member_ptr(probes, NULL))
+			plan->lookups = lappend(plan->lookups, probes);
+	}
+	if (plan->lookups == NIL)
+		return;
+	plan->query.scans_only = true;
+	plan->query.cache_blocks = state->table->block_caching != CACHE_NEVER;
+}
+
 static ReadPlan *
 read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 {
@@ -256,6 +297,7 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 		plan->summarizes = choose_filter(state, plan, exact, &may_expire) && may_summarize &&
 						   can_summarize(state, plan);
 	choose_order(state, plan);
+	choose_lookups(state, plan);
 	if (plan->filter && layout->by_cell)
 		cell_scan_narrow(state->table, plan);
 	else if (plan->filter)
@@ -352,11 +394,11 @@ read_from_index(PhxScanState *state, int64 limit)
 		(table_reader_pending(state->reader) && !add_pending_pass(state, plan)))
 		return NULL;
 
-	/* Under a TTL, an entry can keep a value that has expired in its row. */
 	plan->trusts_entries = table_reader_is_covered(state->reader, state->index) &&
-						   table_traits(state->table, RECENT_TRAITS_MS).has_no_ttl;
+						   table_index_is_trusted(state->table, state->index);
 	choose_order(state, plan);
-	phoenix_hide_expired(&plan->query, state->table->layout);
+	if (!state->table->layout->is_plain)
+		phoenix_hide_expired(&plan->query, state->table->layout);
 	return plan;
 }
 

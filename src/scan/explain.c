@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/ruleutils.h"
 
+#include "src/pushdown/key_pattern.h"
 #include "src/scan/foreign_scan.h"
 
 #define MAX_CLAUSE_BYTES 500
@@ -176,6 +177,59 @@ explain_local_clauses(ForeignScanState *node, ExplainState *es)
 			ExplainPropertyText("Kept Local", lfirst(clause), es);
 }
 
+static char *
+joined(const char *so_far, const char *connective, char *next)
+{
+	return so_far ? psprintf("%s %s %s", so_far, connective, next) : next;
+}
+
+static const char *
+name_in_lookup(const TableIndex *index)
+{
+	return index ? index->name : "the row key";
+}
+
+/* Such as "a AND (b OR c)".  With a plan, each index has its ranges. */
+static char *
+lookups_text(const PhxScanState *state, const ReadPlan *plan)
+{
+	List *lookups = plan ? plan->lookups : state->lookups;
+	char *all = NULL;
+	ListCell *lookup;
+	ListCell *lc;
+
+	foreach(lookup, lookups)
+	{
+		char *any = NULL;
+
+		foreach(lc, (List *) lfirst(lookup))
+		{
+			const Probe *probe = lfirst(lc);
+
+			any = joined(any, "OR",
+						 plan ? psprintf("%s: %s", name_in_lookup(probe->index),
+										 key_plan_describe(probe->keys))
+							  : pstrdup(name_in_lookup(((const LookupPart *) lfirst(lc))->index)));
+		}
+		all = joined(all, "AND",
+					 list_length(lookups) > 1 && list_length(lfirst(lookup)) > 1
+						 ? psprintf("(%s)", any)
+						 : any);
+	}
+	return all;
+}
+
+static char *
+key_pattern_text(const KeyPlan *keys)
+{
+	char *all = NULL;
+	ListCell *lc;
+
+	foreach(lc, key_pattern_parts(keys))
+		all = joined(all, "AND", key_plan_describe_part(keys, lfirst_int(lc)));
+	return all;
+}
+
 void
 foreign_scan_explain(ForeignScanState *node, ExplainState *es)
 {
@@ -185,13 +239,16 @@ foreign_scan_explain(ForeignScanState *node, ExplainState *es)
 
 	explain_text("HBase Table", text_from_utf8(bytes_of_string(state->table->layout->hbase_table)),
 				 es);
-	explain_text("Index", index ? index->name : NULL, es);
+	explain_text("Index", index ? index->name : lookups_text(state, NULL), es);
+	explain_text("Index Ranges", plan ? lookups_text(state, plan) : NULL, es);
 	explain_text("Key Ranges",
 				 plan ? key_plan_describe(plan->keys) : sources_text(state, index, true, es), es);
 	if (state->plan ? state->plan->filter != NULL : index == NULL)
 		explain_text("Server Filter",
 					 plan ? filter_describe(plan->filter) : sources_text(state, index, false, es),
 					 es);
+	if (plan && index && index->colocated)
+		explain_text("Server Filter", key_pattern_text(plan->keys), es);
 	if (state->plan && state->plan->skips)
 		ExplainPropertyBool("Skip Scan", true, es);
 	explain_goal(state, plan, es);
@@ -203,5 +260,7 @@ foreign_scan_explain(ForeignScanState *node, ExplainState *es)
 		ExplainPropertyInteger("Rows Fetched", NULL, state->counts.rows_fetched, es);
 		ExplainPropertyInteger("Rows Examined", NULL, state->counts.rows_examined, es);
 		ExplainPropertyInteger("Bytes Fetched", NULL, state->counts.bytes_fetched, es);
+		if ((index && index->colocated) || state->lookups != NIL)
+			ExplainPropertyInteger("Entries Repaired", NULL, state->counts.entries_repaired, es);
 	}
 }

@@ -33,12 +33,13 @@ forget_plan(PhxScanState *state)
 }
 
 static Conditions
-translate_clauses(PhxScanState *state, const Layout *layout)
+translate_clauses(PhxScanState *state, const TableIndex *index)
 {
 	const ForeignScan *plan = (const ForeignScan *) state->node->ss.ps.plan;
 	bool is_grouped = state->spec.goal == GOAL_GROUPS;
-	ClauseScope scope = {is_grouped ? INDEX_VAR : (int) plan->scan.scanrelid, state->table->fields,
-						 layout};
+	ClauseScope scope = {is_grouped ? INDEX_VAR : (int) plan->scan.scanrelid,
+						 index_fields(index, state->table->fields),
+						 index ? index->layout : state->table->layout};
 
 	/* The quals of a grouped scan are its HAVING. */
 	Conditions conditions = {condition_of_clauses(plan->fdw_recheck_quals, scope),
@@ -69,6 +70,53 @@ find_index(RemoteTable *table, const char *name)
 	return NULL;
 }
 
+static LookupPart *
+part_for_index(PhxScanState *state, List **parts, const TableIndex *index)
+{
+	LookupPart *part;
+	ListCell *lc;
+
+	foreach(lc, *parts)
+	{
+		if (((LookupPart *) lfirst(lc))->index == index)
+			return lfirst(lc);
+	}
+	part = palloc(sizeof(LookupPart));
+	*part = (LookupPart){index, translate_clauses(state, index)};
+	*parts = lappend(*parts, part);
+	return part;
+}
+
+/* NIL if it no longer fits the table. */
+static List *
+translate_lookup(PhxScanState *state, List *lookup)
+{
+	int clause = (int) intVal(linitial(lookup));
+	List *parts = NIL;
+	ListCell *lc;
+
+	for_each_from(lc, lookup, 1)
+	{
+		const TableIndex *index = lfirst(lc) ? find_index(state->table, strVal(lfirst(lc))) : NULL;
+		const Condition *choice;
+		LookupPart *part;
+
+		if (lfirst(lc) && (index == NULL || index->colocated == NULL))
+			return NIL;
+		part = part_for_index(state, &parts, index);
+		if (clause < 0)
+			break;
+		choice = list_nth(
+			list_concat_copy(part->conditions.pushed->children, part->conditions.local->children),
+			clause);
+		if (choice->kind != CONDITION_OR ||
+			list_length(choice->children) != list_length(lookup) - 1)
+			return NIL;
+		part->arms = lappend(part->arms, list_nth(choice->children, foreach_current_index(lc) - 1));
+	}
+	return parts;
+}
+
 static void
 use_table(PhxScanState *state, RemoteTable *table)
 {
@@ -82,15 +130,23 @@ use_table(PhxScanState *state, RemoteTable *table)
 		.parent = &state->node->ss.ps,
 		.counts = &state->counts,
 	};
+	ListCell *lc;
 
 	forget_plan(state);
 	state->table = remote_table_require(table, purpose.attributes);
 	state->reader = table_reader_create(state->table, &purpose);
 	state->expiry_checked = false;
-	state->conditions = translate_clauses(state, state->table->layout);
+	state->conditions = translate_clauses(state, NULL);
 	state->index = spec->index && state->as_of == 0 ? find_index(state->table, spec->index) : NULL;
 	if (state->index)
-		state->index_conditions = translate_clauses(state, state->index->layout);
+		state->index_conditions = translate_clauses(state, state->index);
+	state->lookups = NIL;
+	foreach(lc, state->as_of == 0 ? spec->lookups : NIL)
+	{
+		List *parts = translate_lookup(state, lfirst(lc));
+
+		state->lookups = parts ? lappend(state->lookups, parts) : state->lookups;
+	}
 }
 
 static RemoteTable *
@@ -143,7 +199,7 @@ refuse_full_scan(const PhxScanState *state, const ReadPlan *plan)
 	bool is_limited = plan->limit > 0 && scan_spec_is_limited(&state->spec);
 
 	if (!full_scans_allowed && key_ranges_are_all(&plan->keys->ranges) && !plan->index &&
-		!is_limited)
+		plan->lookups == NIL && !is_limited)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("query would read all of foreign table \"%s\"", state->table->name),
@@ -176,6 +232,10 @@ start_reading(PhxScanState *state)
 		state->layout_checked = true;
 		if (current != state->table)
 		{
+			/* Cached plans cannot know of a new index. */
+			if (current->colocated &&
+				list_length(current->indexes) > list_length(state->table->indexes))
+				ResetPlanCache();
 			use_table(state, current);
 			state->times_planned--;
 			send_first_requests(state);

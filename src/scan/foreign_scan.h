@@ -23,6 +23,14 @@ typedef struct Conditions
 	Condition *local;  /* from those that it does and from any batch, which narrow all the same */
 } Conditions;
 
+/* One index's share in a lookup; see ScanSpec. */
+typedef struct LookupPart
+{
+	const TableIndex *index; /* NULL for the table's key */
+	Conditions conditions;
+	List *arms; /* the Conditions of which one must hold too; NIL for none */
+} LookupPart;
+
 typedef struct PhxScanState
 {
 	ForeignScanState *node;
@@ -43,6 +51,7 @@ typedef struct PhxScanState
 	TableReader *reader;
 	Conditions conditions;
 	Conditions index_conditions;
+	List *lookups; /* lists of LookupPart */
 	bool layout_checked;
 	bool expiry_checked;
 	bool may_expire;

@@ -8,14 +8,12 @@
 
 #include "utils/memutils.h"
 
+#include "src/hbase/row_batch.h"
 #include "src/hbase/writer.h"
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/projection.h"
 #include "src/scan/index_audit.h"
 #include "src/scan/index_entry.h"
-
-#define MAX_BATCH_ENTRIES 4000
-#define MAX_BATCH_BYTES (4 * 1024 * 1024)
 
 typedef struct Auditor
 {
@@ -28,15 +26,22 @@ typedef struct Auditor
 	IndexAudit result;
 } Auditor;
 
-static Reader *
-start_reading(const Auditor *auditor, const Layout *layout, List *fields, const KeyRanges *keys)
+static HBaseQuery *
+query_as_of_start(const Auditor *auditor, const Layout *layout, List *fields)
 {
 	HBaseQuery *query = query_for_fields(layout, fields);
 
 	phoenix_hide_expired(query, layout);
 	query->stop_time = auditor->time;
 	query->reads_all = true;
-	return reader_start(auditor->table->connection->client, query, keys,
+	return query;
+}
+
+static Reader *
+start_reading(const Auditor *auditor, const Layout *layout, List *fields)
+{
+	return reader_start(auditor->table->connection->client,
+						query_as_of_start(auditor, layout, fields), key_ranges_of(EVERY_KEY),
 						auditor->table->max_requests, NULL);
 }
 
@@ -87,31 +92,25 @@ judge_entry(Auditor *auditor, const Row *entry, const Row *row)
 	}
 }
 
-static void
-judge_batch(Auditor *auditor, List *entries)
+static bool
+judge_batch(RowBatch entries, void *argument)
 {
+	Auditor *auditor = argument;
 	const Layout *layout = auditor->table->layout;
-	Row *rows = palloc(list_length(entries) * sizeof(Row));
+	List *fields = list_concat(index_key_fields(auditor->index->layout, layout), auditor->copied);
 	KeyRanges keys = {0};
-	const Row *row;
-	Reader *reader;
-	int count = 0;
-	ListCell *lc;
+	RowBatch rows;
 
-	foreach(lc, entries)
-		key_ranges_add_key(&keys, entry_row_key(auditor->codec, ((Row *) lfirst(lc))->key));
-	key_ranges_normalize(&keys);
-	reader = start_reading(
-		auditor, layout,
-		list_concat(index_key_fields(auditor->index->layout, layout), auditor->copied), &keys);
-	while (count < list_length(entries) && (row = reader_next(reader)) != NULL)
-		rows[count++] = *row_copy(row);
-	reader_end(reader);
-	rows_sort(rows, count);
-	foreach(lc, entries)
+	for (int i = 0; i < entries.count; i++)
+		key_ranges_add_key(&keys, entry_row_key(auditor->codec, entries.rows[i].key));
+	rows = row_batch_read(auditor->table->connection->client,
+						  query_as_of_start(auditor, layout, fields), keys,
+						  auditor->table->max_requests);
+	for (int i = 0; i < entries.count; i++)
 		judge_entry(
-			auditor, lfirst(lc),
-			rows_find(rows, count, entry_row_key(auditor->codec, ((Row *) lfirst(lc))->key)));
+			auditor, &entries.rows[i],
+			rows_find(rows.rows, rows.count, entry_row_key(auditor->codec, entries.rows[i].key)));
+	return true;
 }
 
 static List *
@@ -132,35 +131,18 @@ copied_fields(const TableIndex *index, const Layout *table)
 IndexAudit
 index_audit(const RemoteTable *table, const TableIndex *index, bool distrust_stale)
 {
-	MemoryContext batch =
-		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw entries", ALLOCSET_DEFAULT_SIZES);
 	Auditor auditor = {table, index, hbase_time_now() + 1, copied_fields(index, table->layout)};
-	const KeyRanges *all = key_ranges_of(EVERY_KEY);
-	const Row *row = NULL;
 	Reader *reader;
 
 	auditor.codec = entry_codec_create(index, table->layout, auditor.copied);
 	if (distrust_stale)
 		auditor.writer = writer_create(table->connection->client, index->layout->hbase_table, 1);
 	await_hbase_time(auditor.time);
-	for (reader = start_reading(&auditor, table->layout, NIL, all); reader_next(reader);)
+	for (reader = start_reading(&auditor, table->layout, NIL); reader_next(reader);)
 		auditor.result.missing++;
 	reader_end(reader);
 
-	reader = start_reading(&auditor, index->layout, entry_codec_fields(auditor.codec), all);
-	do
-	{
-		MemoryContext caller = MemoryContextSwitchTo(batch);
-		List *entries = NIL;
-
-		while (list_length(entries) < MAX_BATCH_ENTRIES &&
-			   MemoryContextMemAllocated(batch, false) < MAX_BATCH_BYTES &&
-			   (row = reader_next(reader)) != NULL)
-			entries = lappend(entries, row_copy(row));
-		judge_batch(&auditor, entries);
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(batch);
-	} while (row != NULL);
-	reader_end(reader);
+	reader_visit_batches(start_reading(&auditor, index->layout, entry_codec_fields(auditor.codec)),
+						 judge_batch, &auditor);
 	return auditor.result;
 }

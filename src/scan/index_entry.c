@@ -203,7 +203,8 @@ index_keys_may_hold_row(const KeyPlan *keys, const Row *row, bool is_whole)
 		Field field = {part->source};
 
 		if (column_is_key(part->source) || part->source->default_sql ||
-			!index_part_is_exact(part) || (!is_whole && field_stored_bytes(&field, row).len == 0))
+			!index_part_is_exact(part) || part->is_recoded ||
+			((!is_whole || part->type.holds_empty) && field_stored_bytes(&field, row).len == 0))
 			return true;
 		set = key_set_rest(
 			set,

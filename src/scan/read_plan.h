@@ -11,6 +11,13 @@
 #include "src/pushdown/server_filter.h"
 #include "src/scan/overlay.h"
 
+/* Some keys of a co-located index, or with none of the table. */
+typedef struct Probe
+{
+	const TableIndex *index;
+	const KeyPlan *keys;
+} Probe;
+
 typedef struct ReadPlan
 {
 	KeyPlan *keys;	  /* the index's, if there is one */
@@ -21,6 +28,9 @@ typedef struct ReadPlan
 
 	const TableIndex *index;
 	bool trusts_entries; /* a verified entry may stand in for its row */
+
+	/* Lists of Probe.  The table is read only for the rows that some probe of every list finds. */
+	List *lookups;
 
 	/* The transaction's own rows, where a walk through them in key order will not do. */
 	PendingList *pending_in_order;

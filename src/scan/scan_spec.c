@@ -17,6 +17,7 @@ enum
 	PRIVATE_LOCAL_REASONS,
 	PRIVATE_INDEX,
 	PRIVATE_SORT,
+	PRIVATE_LOOKUPS,
 };
 
 ForeignScan *
@@ -38,7 +39,7 @@ scan_spec_make_plan(const ScanSpec *spec, Index varno, List *target_list, List *
 											column->descending, column->nulls_first));
 	}
 	items = lappend(items, spec->index ? makeString(pstrdup(spec->index)) : NULL);
-	items = lappend(items, sort);
+	items = lappend(lappend(items, sort), spec->lookups);
 	return make_foreignscan(target_list, local, varno,
 							list_concat_copy(spec->limit_terms, spec->batch_clauses), items,
 							scan_columns, pushed, NULL);
@@ -58,6 +59,7 @@ scan_spec_of_plan(const ForeignScan *plan)
 		.seen_attributes = list_nth(items, PRIVATE_SEEN_ATTRIBUTES),
 		.local_reasons = list_nth(items, PRIVATE_LOCAL_REASONS),
 		.index = list_nth(items, PRIVATE_INDEX) ? strVal(list_nth(items, PRIVATE_INDEX)) : NULL,
+		.lookups = list_nth(items, PRIVATE_LOOKUPS),
 		.ngroup_columns = lsecond_int(numbers),
 		.limit_terms = list_truncate(list_copy(plan->fdw_exprs), nterms),
 		.limit_is_own = lfourth_int(numbers),

@@ -29,6 +29,14 @@ typedef struct ScanSpec
 	List *local_reasons;   /* a String for each of the plan's quals */
 	char *index;		   /* or NULL */
 
+	/*
+	 * Ways to find the rows of a scan of the table, of which all apply.  Each is a list that starts
+	 * with an Integer.  If that is negative, an index's name follows.  Otherwise it counts the
+	 * pushed and then the local clauses to an OR, and for each arm follows a name, or NULL for the
+	 * table's key.
+	 */
+	List *lookups;
+
 	/* Of SortColumn.  For groups, the one column of any DISTINCT aggregates follows their own. */
 	List *sort;
 	int ngroup_columns;

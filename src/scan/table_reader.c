@@ -17,6 +17,7 @@
 #include "src/pushdown/projection.h"
 #include "src/scan/cell_scan.h"
 #include "src/scan/index_entry.h"
+#include "src/scan/index_lookup.h"
 #include "src/scan/index_reader.h"
 #include "src/scan/table_reader.h"
 #include "src/scan/view_check.h"
@@ -41,6 +42,7 @@ struct TableReader
 	MemoryContext context;
 	const KeyPlan *keys; /* that rows must have; NULL when they come through an index */
 	IndexReader *index_reader;
+	IndexLookup *lookup; /* until it has found the rows to read */
 	Merge *rows;
 	Overlay *overlay; /* NULL if no pending write shows */
 	OverlaidRow current;
@@ -152,8 +154,9 @@ table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *ke
 	if (reader->purpose.with_tokens && layout->why_read_only == NULL && !layout->by_cell)
 	{
 		plan->query = *query_for_whole_rows(layout, false);
-		if (!layout->is_plain)
-			plan->query.unwanted_families = bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX);
+		if (!layout->is_plain || layout->has_hidden_families)
+			plan->query.unwanted_families = bytes_of_string(
+				layout->is_plain ? HIDDEN_FAMILY_PREFIX : LOCAL_INDEX_FAMILY_PREFIX);
 	}
 	else
 		plan->query = *query_for_fields(
@@ -193,6 +196,9 @@ read_from_table(TableReader *reader, const KeyPlan *keys)
 	*ranges = reader->bounds.start.len == 0 && reader->bounds.stop.len == 0
 				  ? keys->ranges
 				  : key_ranges_within(&keys->ranges, reader->bounds);
+	if (reader->lookup)
+		*ranges = index_lookup_finish(reader->lookup, ranges, pending, reader->purpose.command);
+	reader->lookup = NULL;
 	if (plan->stop_time > 0)
 		*ranges = cell_scan_find_rows(reader->table, plan, ranges, reader->purpose.counts);
 	if (pending && query.max_versions > 1)
@@ -219,6 +225,7 @@ end_pass(TableReader *reader)
 	MemoryContextReset(reader->context);
 	reader->keys = NULL;
 	reader->index_reader = NULL;
+	reader->lookup = NULL;
 	reader->rows = NULL;
 	reader->overlay = NULL;
 	reader->cells_left = NO_ROW;
@@ -242,8 +249,11 @@ start_next_pass(TableReader *reader)
 		read_from_table(reader, plan->pending_pass);
 	else if (plan->index)
 		reader->index_reader = index_reader_start(
-			reader->table, reader->fields, plan, list_nth(plan->passes, pass),
-			reader->purpose.counts, table_reader_pending(reader), reader->purpose.command);
+			(EntryRequest){reader->table, plan->index, list_nth(plan->passes, pass), plan,
+						   reader->fields, plan->trusts_entries, reader->purpose.counts},
+			table_reader_pending(reader), reader->purpose.command);
+	else if (plan->lookups)
+		reader->lookup = index_lookup_start(reader->table, plan, reader->purpose.counts);
 	else
 		read_from_table(reader, list_nth(plan->passes, pass));
 	MemoryContextSwitchTo(caller);
@@ -296,6 +306,14 @@ advance_in_pass(TableReader *reader)
 {
 	const Row *row = NULL;
 
+	/* Only now, so that the layout has been checked. */
+	if (reader->lookup)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(reader->context);
+
+		read_from_table(reader, list_nth(reader->plan->passes, reader->next_pass - 1));
+		MemoryContextSwitchTo(caller);
+	}
 	if (reader->overlay)
 		return overlay_next(reader->overlay, &reader->current);
 	if (reader->index_reader)
@@ -314,6 +332,11 @@ advance(TableReader *reader)
 	{
 		if (!start_next_pass(reader))
 			return false;
+	}
+	if (reader->table->layout->is_plain && query_scanned_families(&reader->plan->query) == NIL)
+	{
+		reader->current.image = row_without_hidden(reader->current.image);
+		reader->current.stored = row_without_hidden(reader->current.stored);
 	}
 	return true;
 }

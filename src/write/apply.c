@@ -15,6 +15,7 @@
 #include "src/encode/describe.h"
 #include "src/pending/spool.h"
 #include "src/phoenix/attributes.h"
+#include "src/upkeep/sweep.h"
 #include "src/write/apply.h"
 #include "src/write/locks.h"
 #include "src/write/validate.h"
@@ -25,6 +26,8 @@
 /* A commit of more rows than this takes long enough to look for new indexes once more. */
 #define MAX_QUICK_ROWS 20
 
+#define MAX_READ_AGE_MS (STAMP_HORIZON_SECONDS * 1000 / 6)
+
 /* The commit of one target's rows. */
 typedef struct Part
 {
@@ -32,6 +35,8 @@ typedef struct Part
 	UndoLog *undo;
 	Spool *validated; /* each row that is to be written under a guard, and what HBase held */
 	bool has_blind_rows;
+	bool has_stamps; /* what was validated is whole rows */
+	TimestampTz validated_at;
 } Part;
 
 /* Refills the batch with the next rows of its target that have this plan. */
@@ -79,9 +84,11 @@ validate_batch(Part *part, bool is_only_row)
 	const Target *target = batch->target;
 	List *writes = batch_with_outcome(batch, OUTCOME_NOT_NEEDED);
 	const PendingRow *first = &batch->writes[0]->pending;
-	const Row *current = is_only_row && can_skip_reading(target, first)
-							 ? &first->base
-							 : batch_read(batch, writes, ROWS_AS_PHOENIX_SHOWS);
+	const Row *current =
+		is_only_row && can_skip_reading(target, first)
+			? &first->base
+			: batch_read(batch, writes,
+						 target->layout->is_plain ? ROWS_WITH_STAMPS : ROWS_AS_PHOENIX_SHOWS);
 	const Row *raw =
 		target->layout->row_timestamp ? batch_read(batch, writes, ROWS_WITH_MARKERS) : NULL;
 	StringInfoData record;
@@ -90,14 +97,14 @@ validate_batch(Part *part, bool is_only_row)
 	for (int i = 0; i < batch->count; i++)
 	{
 		const PendingRow *row = &batch->writes[i]->pending;
+		Row shown = row_without_hidden(current[i]);
 
-		if (!validate_row(target, row, current[i]))
+		if (!validate_row(target, row, shown))
 			continue;
 		if (raw)
 			validate_markers(target, row, raw[i]);
 		if (row->added.ncells > 0)
-			changes_for_row(target, row, current[i],
-							current[i]); /* an overflow, before any write */
+			changes_for_row(target, row, shown, shown); /* an overflow, before any write */
 		resetStringInfo(&record);
 		row_serialize(&record, current[i]);
 		pending_row_serialize(&record, row);
@@ -113,6 +120,8 @@ validate_part(Part *part, bool is_only_row)
 	MemoryContext caller = MemoryContextSwitchTo(part->batch->context);
 	bool all_blind = !target->pending->any_relies && target->layout->row_timestamp == NULL;
 
+	part->has_stamps = !target->layout->by_cell || target_is_stamped(target);
+	part->validated_at = GetCurrentTimestamp();
 	part->has_blind_rows = all_blind;
 	while (!all_blind && collect_rows(part, cursor, PLAN_CHECKED))
 		validate_batch(part, is_only_row);
@@ -125,7 +134,14 @@ prepare_guarded(const Batch *batch, RowWrite *write)
 	batch_set_changes(batch, write,
 					  changes_for_row(batch->target, &write->pending, write->before, write->stored),
 					  true);
-	write->mutation.sums = write->pending.added;
+	if (!target_is_stamped(batch->target))
+		write->mutation.sums = write->pending.added;
+	else if (write->mutation.outcome == OUTCOME_UNSENT)
+	{
+		Row after = row_after_write(write, write->stored);
+
+		target_check_entries(batch->target, &after);
+	}
 }
 
 static void
@@ -213,35 +229,61 @@ guard_inserts_in_bulk(Part *part)
  * guard will test it: if it changes before the second reading, the guard fails again.
  */
 static void
-revalidate(const Batch *batch, List *refused)
+revalidate(const Batch *batch, List *writes)
 {
-	const Row *stored = batch_read(batch, refused, ROWS_AS_STORED);
-	const Row *current = batch->target->layout->is_plain
-							 ? stored
-							 : batch_read(batch, refused, ROWS_AS_PHOENIX_SHOWS);
+	const Row *current = NULL;
 	ListCell *lc;
 
-	foreach(lc, refused)
+	batch_read_stored(batch, writes);
+	if (!batch->target->layout->is_plain)
+		current = batch_read(batch, writes, ROWS_AS_PHOENIX_SHOWS);
+	foreach(lc, writes)
 	{
 		RowWrite *write = lfirst(lc);
 
-		write->stored = stored[foreach_current_index(lc)];
-		write->before = current[foreach_current_index(lc)];
+		write->before = current ? current[foreach_current_index(lc)] : write->stored;
 		write->mutation.outcome = OUTCOME_NOT_NEEDED;
 		if (validate_row(batch->target, &write->pending, write->before))
 			prepare_guarded(batch, write);
 	}
 }
 
+/* A write that took long may have come in behind the build of an index that it did not know. */
 static void
-write_guarded_batch(Part *part)
+catch_up_with_indexes(const Batch *batch)
+{
+	Target *target = batch->target;
+	const IndexSet *known = target->upkeep->colocated;
+	KeyRanges keys = {0};
+	ListCell *lc;
+
+	if (!target_lease_is_over(target) || !target_renew_lease(target))
+		return;
+	for (int i = 0; i < batch->count; i++)
+		key_ranges_add_key(&keys, batch->writes[i]->pending.key);
+	foreach(lc, index_set_live(target->upkeep->colocated))
+	{
+		IndexSite site = {target->table->connection->client, target->table->max_requests,
+						  target->upkeep->colocated, lfirst(lc)};
+
+		/* We need not have read the rows, so only the index itself can tell their old entries. */
+		if (index_set_find(known, site.index->id) == NULL)
+			sweep_rows(&site, &keys);
+	}
+}
+
+/* The rows are as they were validated, or else are read again. */
+static void
+write_guarded_batch(Part *part, bool reads_again)
 {
 	Batch *batch = part->batch;
 	TimestampTz deadline = 0;
 	int fewest = PG_INT32_MAX;
 	List *refused;
 
-	for (int i = 0; i < batch->count; i++)
+	if (reads_again)
+		revalidate(batch, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
+	for (int i = 0; i < batch->count && !reads_again; i++)
 		prepare_guarded(batch, batch->writes[i]);
 	undo_watch(part->undo, batch);
 	guard_inserts_in_bulk(part);
@@ -254,16 +296,18 @@ write_guarded_batch(Part *part)
 			report_concurrent_change(batch->target, ((RowWrite *) linitial(refused))->pending.key,
 									 false);
 		fewest = list_length(refused);
+		catch_up_with_indexes(batch);
 		revalidate(batch, refused);
 	}
 	undo_record(part->undo);
+	catch_up_with_indexes(batch);
 }
 
 /* An index may be created while a long commit runs, so each batch looks for one. */
 static void
 look_for_indexes(const Batch *batch, bool *just_refreshed)
 {
-	if (!*just_refreshed)
+	if (!*just_refreshed || target_lease_is_over(batch->target))
 		target_refresh(batch->target);
 	*just_refreshed = false;
 }
@@ -285,11 +329,16 @@ write_guarded_rows(Part *part, bool *just_refreshed)
 			PendingRow row = pending_row_deserialize(current.key, &record);
 			RowWrite *write = batch_add(batch, &row);
 
+			write->stamp = row_take_stamp(&current);
 			write->before = write->stored = current;
 			batch->bytes += row_size(&current);
 		}
 		look_for_indexes(batch, just_refreshed);
-		write_guarded_batch(part);
+		write_guarded_batch(
+			part, target_is_stamped(batch->target) &&
+					  (!part->has_stamps ||
+					   TimestampDifferenceExceeds(part->validated_at, GetCurrentTimestamp(),
+												  MAX_READ_AGE_MS)));
 	}
 	batch_clear(batch);
 	MemoryContextSwitchTo(caller);
@@ -305,6 +354,11 @@ write_blind_rows(Part *part, bool *just_refreshed)
 	while (collect_rows(part, cursor, PLAN_BLIND))
 	{
 		look_for_indexes(batch, just_refreshed);
+		if (target_is_stamped(batch->target))
+		{
+			write_guarded_batch(part, true);
+			continue;
+		}
 		for (int i = 0; i < batch->count; i++)
 		{
 			RowWrite *write = batch->writes[i];
@@ -316,6 +370,7 @@ write_blind_rows(Part *part, bool *just_refreshed)
 		undo_watch(part->undo, batch);
 		send_batch(part);
 		undo_record(part->undo);
+		catch_up_with_indexes(batch);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -352,12 +407,21 @@ apply_pending_rows(UndoLog *undo)
 	foreach(lc, parts)
 	{
 		Part *part = lfirst(lc);
+		Target *target = part->batch->target;
+		bool overlaps =
+			count <= MAX_QUICK_ROWS && target->layout->is_plain && !target->layout->by_cell;
 
+		target->refreshes_with_read = overlaps;
 		validate_part(part, count == 1);
 		if (count > MAX_QUICK_ROWS)
-			table_statistics_expire(part->batch->target->table);
+			table_statistics_expire(target->table);
+
+		/* Either the rows were read, or they are about to be. */
+		if (overlaps && (!target->refreshes_with_read ||
+						 (target_is_stamped(target) && list_length(parts) == 1)))
+			continue;
 		if (part->has_blind_rows || spool_size(part->validated) > 0)
-			target_refresh(part->batch->target);
+			target_refresh(target);
 	}
 	foreach(lc, parts)
 		write_guarded_rows(lfirst(lc), &just_refreshed);

@@ -4,7 +4,8 @@
  *
  * When a reply is lost we read the row.  If it has our values, the write was applied.  If it is as
  * it was, and the request can no longer run, the write is sent again.  Anything else stays unknown.
- * The commit's locks keep this PostgreSQL's other sessions from confusing that judgement.
+ * The commit's locks keep this PostgreSQL's other sessions from confusing that judgement.  A row
+ * that has a stamp needs no guessing; see stamped.c.
  *
  * An undo runs this from the abort callback, so nothing here may read PostgreSQL's catalogs.
  */
@@ -15,6 +16,7 @@
 
 #include "src/encode/conversion.h"
 #include "src/encode/describe.h"
+#include "src/hbase/endpoint.h"
 #include "src/write/batch.h"
 
 #define MAX_BATCH_ROWS 8000
@@ -89,7 +91,7 @@ can_read_by_cell(const Batch *batch, List *writes)
 		if (((const RowWrite *) lfirst(lc))->pending.cleared)
 			return false;
 	}
-	return batch->target->layout->by_cell;
+	return batch->target->layout->by_cell && !target_is_stamped(batch->target);
 }
 
 /* The changes, with the marker if they leave the row with any value. */
@@ -132,6 +134,23 @@ batch_read(const Batch *batch, List *writes, RowView view)
 	foreach(lc, writes)
 		keys[foreach_current_index(lc)] = ((const RowWrite *) lfirst(lc))->pending.key;
 	return target_read_rows(batch->target, keys, list_length(writes), view);
+}
+
+/* Sets each write's stored row and its stamp. */
+void
+batch_read_stored(const Batch *batch, List *writes)
+{
+	const Row *rows = batch_read(
+		batch, writes, batch->target->layout->is_plain ? ROWS_WITH_STAMPS : ROWS_AS_STORED);
+	ListCell *lc;
+
+	foreach(lc, writes)
+	{
+		RowWrite *write = lfirst(lc);
+
+		write->stored = rows[foreach_current_index(lc)];
+		write->stamp = row_take_stamp(&write->stored);
+	}
 }
 
 static bool
@@ -247,6 +266,29 @@ proof_of_absence(const Target *target, Row changes)
 	return changes.cells;
 }
 
+static void
+guard_by_stamp(const Batch *batch, RowWrite *write, Row changes)
+{
+	const Target *target = batch->target;
+	const IndexSet *set = target->upkeep->colocated;
+	Mutation *mutation = &write->mutation;
+	int64 now = hbase_time_now();
+
+	if (write->stamp.time - now > MAX_CLOCK_SKEW_MS && row_count_markers(&changes) > 0)
+		refuse_future_marker(target, changes.key, write->stamp.time);
+	mutation->expected =
+		write->stored.ncells > 0
+			? cells_to_guard(target, write, changes)
+			: row_difference((Row){changes.key, proof_of_absence(target, changes), 1}, NO_ROW);
+	stamp_mutation(mutation, set, (StampedRow){write->stored, write->stamp},
+				   row_after_write(write, write->stored), Max(now, write->stamp.time + 1));
+
+	/* It is also much the fastest way to test many rows' stamps. */
+	mutation->together = set->has_endpoint &&
+						 hbase_has_endpoints(target->table->connection->client) &&
+						 (mutation->companions != NIL || batch->count > 1);
+}
+
 /* Makes the write unsent.  A guard lets it apply only to the row in write->stored. */
 void
 batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded)
@@ -254,15 +296,18 @@ batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded
 	const Target *target = batch->target;
 	Mutation *mutation = &write->mutation;
 
-	if (changes.ncells == 0)
+	if (changes.ncells == 0 || (deletes_row(&changes) && guarded && write->stored.ncells == 0))
 	{
 		mutation->outcome = OUTCOME_NOT_NEEDED;
 		return;
 	}
 	changes.key = write->pending.key;
-	*mutation = (Mutation){with_marker(target, changes), time_for_changes(target->layout, &changes),
+	write->changes = with_marker(target, changes);
+	*mutation = (Mutation){write->changes, time_for_changes(target->layout, &changes),
 						   target->upkeep->attributes, target->layout->skip_wal};
-	if (guarded && write->stored.ncells > 0 && target->layout->is_plain)
+	if (guarded && target_is_stamped(target))
+		guard_by_stamp(batch, write, changes);
+	else if (guarded && write->stored.ncells > 0 && target->layout->is_plain)
 	{
 		mutation->guard = GUARD_CELLS;
 		mutation->expected = cells_to_guard(target, write, changes);
@@ -284,9 +329,7 @@ batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded
 Row
 row_after_write(const RowWrite *write, Row before)
 {
-	const Row *changes = &write->mutation.changes;
-
-	return deletes_row(changes) ? NO_ROW : row_apply(before, *changes);
+	return deletes_row(&write->changes) ? NO_ROW : row_apply(before, write->changes);
 }
 
 static bool
@@ -302,6 +345,12 @@ judge_lost_writes(Batch *batch, bool can_still_run)
 	const Row *rows;
 	ListCell *lc;
 
+	if (target_is_stamped(batch->target))
+	{
+		stamped_judge(batch->target->table->connection->client, batch->target->layout->hbase_table,
+					  (Mutation **) batch->writes, batch->count, can_still_run);
+		return;
+	}
 	foreach(lc, lost)
 	{
 		RowWrite *write = lfirst(lc);
@@ -349,8 +398,12 @@ batch_send(Batch *batch)
 {
 	do
 	{
-		writer_send(batch->writer, (Mutation **) batch->writes, batch->count);
+		Mutation **mutations = (Mutation **) batch->writes;
+
+		stamped_mark_entries(batch->writer, mutations, batch->count);
+		writer_send(batch->writer, mutations, batch->count);
 		batch_settle(batch);
+		stamped_settle_entries(batch->writer, mutations, batch->count);
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL &&
 			 batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL);
 }

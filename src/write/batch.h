@@ -6,14 +6,17 @@
 #define PHX_BATCH_H
 
 #include "src/hbase/writer.h"
+#include "src/upkeep/stamped.h"
 #include "src/write/target.h"
 
 typedef struct RowWrite
 {
 	Mutation mutation; /* first, so that an array of these is one of mutations */
 	PendingRow pending;
-	Row before;		/* as Phoenix showed it, with no cells if there was no row */
-	Row stored;		/* as HBase had it, expired cells too */
+	Row before; /* as Phoenix showed it, with no cells if there was no row */
+	Row stored; /* as HBase had it, expired cells too */
+	Stamp stamp;
+	Row changes;	/* those of the mutation that users see */
 	bool may_apply; /* it is unguarded, and an earlier try has an unknown outcome */
 } RowWrite;
 
@@ -33,6 +36,7 @@ extern RowWrite *batch_add(Batch *batch, const PendingRow *pending);
 extern bool batch_is_full(const Batch *batch);
 extern Row *batch_read(const Batch *batch, List *writes, RowView view);
 
+extern void batch_read_stored(const Batch *batch, List *writes);
 extern void batch_set_changes(const Batch *batch, RowWrite *write, Row changes, bool guarded);
 extern void batch_send(Batch *batch);
 extern void batch_settle(Batch *batch);

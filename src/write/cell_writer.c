@@ -26,7 +26,7 @@ typedef struct CellChange
 
 struct CellWriter
 {
-	const Target *target;
+	Target *target;
 	MemoryContext context;
 	List *changes;
 	HTAB *changed; /* of CellDigest; NULL unless a join may match a cell twice */
@@ -60,7 +60,7 @@ get_writer(ModifyState *state)
 }
 
 static void
-gather(ModifyState *state, const Target *target, Row row, const Cell *old)
+gather(ModifyState *state, Target *target, Row row, const Cell *old)
 {
 	CellWriter *writer = get_writer(state);
 	MemoryContext caller;

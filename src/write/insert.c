@@ -39,7 +39,7 @@ compare_keys(const void *a, const void *b)
 }
 
 static StoredRows
-read_keys(const Target *target, List *keys)
+read_keys(Target *target, List *keys)
 {
 	Bytes *sorted = palloc(list_length(keys) * sizeof(Bytes));
 	int count = 0;
@@ -79,7 +79,7 @@ check_new_keys(ModifyState *state)
 }
 
 static void
-check_later(ModifyState *state, const Target *target, Bytes key)
+check_later(ModifyState *state, Target *target, Bytes key)
 {
 	MemoryContext caller;
 	Bytes *copy;
@@ -176,7 +176,7 @@ find_existing(const Target *target, const Draft *draft, StoredRows stored, Pendi
 
 /* Notes that the row is taken to be new. */
 static void
-claim_key(ModifyState *state, const Target *target, const Draft *draft, ConflictRule rule,
+claim_key(ModifyState *state, Target *target, const Draft *draft, ConflictRule rule,
 		  PendingRow *row)
 {
 	/* A row that this transaction deleted keeps what was expected of it, under the new rule. */
@@ -222,7 +222,7 @@ static TupleTableSlot *
 insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot *slot)
 {
 	Shaper *shaper = state->inserter;
-	const Target *target = shaper->target;
+	Target *target = shaper->target;
 	PendingRow row;
 	bool exists = find_existing(target, draft, stored, &row);
 	Row old = NO_ROW;
@@ -258,7 +258,7 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 static int
 insert_rows(ModifyState *state, TupleTableSlot **slots, int count, TupleTableSlot **last)
 {
-	const Target *target = state->inserter->target;
+	Target *target = state->inserter->target;
 	MemoryContext caller;
 	Draft *drafts;
 	List *keys = NIL;
@@ -320,7 +320,7 @@ modify_insert_batch(EState *estate, ResultRelInfo *result, TupleTableSlot **slot
 void
 insert_moved_row(ModifyState *state, ColumnValue *values, Row image)
 {
-	const Target *target = state->updater->target;
+	Target *target = state->updater->target;
 	Draft draft = make_draft(state, target, values, CONFLICT_ERROR);
 	PendingRow row;
 

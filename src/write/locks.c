@@ -99,3 +99,13 @@ lock_structure(const char *hbase_table)
 
 	LockAcquire(&lock->tag, lock->mode, false, false);
 }
+
+/* Returns when this PostgreSQL's commits that were writing the table have ended. */
+void
+await_commits(const char *hbase_table)
+{
+	WantedLock *lock = wanted_lock(hbase_table, TABLE_LOCK_KIND, 0, ExclusiveLock);
+
+	LockAcquire(&lock->tag, lock->mode, false, false);
+	LockRelease(&lock->tag, lock->mode, false);
+}

@@ -7,5 +7,6 @@
 
 extern int lock_pending_rows(void);
 extern void lock_structure(const char *hbase_table);
+extern void await_commits(const char *hbase_table);
 
 #endif

@@ -186,6 +186,7 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 						"phx_create_table can "
 						"all be null."));
 	shaper_check_view(shaper, image);
+	target_check_entries(shaper->target, image);
 	if (state->shows_rows || shaper->fills_in)
 	{
 		slot = state->stored_slot;

@@ -35,7 +35,7 @@ typedef struct ModifyState
 	ConflictRule on_conflict;
 	Shaper *inserter;
 	MemoryContext unchecked_context;
-	const Target *unchecked_target;
+	Target *unchecked_target;
 	List *unchecked; /* of Bytes: new keys that HBase has yet to be asked about */
 
 	/* For UPDATE and DELETE. */

@@ -10,12 +10,16 @@
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/plain_table.h"
 #include "src/encode/describe.h"
+#include "src/index/entry.h"
 #include "src/pending/history.h"
 #include "src/pushdown/projection.h"
 #include "src/write/target.h"
 
 /* A server looks in each row for every name in a request. */
 #define MAX_SHARED_NAMES 500
+
+/* How old our knowledge of a plain table's indexes may be.  phx_fdw.writer_wait counts on it. */
+#define WRITER_LEASE_MS 1000
 
 Target *
 target_get(RemoteTable *table)
@@ -84,6 +88,33 @@ target_require_writable(Target *target)
 		load_upkeep(target, target->layout);
 }
 
+bool
+target_lease_is_over(const Target *target)
+{
+	return target->layout->is_plain && target->upkeep &&
+		   witness_is_older(linitial(target->upkeep->witnesses), WRITER_LEASE_MS);
+}
+
+/* For a plain table.  Returns whether its indexes may have changed. */
+bool
+target_renew_lease(Target *target)
+{
+	if (witnesses_agree(target->upkeep->witnesses, target->table->connection->client, true))
+		return false;
+	load_upkeep(target, target->layout);
+	return true;
+}
+
+/* Raises the error if a row with these cells could have no entry in some index. */
+void
+target_check_entries(const Target *target, const Row *image)
+{
+	ListCell *lc;
+
+	foreach(lc, index_set_live(target->upkeep->colocated))
+		colocated_entry(lfirst(lc), image);
+}
+
 /* Makes sure that the pending rows still fit the table, and that we know all its indexes. */
 void
 target_refresh(Target *target)
@@ -95,17 +126,19 @@ target_refresh(Target *target)
 	Layout *layout;
 
 	/* A target that only locked rows has no upkeep, and needs none. */
-	if (target->upkeep == NULL ||
-		witnesses_agree(list_concat_copy(target->layout_witnesses, target->upkeep->witnesses),
-						connection->client, true))
+	target->refreshes_with_read = false;
+	if (target->upkeep == NULL)
 		return;
 	if (old->is_plain)
 	{
-		if (!witnesses_agree(target->layout_witnesses, connection->client, true))
+		target_renew_lease(target);
+		if (target->upkeep->layout_edition != target->table->layout_edition)
 			report_changed_layout(old);
-		load_upkeep(target, old);
 		return;
 	}
+	if (witnesses_agree(list_concat_copy(target->layout_witnesses, target->upkeep->witnesses),
+						connection->client, true))
+		return;
 
 	caller = MemoryContextSwitchTo(history_context());
 	catalog = catalog_open(connection->client);
@@ -186,7 +219,7 @@ target_keep_row(const Target *target, PendingRow *row, CommandId command)
 
 /* Fills in the cells of rows that have sorted, distinct keys. */
 static void
-read_into(const Target *target, const HBaseQuery *query, Row *rows, int count)
+read_into(Target *target, const HBaseQuery *query, Row *rows, int count, bool with_stamps)
 {
 	KeyRanges ranges = {0};
 	const Row *row;
@@ -197,17 +230,21 @@ read_into(const Target *target, const HBaseQuery *query, Row *rows, int count)
 	key_ranges_normalize(&ranges);
 	reader = reader_start(target->table->connection->client, query, &ranges,
 						  target->table->max_requests, NULL);
+	if (target->refreshes_with_read)
+		target_refresh(target);
 	while ((row = reader_next(reader)) != NULL)
 	{
-		if (layout_sees_row(target->layout, row))
+		if (with_stamps)
 			*rows_find(rows, count, row->key) = *row_copy(row);
+		else if (layout_sees_row(target->layout, row))
+			*rows_find(rows, count, row->key) = row_without_hidden(*row_copy(row));
 	}
 	reader_end(reader);
 }
 
 /* One row for each of the sorted, distinct keys, with no cells if there is none. */
 Row *
-target_read_rows(const Target *target, const Bytes *keys, int count, RowView view)
+target_read_rows(Target *target, const Bytes *keys, int count, RowView view)
 {
 	HBaseQuery *query = query_for_whole_rows(target->layout, view == ROWS_AS_PHOENIX_SHOWS);
 	Row *rows = palloc(count * sizeof(Row));
@@ -216,13 +253,13 @@ target_read_rows(const Target *target, const Bytes *keys, int count, RowView vie
 		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
 	for (int i = 0; i < count; i++)
 		rows[i] = (Row){keys[i]};
-	read_into(target, query, rows, count);
+	read_into(target, query, rows, count, view == ROWS_WITH_STAMPS);
 	return rows;
 }
 
 /* Reads the rows with one list of the names that any of them asks for. */
 static void
-read_named_cells(const Target *target, const Row *names, Row *rows, int count, int ncells)
+read_named_cells(Target *target, const Row *names, Row *rows, int count, int ncells)
 {
 	HBaseQuery *query = query_for_whole_rows(target->layout, false);
 	Row all = {NO_BYTES, palloc(ncells * sizeof(Cell))};
@@ -242,14 +279,14 @@ read_named_cells(const Target *target, const Row *names, Row *rows, int count, i
 			cell_compare_name(&all.cells[i - 1], family->name, all.cells[i].qualifier) != 0)
 			family->qualifiers = lappend(family->qualifiers, &all.cells[i].qualifier);
 	}
-	read_into(target, query, rows, count);
+	read_into(target, query, rows, count, false);
 	for (int i = 0; i < count; i++)
 		rows[i] = row_within(rows[i], names[i]);
 }
 
 /* The same for rows that may be too wide to read whole: just their cells of these names. */
 Row *
-target_read_cells(const Target *target, const Row *names, int count)
+target_read_cells(Target *target, const Row *names, int count)
 {
 	Row *rows = palloc(count * sizeof(Row));
 

@@ -72,17 +72,17 @@ may_have_applied(const RowWrite *write)
 {
 	Outcome outcome = write->mutation.outcome;
 
-	return write->may_apply || write->mutation.may_run_late || outcome == OUTCOME_APPLIED ||
-		   outcome == OUTCOME_UNKNOWN || outcome == OUTCOME_IN_FLIGHT;
+	return write->may_apply || write->mutation.was_lost || write->mutation.may_run_late ||
+		   outcome == OUTCOME_APPLIED || outcome == OUTCOME_UNKNOWN || outcome == OUTCOME_IN_FLIGHT;
 }
 
 static void
 record_write(UndoLog *log, Target *target, const RowWrite *write)
 {
-	bool has_markers = row_count_markers(&write->mutation.changes) > 0;
+	bool has_markers = row_count_markers(&write->changes) > 0;
 	Row before = write->before;
 
-	log->has_marked = log->has_marked || has_markers;
+	log->has_marked = log->has_marked || (has_markers && !write->mutation.leaves_proof);
 
 	/* Once the row is restored, the guard of an earlier try would pass. */
 	if (write->mutation.may_run_late)
@@ -100,7 +100,7 @@ record_write(UndoLog *log, Target *target, const RowWrite *write)
 	resetStringInfo(&log->buffer);
 	row_serialize(&log->buffer, before);
 	row_serialize(&log->buffer, write->stored.ncells > 0 ? row_after_write(write, write->stored)
-														 : write->mutation.changes);
+														 : write->changes);
 	spool_append(log->spool, bytes_of_buffer(&log->buffer));
 }
 
@@ -149,7 +149,48 @@ add_restoration(Batch *batch, Bytes record)
 	else
 		row.changes = before.ncells == 0 ? row_deletion(target->layout, row.base)
 										 : row_overlay(renewal, row_difference(row.base, before));
-	batch_set_changes(batch, batch_add(batch, &row), row.changes, true);
+	batch_add(batch, &row);
+}
+
+static void
+give_up_on_row(UndoLog *log, const Batch *batch, RowWrite *write)
+{
+	write->mutation.outcome = OUTCOME_NOT_NEEDED;
+	give_up_on(log, batch->target);
+	log->obstacle = "another client has changed a row";
+}
+
+/* A reader may have replaced a stamp and changed nothing else, so the values decide. */
+static void
+prepare_restorations(UndoLog *log, const Batch *batch, List *writes)
+{
+	ListCell *lc;
+
+	if (target_is_stamped(batch->target) && writes != NIL)
+		batch_read_stored(batch, writes);
+	foreach(lc, writes)
+	{
+		RowWrite *write = lfirst(lc);
+		bool was_refused = write->mutation.outcome == OUTCOME_REFUSED;
+
+		if (target_is_stamped(batch->target)
+				? row_difference(write->stored, write->pending.base).ncells > 0
+				: was_refused)
+			give_up_on_row(log, batch, write);
+		else
+			batch_set_changes(batch, write, write->pending.changes, true);
+	}
+}
+
+/* We cannot read the indexes of a table here, and may not write it without. */
+static void
+require_known_indexes(const Target *target)
+{
+	if (target_lease_is_over(target) &&
+		!witnesses_agree(list_make1(linitial(target->upkeep->witnesses)),
+						 target->table->connection->client, true))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("the table's layout or indexes have changed"));
 }
 
 static void
@@ -162,19 +203,16 @@ restore_segment(UndoLog *log, const Segment *segment)
 	while (position < segment->end)
 		add_restoration(batch, spool_read(log->spool, &position));
 	log->has_marked = true;
+	require_known_indexes(segment->target);
+	prepare_restorations(log, batch, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
 	do
 	{
-		batch_send(batch);
-		for (int i = 0; i < batch->count; i++)
-		{
-			Mutation *mutation = &batch->writes[i]->mutation;
+		ListCell *lc;
 
-			if (mutation->outcome != OUTCOME_REFUSED && mutation->outcome != OUTCOME_UNKNOWN)
-				continue;
-			mutation->outcome = OUTCOME_NOT_NEEDED;
-			give_up_on(log, segment->target);
-			log->obstacle = "another client has changed a row";
-		}
+		batch_send(batch);
+		foreach(lc, batch_with_outcome(batch, OUTCOME_UNKNOWN))
+			give_up_on_row(log, batch, lfirst(lc));
+		prepare_restorations(log, batch, batch_with_outcome(batch, OUTCOME_REFUSED));
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(batch->context);

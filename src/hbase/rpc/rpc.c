@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "src/hbase/rpc/admin.h"
+#include "src/hbase/rpc/endpoint.h"
 #include "src/hbase/rpc/master.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
@@ -15,31 +16,6 @@ rpc_create(void)
 	RpcClient *client = palloc0(sizeof(RpcClient));
 
 	return &client->base;
-}
-
-static bool
-rpc_call_endpoint(HBaseClient *client, const Region *region, const EndpointCall *call, Bytes *reply,
-				  Failure *failure)
-{
-	static const RpcMethod method = {CLIENT_SERVICE, "ExecService",
-									 &pb__endpoint_response__descriptor, 0};
-	Pb__EndpointRequest request = PB__ENDPOINT_REQUEST__INIT;
-	Pb__EndpointCall message = PB__ENDPOINT_CALL__INIT;
-	RpcCall *rpc;
-
-	message.row = to_binary(call->row);
-	message.service = (char *) call->service;
-	message.method = (char *) call->method;
-	message.request = to_binary(call->request);
-	request.region = rpc_region_name(region->name);
-	request.call = &message;
-	rpc =
-		rpc_call_start(rpc_channel((RpcClient *) client, &region->server, CLIENT_SERVICE), &method,
-					   &request, NO_BYTES, client->config.operation_timeout, sizeof(RpcCall));
-	if (rpc_call_finish(rpc))
-		*reply = from_binary(((const Pb__EndpointResponse *) rpc->response)->reply->value);
-	*failure = rpc->base.failure;
-	return rpc->response != NULL;
 }
 
 const Transport rpc_transport = {

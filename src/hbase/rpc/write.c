@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "src/hbase/filter.h"
+#include "src/hbase/rpc/endpoint.h"
 #include "src/hbase/rpc/read.h"
 #include "src/hbase/rpc/write.h"
 
@@ -100,8 +101,8 @@ add_action(Request *request, Pb__RegionAction *batch, const Mutation *mutation, 
 	batch->actions[batch->n_actions++] = action;
 }
 
-static Pb__Condition *
-condition_message(const Mutation *mutation)
+Pb__Condition *
+rpc_condition(const Mutation *mutation)
 {
 	Pb__Condition *condition = palloc(sizeof(Pb__Condition));
 	const Cell *first = mutation->expected.cells;
@@ -133,6 +134,8 @@ rpc_mutate(HBaseClient *client, const Region *region, const char *table, Mutatio
 	Request request = {PB__MULTI_REQUEST__INIT, rpc_region_name(region->name)};
 	Pb__RegionAction *batch = NULL;
 
+	if (mutations[0]->together)
+		return rpc_mutate_together(channel, region, mutations, count, timeout);
 	initStringInfo(&request.cells);
 	request.multi.regions = palloc(count * sizeof(Pb__RegionAction *));
 	for (int i = 0; i < count; i++)
@@ -140,7 +143,7 @@ rpc_mutate(HBaseClient *client, const Region *region, const char *table, Mutatio
 		if (has_own_action(mutations[i]))
 		{
 			batch = add_region_action(&request, 1, true);
-			batch->condition = condition_message(mutations[i]);
+			batch->condition = rpc_condition(mutations[i]);
 		}
 		else if (batch == NULL)
 			batch = add_region_action(&request, count, needs_atomic_batch(mutations, count));
@@ -233,7 +236,9 @@ rpc_read_outcomes(Call *base, Mutation **mutations, int count)
 
 	set_outcomes(mutations, count,
 				 response == NULL && base->failure.not_run ? OUTCOME_UNSENT : OUTCOME_UNKNOWN);
-	if (response == NULL)
+	if (mutations[0]->together)
+		set_outcomes(mutations, count, rpc_outcome_together(call));
+	if (response == NULL || mutations[0]->together)
 		return;
 	if (response->n_regions != (size_t) (count / per_batch))
 	{

@@ -7,6 +7,8 @@
 
 #include "src/hbase/rpc/channel.h"
 
+extern Pb__Condition *rpc_condition(const Mutation *mutation);
+
 /* Parts of the Transport. */
 extern Call *rpc_mutate(HBaseClient *client, const Region *region, const char *table,
 						Mutation **mutations, int count, int timeout);

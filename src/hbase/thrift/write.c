@@ -301,7 +301,8 @@ gateway_read_outcomes(Call *base, Mutation **mutations, int count)
 	}
 	for (int i = 0; i < count; i++)
 	{
-		bool is_doubtful = write->outcomes[i] == OUTCOME_REFUSED && mutations[i]->may_run_late;
+		bool is_doubtful = write->outcomes[i] == OUTCOME_REFUSED && mutations[i]->may_run_late &&
+						   !mutations[i]->leaves_proof;
 
 		mutations[i]->outcome = is_doubtful ? OUTCOME_UNKNOWN : write->outcomes[i];
 		mutations[i]->may_be_refused =
