@@ -176,6 +176,11 @@ limit_terms_of(PlannerInfo *root)
 
 	if (!rows_reach_limit_as_they_are(root))
 		return NIL;
+
+	/* Only the next row shows that the ties have ended. */
+	if (query->limitOption == LIMIT_OPTION_WITH_TIES)
+		terms = lappend(terms, makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(1),
+										 false, FLOAT8PASSBYVAL));
 	if (query->limitCount)
 		return contain_volatile_functions((Node *) terms) || contain_subplans((Node *) terms)
 				   ? NIL
