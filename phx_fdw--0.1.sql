@@ -44,6 +44,39 @@ CREATE FUNCTION phx_changes(regclass, since timestamptz, until timestamptz DEFAU
     RETURNS TABLE (changed_at timestamptz, operation text, key jsonb, before jsonb, after jsonb)
     AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
 
+-- The library reads and writes this table directly, and knows its columns by their order.
+CREATE UNLOGGED TABLE phx_page_sessions (
+    id uuid CONSTRAINT phx_page_sessions_pkey PRIMARY KEY,
+    owner oid NOT NULL,
+    relation regclass NOT NULL,
+    timeout_ms integer NOT NULL,
+    first_expiry timestamptz NOT NULL,
+    expiry timestamptz NOT NULL,
+    group_length integer NOT NULL,
+    follows_key boolean NOT NULL,
+    has_ended boolean NOT NULL,
+    columns text NOT NULL,
+    filter text NOT NULL,
+    order_by text NOT NULL,
+    settings text[] NOT NULL,
+    last_row text[] NOT NULL
+) USING heap;
+CREATE INDEX phx_page_sessions_first_expiry ON phx_page_sessions (first_expiry);
+
+-- A filter runs as its session's role, so even GRANT ON ALL TABLES must not let others write one.
+ALTER TABLE phx_page_sessions ENABLE ROW LEVEL SECURITY;
+REVOKE ALL ON phx_page_sessions FROM PUBLIC;
+
+CREATE FUNCTION phx_page_open(regclass, filter text DEFAULT NULL, order_by text DEFAULT NULL)
+    RETURNS uuid
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION phx_page(anyelement, session uuid, size integer) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME' LANGUAGE C ROWS 100;
+
+CREATE FUNCTION phx_page_close(uuid) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+
 CREATE FUNCTION phx_regions(regclass)
     RETURNS TABLE (region text, start_key text, end_key text, server text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;

@@ -179,6 +179,12 @@ compat_inherit_disabling(Path *path, const Path *below)
 #endif
 }
 
+#if PG_VERSION_NUM >= 180000
+#define compat_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0)
+#else
+#define compat_run_to_end(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#endif
+
 #if PG_VERSION_NUM < 150000
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all do */
 #endif

@@ -10,10 +10,13 @@
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
 
+#define DEFAULT_PAGE_TIMEOUT_MS (60 * 60 * 1000)
+
 bool pushdown_enabled = true;
 bool batched_joins_enabled = true;
 bool full_scans_allowed = true;
 int session_conflict_rule = CONFLICT_AS_TABLE;
+int page_timeout_ms = DEFAULT_PAGE_TIMEOUT_MS;
 
 /* Parsed when used: PostgreSQL drops a bad value that was set before we were loaded. */
 static char *as_of_text;
@@ -117,5 +120,9 @@ settings_init(void)
 	DefineCustomStringVariable("phx_fdw.as_of", "A past time at which to read foreign tables.",
 							   "While it is set, they cannot be written.", &as_of_text, "",
 							   PGC_USERSET, GUC_EXPLAIN, NULL, assign_as_of, NULL);
+	DefineCustomIntVariable("phx_fdw.page_timeout", "How long a paging session may be idle.",
+							"A session keeps the value with which it was opened.", &page_timeout_ms,
+							DEFAULT_PAGE_TIMEOUT_MS, 1, PG_INT32_MAX, PGC_USERSET, GUC_UNIT_MS,
+							NULL, NULL, NULL);
 	MarkGUCPrefixReserved("phx_fdw");
 }

@@ -18,6 +18,7 @@ extern bool pushdown_enabled;
 extern bool batched_joins_enabled;
 extern bool full_scans_allowed;
 extern int session_conflict_rule;
+extern int page_timeout_ms;
 
 extern void settings_init(void);
 extern bool reading_the_past(void);
