@@ -48,7 +48,7 @@ $(OBJS): | $(PROTO_HEADERS) $(THRIFT_TYPES).h
 
 # The unit tests link with PostgreSQL's frontend libraries in place of the server.
 UNIT_SOURCES = $(wildcard test/unit/*.c src/base/*.c) $(PROTO_SOURCES) \
-	$(addprefix src/encode/,compound.c decimal.c ordinal.c row_key.c stored_type.c) \
+	$(addprefix src/encode/,compound.c decimal.c member_key.c ordinal.c row_key.c stored_type.c) \
 	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) \
 	$(addprefix src/hbase/,protobuf.c rpc/wire.c thrift/rows.c thrift/wire.c)
 

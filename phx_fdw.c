@@ -49,6 +49,7 @@ phx_fdw_handler(PG_FUNCTION_ARGS)
 
 	routine->GetForeignRelSize = scan_plan_size;
 	routine->GetForeignPaths = scan_plan_paths;
+	routine->GetForeignJoinPaths = scan_plan_join_paths;
 	routine->GetForeignUpperPaths = aggregate_plan_paths;
 	routine->GetForeignPlan = scan_plan_create;
 	routine->AnalyzeForeignTable = analyze_table;

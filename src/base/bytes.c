@@ -4,7 +4,12 @@
  */
 #include "postgres.h"
 
+#include "lib/qunique.h"
+
 #include "src/base/bytes.h"
+
+#define ESCAPE 0x01
+#define ESCAPED_VALUE_START 0x02
 
 /* Messages show no more of a value than this. */
 #define MAX_HEX_BYTES 64
@@ -125,4 +130,54 @@ bytes_boxed(Bytes bytes)
 
 	*box = bytes;
 	return box;
+}
+
+/* A form that keeps the order, is never empty and has no zero byte. */
+Bytes
+bytes_escaped(Bytes value)
+{
+	uint8 *escaped = palloc(1 + 2 * (Size) value.len);
+	int length = 0;
+
+	escaped[length++] = ESCAPED_VALUE_START;
+	for (int i = 0; i < value.len; i++)
+	{
+		if (value.data[i] <= ESCAPE)
+			escaped[length++] = ESCAPE;
+		escaped[length++] = value.data[i] + (value.data[i] <= ESCAPE);
+	}
+	return bytes_make(escaped, length);
+}
+
+/* False if they are not in that form.  There must be some. */
+bool
+bytes_unescape(Bytes escaped, Bytes *value)
+{
+	uint8 *bytes = palloc(escaped.len);
+	int length = 0;
+
+	for (int i = 1; i < escaped.len; i++)
+	{
+		bool is_pair = escaped.data[i] == ESCAPE;
+
+		if (is_pair && ++i == escaped.len)
+			return false;
+		bytes[length++] = escaped.data[i] - is_pair;
+	}
+	*value = bytes_make(bytes, length);
+	return escaped.data[0] == ESCAPED_VALUE_START;
+}
+
+static int
+compare_values(const void *a, const void *b)
+{
+	return bytes_compare(*(const Bytes *) a, *(const Bytes *) b);
+}
+
+/* Returns how many are left. */
+int
+bytes_sort_distinct(Bytes *values, int count)
+{
+	qsort(values, count, sizeof(Bytes), compare_values);
+	return (int) qunique(values, count, sizeof(Bytes), compare_values);
 }

@@ -112,6 +112,7 @@ take_sized(Bytes *in)
 	return bytes_make(in->data - length, length);
 }
 
+extern int bytes_sort_distinct(Bytes *values, int count);
 extern Bytes bytes_copy(Bytes bytes);
 extern Bytes *bytes_boxed(Bytes bytes);
 extern char *bytes_to_string(Bytes bytes);
@@ -121,6 +122,8 @@ extern Bytes bytes_inverted(Bytes bytes);
 extern Bytes bytes_trim_end(Bytes bytes, uint8 fill);
 extern Bytes bytes_past_prefix(Bytes prefix);
 
+extern Bytes bytes_escaped(Bytes value);
+extern bool bytes_unescape(Bytes escaped, Bytes *value);
 extern void append_bytes(StringInfo out, Bytes bytes);
 extern void append_sized(StringInfo out, Bytes bytes);
 extern void append_big_endian(StringInfo out, uint64 value, int width);

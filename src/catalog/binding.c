@@ -305,7 +305,7 @@ table_bind(RemoteTable *table)
 		table->block_caching =
 			option_bool(options, "cache_blocks", true) ? CACHE_ALWAYS : CACHE_NEVER;
 
-	if (option_text(options, "hbase_table"))
+	if (options_make_plain(options))
 		plain_table_bind(table, relation);
 	else
 		bind_to_phoenix(table, options);

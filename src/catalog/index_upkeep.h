@@ -26,7 +26,7 @@ typedef struct IndexUpkeep
 	List *witnesses; /* who will tell when any of this changes */
 
 	/* For a plain table. */
-	const IndexSet *colocated; /* NULL unless it has a live index */
+	const IndexSet *colocated; /* NULL unless it has a live index, or is the root of a group */
 	uint64 layout_edition;
 } IndexUpkeep;
 

@@ -106,7 +106,8 @@ plain_upkeep_load(HBaseClient *client, const Layout *layout)
 	StoredDefinition stored = definition_read(client, layout->hbase_table);
 	const CatalogEntry *entry;
 
-	upkeep->colocated = index_set_live(stored.indexes) ? stored.indexes : NULL;
+	if (layout->root == NULL && (index_set_live(stored.indexes) || layout->nmembers > 0))
+		upkeep->colocated = stored.indexes ? stored.indexes : palloc0(sizeof(IndexSet));
 	upkeep->layout_edition = stored.edition;
 	if (layout->by_cell && layout_has_empty_cell(layout))
 		upkeep->marker = empty_cell(layout);

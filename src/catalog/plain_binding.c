@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "foreign/foreign.h"
 #include "utils/rel.h"
 
 #include "src/catalog/plain_table.h"
@@ -49,12 +50,27 @@ column_for(const RemoteTable *table, const TableDefinition *in_force, const Tabl
 	return match ? layout_find_column(table->layout, NULL, match->name, &ambiguous) : NULL;
 }
 
+static TableDefinition *
+child_in_force(const TableDefinition *root, const TableDefinition *local)
+{
+	const TableDefinition *stored = definition_require_member(root, local);
+
+	if (option_text(GetForeignTable(local->relid)->options, "on_delete") &&
+		stored->cascades != local->cascades)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+				errmsg("option \"on_delete\" of foreign table \"%s\" disagrees with the layout "
+					   "that is stored in HBase",
+					   local->name),
+				errhint("To change the stored rule, call phx_alter_table."));
+	return definition_in_force(stored, local);
+}
+
 /* Sets the layout, its witnesses and the column for each attribute. */
 void
 plain_table_bind(RemoteTable *table, Relation relation)
 {
 	HBaseClient *client = table->connection->client;
-	TableDefinition *local = definition_of_relation(relation);
+	TableDefinition *local = definition_of_relation(relation, 0);
 	TableDefinition *in_force = local;
 	StoredDefinition stored;
 	int next = 0;
@@ -71,14 +87,21 @@ plain_table_bind(RemoteTable *table, Relation relation)
 
 	stored = definition_read(client, local->hbase_table);
 	table->witnesses = list_make1(stored.witness);
-	if (stored.ruling && definition_is_by_cell(local))
+	for (const TableDefinition *ancestor = local->parent; ancestor; ancestor = ancestor->parent)
+		table->ancestors = lappend_oid(table->ancestors, ancestor->relid);
+	if (local->parent)
+		in_force = child_in_force(stored.ruling, local);
+	else if (stored.ruling && definition_is_by_cell(local))
 		local->marker_family = stored.ruling->marker_family;
 	else if (stored.ruling)
 		in_force = definition_in_force(stored.ruling, local);
 	table->layout = definition_layout(in_force);
 	table->layout->has_hidden_families = stored.indexes != NULL;
 	table->layout_edition = stored.edition;
-	table->colocated = stored.indexes;
+	table->colocated = local->parent ? NULL : stored.indexes;
+	if (table->layout->by_cell && stored.ruling && stored.ruling->members != NIL)
+		table->layout->why_read_only =
+			"Its HBase table holds a table group, which only its members may write.";
 	if (stored.ruling == NULL && !table->layout->by_cell)
 		check_families(table);
 

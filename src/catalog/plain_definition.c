@@ -69,15 +69,22 @@ layout_options(Oid relid)
 	return options_with(kept, "primary_key", ordered_names_text(key));
 }
 
-/* It has a column for each attribute that is not dropped. */
+/* It has a column for each attribute that is not dropped.  "depth" counts the children that led
+ * here. */
 TableDefinition *
-definition_of_relation(Relation relation)
+definition_of_relation(Relation relation, int depth)
 {
 	TableDefinition *definition = palloc0(sizeof(TableDefinition));
 	Oid relid = RelationGetRelid(relation);
 
 	definition->name = pstrdup(RelationGetRelationName(relation));
-	definition->hbase_table = option_hbase_table(GetForeignTable(relid)->options);
+	definition->relid = relid;
+	definition->parent = definition_of_parent(relation, depth);
+	definition->cascades = option_choice(GetForeignTable(relid)->options, "on_delete",
+										 ON_DELETE_RESTRICT) == ON_DELETE_CASCADE;
+	definition->hbase_table = definition->parent
+								  ? definition->parent->hbase_table
+								  : option_hbase_table(GetForeignTable(relid)->options);
 	definition->options = layout_options(relid);
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
 	{

@@ -125,10 +125,21 @@ make_key_part(const Builder *builder, const ColumnDefinition *source, LayoutColu
 				   "With layout \"cells\", its name stands for a part of the cell, and not of the "
 				   "row key.");
 	}
+	layout->key[part->key_position] = part;
+	if (layout->parent && part->key_position < layout->parent->key_length)
+	{
+		part->type = layout->parent->key[part->key_position]->type;
+		part->descending = layout->parent->key[part->key_position]->descending;
+		return;
+	}
+
+	/* A qualifier is ours alone, so it may as well be in a form that sorts. */
+	if (layout->parent && source->options == NIL &&
+		choose_phoenix_type((TypeChoice){getBaseType(source->type), -1}, &(StoredType){0}))
+		choice.encoding = ENCODING_PHOENIX;
 	choice.in_key = true;
 	choice.descending = part->descending;
 	set_type(builder, part, choice);
-	layout->key[part->key_position] = part;
 
 	varies = stored_width(&part->type) == 0;
 	part->type.holds_empty =
@@ -200,8 +211,12 @@ make_cell_column(const Builder *builder, const ColumnDefinition *source, LayoutC
 	allow_options(builder, source, "encoding family qualifier width pad",
 				  "a column that has no qualifier_prefix");
 	set_type(builder, column, choice_for(builder, source));
+	if (builder->layout->parent)
+		return;
 	if (layout_is_marker(builder->layout, &(Cell){column->family, column->qualifier}))
 		refuse(builder, column->name, "Its cell is the one that marks each row.");
+	if (layout_is_counters(builder->layout, &(Cell){column->family, column->qualifier}))
+		refuse(builder, column->name, "Its cell is the one that counts a row's children.");
 }
 
 static void
@@ -375,16 +390,20 @@ read_table_options(Builder *builder)
 			   "Option \"primary_key\" must list the columns that make up the row key.");
 }
 
-/* Its first columns are in step with the definition's. */
+/* As definition_layout, with no children.  The parent is NULL unless this is one. */
 Layout *
-definition_layout(const TableDefinition *definition)
+definition_layout_under(const TableDefinition *definition, const Layout *parent)
 {
 	Layout *layout = palloc0(sizeof(Layout));
 	Builder builder = {definition, layout};
 	List *columns;
 	ListCell *lc;
 
+	layout->parent = parent;
 	read_table_options(&builder);
+	if (parent && layout->key_length < parent->key_length)
+		refuse(&builder, NULL,
+			   "A child's primary_key must start with all the columns of its parent's.");
 	columns = layout->by_cell ? with_all_parts_of_cell(definition) : definition->columns;
 	layout->columns = palloc(list_length(columns) * sizeof(LayoutColumn));
 	layout->key = palloc0(layout->key_length * sizeof(LayoutColumn *));
@@ -403,5 +422,34 @@ definition_layout(const TableDefinition *definition)
 			link_time(&builder, lfirst(lc), &layout->columns[foreach_current_index(lc)]);
 	}
 	layout->why_read_only = why_read_only(layout);
+	if (parent)
+		member_layout_finish(layout, definition);
 	return layout;
+}
+
+/* Its first columns are in step with the definition's.  A child's parent must be a stored one. */
+Layout *
+definition_layout(const TableDefinition *definition)
+{
+	const TableDefinition *top = definition;
+	Layout *root;
+	ListCell *lc;
+
+	while (top->parent)
+		top = top->parent;
+	root = definition_layout_under(top, NULL);
+	root->last_member_id = top->last_member_id;
+	root->members = palloc(list_length(top->members) * sizeof(Layout *));
+	foreach(lc, top->members)
+	{
+		const TableDefinition *member = lfirst(lc);
+		Layout *layout =
+			definition_layout_under(member, layout_find_member(root, member->parent->member_id));
+
+		root->members[root->nmembers++] = layout;
+	}
+	return definition->parent
+			   ? definition_layout_under(definition,
+										 layout_find_member(root, definition->parent->member_id))
+			   : root;
 }

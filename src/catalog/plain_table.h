@@ -34,10 +34,26 @@ typedef struct TableDefinition
 	List *options;
 	List *columns;
 	char *marker_family; /* NULL unless we created the table, and with rows */
+
+	/* For the root of a group, as stored.  Each child, at any depth, comes after its parent. */
+	List *members;
+	int last_member_id;
+
+	/* For a child.  Its family tells it from the others. */
+	const struct TableDefinition *parent;
+	bool cascades;
+	int member_id; /* these three are set only as it is stored */
+	int last_column_number;
+	bool is_unfinished;
+
+	Oid relid; /* of the foreign table, if this is its own */
 } TableDefinition;
 
+#define MAX_GROUP_MEMBERS 64
+#define MAX_GROUP_DEPTH 8
+
 /* plain_definition.c */
-extern TableDefinition *definition_of_relation(Relation relation);
+extern TableDefinition *definition_of_relation(Relation relation, int depth);
 extern bool definition_is_by_cell(const TableDefinition *definition);
 extern ColumnDefinition *definition_find_column(const TableDefinition *definition,
 												const char *name);
@@ -50,8 +66,17 @@ extern TableDefinition *definition_in_force(const TableDefinition *stored,
 											const TableDefinition *local);
 extern List *options_with(List *options, const char *name, const char *value);
 
+/* member_definition.c */
+extern TableDefinition *definition_of_parent(Relation relation, int depth);
+extern TableDefinition *definition_find_member(const TableDefinition *root,
+											   const TableDefinition *local);
+extern TableDefinition *definition_require_member(const TableDefinition *root,
+												  const TableDefinition *local);
+extern void member_layout_finish(Layout *layout, const TableDefinition *definition);
+
 /* plain_layout.c */
 extern Layout *definition_layout(const TableDefinition *definition);
+extern Layout *definition_layout_under(const TableDefinition *definition, const Layout *parent);
 extern void family_name_check(Bytes name);
 
 /* stored_definition.c */

@@ -54,7 +54,8 @@ invalidate_tables(Datum unused, Oid relid)
 	hash_seq_init(&status, cache);
 	while ((entry = hash_seq_search(&status)) != NULL)
 	{
-		if (!OidIsValid(relid) || entry->key.relid == relid)
+		if (!OidIsValid(relid) || entry->key.relid == relid ||
+			list_member_oid(entry->table->ancestors, relid))
 			evict(entry);
 	}
 }
@@ -139,7 +140,42 @@ void
 remote_table_hold(RemoteTable *table)
 {
 	connection_hold(table->connection);
-	pin(table);
+	pin(table->owner ? table->owner : table);
+}
+
+/* A member of the table's group, with no fields unless it is the table itself.  It lasts as long.
+ */
+RemoteTable *
+remote_table_of_member(RemoteTable *table, int member_id)
+{
+	RemoteTable *owner = table->owner ? table->owner : table;
+	MemoryContext caller;
+	RemoteTable *member;
+	ListCell *lc;
+
+	foreach(lc, owner->stand_ins)
+	{
+		if (((const RemoteTable *) lfirst(lc))->layout->member_id == member_id)
+			return lfirst(lc);
+	}
+	if (owner->layout->member_id == member_id)
+		return owner;
+	caller = MemoryContextSwitchTo(owner->context);
+	member = palloc(sizeof(RemoteTable));
+	*member = (RemoteTable){owner->relid,
+							NULL,
+							owner->connection,
+							unconstify(Layout *, layout_find_member(owner->layout, member_id)),
+							.layout_edition = owner->layout_edition,
+							.max_requests = owner->max_requests,
+							.block_caching = owner->block_caching,
+							.context = owner->context,
+							.witnesses = owner->witnesses,
+							.owner = owner};
+	member->name = member->layout->table_name;
+	owner->stand_ins = lappend(owner->stand_ins, member);
+	MemoryContextSwitchTo(caller);
+	return member;
 }
 
 static RemoteTable *

@@ -71,12 +71,18 @@ typedef struct RemoteTable
 	uint64 connection_serial;
 	List *witnesses;
 	int pins;
+	List *ancestors; /* the foreign tables whose options lead to its group */
+
+	/* The other members of its group need have no foreign tables, so it makes stand-ins. */
+	List *stand_ins;
+	struct RemoteTable *owner; /* if it is one */
 } RemoteTable;
 
 extern void remote_table_cache_init(void);
 extern RemoteTable *remote_table_get(Oid relid, Oid role);
 extern void remote_table_forget_all(void);
 extern void remote_table_hold(RemoteTable *table);
+extern RemoteTable *remote_table_of_member(RemoteTable *table, int member_id);
 extern RemoteTable *remote_table_refresh(RemoteTable *table);
 extern RemoteTable *remote_table_refresh_with_indexes(RemoteTable *table);
 extern RemoteTable *remote_table_refresh_for_plan(RemoteTable *table);

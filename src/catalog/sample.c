@@ -11,6 +11,7 @@
 
 #include "src/catalog/sample.h"
 #include "src/encode/row_key.h"
+#include "src/group/counters.h"
 #include "src/hbase/reader.h"
 #include "src/hbase/survey.h"
 
@@ -62,12 +63,23 @@ is_mapped(const Layout *layout, const Cell *cell)
 }
 
 static void
+note_children(Sampler *sampler, const Row *row)
+{
+	const Layout *layout = sampler->layout;
+
+	for (int i = 0; i < layout->nmembers; i++)
+		sampler->sample.children[i] +=
+			(double) counter_of(layout, row, layout->members[i]->member_id).rows;
+}
+
+static void
 note_row(Sampler *sampler, const Row *row)
 {
 	Sample *sample = &sampler->sample;
 	bool is_encoded = !sampler->layout->is_plain || layout_has_empty_cell(sampler->layout);
 
 	sample->rows++;
+	note_children(sampler, row);
 	note_key(sampler, row->key);
 	sample->bytes_in_files += row->key.len / 2.0;
 	for (int i = 0; i < row->ncells; i++)
@@ -182,6 +194,7 @@ sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions, in
 	sampler.hashes = palloc(sampler.ncolumns * sizeof(uint32 *));
 	for (int i = 0; i < sampler.ncolumns; i++)
 		sampler.hashes[i] = palloc(capacity * sizeof(uint32));
+	sample->children = palloc0(layout->nmembers * sizeof(double));
 	sample->runs = palloc0(layout->key_length * sizeof(int));
 	sample->values = palloc0(layout->ncolumns * sizeof(int));
 	sample->distinct_values = palloc0(layout->ncolumns * sizeof(int));

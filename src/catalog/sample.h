@@ -31,6 +31,7 @@ typedef struct Sample
 	/* By column, for those that were looked at. */
 	int *values;
 	int *distinct_values;
+	double *children; /* in a group, by the root's members */
 } Sample;
 
 extern Sample sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions,

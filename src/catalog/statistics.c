@@ -15,6 +15,7 @@
 
 #include "src/catalog/sample.h"
 #include "src/catalog/statistics.h"
+#include "src/encode/member_key.h"
 #include "src/encode/row_key.h"
 #include "src/hbase/survey.h"
 #include "src/phoenix/summaries.h"
@@ -63,7 +64,7 @@ has_cold_families(const Layout *layout)
 		if (family.len > 0 && !bytes_equal(family, layout->empty_family))
 			return true;
 	}
-	return false;
+	return layout->nmembers > 0;
 }
 
 /* Whether the region's size is unknown, or only a bound on the size of what we sample. */
@@ -342,6 +343,10 @@ gather(RemoteTable *table)
 	MemoryContextSwitchTo(context);
 	divide_into_chunks(&survey, statistics);
 	count_distinct_values(&survey, statistics);
+	statistics->children_per_row = palloc(table->layout->nmembers * sizeof(double));
+	for (int i = 0; i < table->layout->nmembers; i++)
+		statistics->children_per_row[i] =
+			survey.sample.rows > 0 ? survey.sample.children[i] / survey.sample.rows : 1;
 	statistics->nregions = Max(list_length(survey.regions), 1);
 	statistics->row_bytes = survey.sample.rows > 0
 								? survey.sample.bytes_in_files / survey.sample.rows
@@ -358,13 +363,52 @@ gather(RemoteTable *table)
 	return statistics;
 }
 
+/* A child's follow from its root's, whose sample has counted the children. */
+static TableStatistics *
+derive_for_child(RemoteTable *table)
+{
+	const Layout *layout = table->layout;
+	const TableStatistics *root = table_statistics(remote_table_of_member(table, 0));
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw statistics", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	TableStatistics *statistics =
+		memcpy(palloc(sizeof(TableStatistics)), root, sizeof(TableStatistics));
+	double per_root = 1;
+
+	for (int i = 0; i < layout->root->nmembers; i++)
+		per_root = layout->root->members[i]->member_id == layout->member_id
+					   ? root->children_per_row[i]
+					   : per_root;
+	statistics->context = context;
+	statistics->children_per_row = NULL;
+	statistics->rows *= per_root;
+	statistics->row_bytes = ASSUMED_ROW_BYTES;
+	statistics->chunks = palloc(root->nchunks * sizeof(Chunk));
+	for (int i = 0; i < root->nchunks; i++)
+	{
+		const Chunk *chunk = &root->chunks[i];
+
+		statistics->chunks[i] = (Chunk){
+			{member_cut(layout, chunk->keys.start), member_cut(layout, chunk->keys.stop)},
+			{member_cut(layout, chunk->occupied.start), member_cut(layout, chunk->occupied.stop)},
+			chunk->rows * per_root};
+	}
+	statistics->distinct_values = palloc0(layout->ncolumns * sizeof(double));
+	for (int i = 0; i < layout->root->key_length; i++)
+		statistics->distinct_values[layout->key[i] - layout->columns] = Min(
+			root->distinct_values[layout->root->key[i] - layout->root->columns], statistics->rows);
+	MemoryContextSwitchTo(caller);
+	return statistics;
+}
+
 /* Asks the cluster, unless it did a moment ago.  The result lasts for the transaction. */
 const TableStatistics *
 table_statistics(RemoteTable *table)
 {
 	if (table->statistics == NULL || GetCurrentTimestamp() >= table->statistics->good_until)
 	{
-		TableStatistics *fresh = gather(table);
+		TableStatistics *fresh = table->layout->root ? derive_for_child(table) : gather(table);
 
 		if (table->statistics)
 			MemoryContextSetParent(table->statistics->context, TopTransactionContext);
@@ -401,6 +445,8 @@ table_statistics_expire(RemoteTable *table)
 {
 	if (table->statistics)
 		table->statistics->good_until = 0;
+	if (table->layout->root)
+		table_statistics_expire(remote_table_of_member(table, 0));
 }
 
 static void

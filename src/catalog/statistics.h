@@ -29,6 +29,7 @@ typedef struct TableStatistics
 	int nchunks;
 	double *distinct_values; /* by the layout's columns; 0 where we cannot tell */
 
+	double *children_per_row; /* of a group's root, by its members */
 	MemoryContext context;
 	TimestampTz good_until;
 } TableStatistics;

@@ -82,13 +82,6 @@ index_set_to_text(const IndexSet *set, const char *table_name)
 	return stored_json_end(&out, table_name);
 }
 
-static uint32
-read_id(JsonbContainer *object, const char *name)
-{
-	return DatumGetInt32(DirectFunctionCall1(
-		numeric_int4, NumericGetDatum(stored_json_member(object, name, jbvNumeric).val.numeric)));
-}
-
 static List *
 read_hex_array(JsonbContainer *object, const char *name)
 {
@@ -127,7 +120,7 @@ read_index(JsonbContainer *object, const char *hbase_table)
 	char *key = stored_json_string(stored_json_member(object, "key", jbvString));
 
 	index->name = stored_json_string(stored_json_member(object, "name", jbvString));
-	index->id = read_id(object, "id");
+	index->id = stored_json_number(object, "id", PG_INT32_MAX);
 	index->state = read_state(object);
 	index->columns = option_ordered_names(options_with(NIL, "key", key), "key");
 	index->anchors = anchors_at(anchors);
@@ -149,7 +142,7 @@ index_set_of_text(Bytes text, const char *hbase_table)
 	IndexSet *set = palloc0(sizeof(IndexSet));
 	ListCell *lc;
 
-	set->last_id = read_id(root, "last_id");
+	set->last_id = stored_json_number(root, "last_id", PG_INT32_MAX);
 	set->has_endpoint = stored_json_member(root, "endpoint", jbvBool).val.boolean;
 	set->expiring_families = read_hex_array(root, "expiring_families");
 

@@ -85,6 +85,30 @@ stored_json_end(StringInfo out, const char *table_name)
 	return text_to_utf8(bytes_of_buffer(out));
 }
 
+static void
+append_members(StringInfo out, const TableDefinition *root)
+{
+	ListCell *lc;
+
+	appendStringInfo(out, ", \"last_member\": %d, \"members\": [", root->last_member_id);
+	foreach(lc, root->members)
+	{
+		const TableDefinition *member = lfirst(lc);
+
+		appendStringInfo(out, "%s{\"name\": ", foreach_current_index(lc) > 0 ? ", " : "");
+		escape_json(out, member->name);
+		appendStringInfo(out,
+						 ", \"id\": %d, \"parent\": %d, \"cascade\": %s, \"finished\": %s, "
+						 "\"last_column\": %d, ",
+						 member->member_id, member->parent->member_id,
+						 member->cascades ? "true" : "false",
+						 member->is_unfinished ? "false" : "true", member->last_column_number);
+		definition_append_json(out, member);
+		appendStringInfoChar(out, '}');
+	}
+	appendStringInfoChar(out, ']');
+}
+
 /* Without the braces of an object. */
 void
 definition_append_json(StringInfo out, const TableDefinition *definition)
@@ -118,6 +142,8 @@ definition_append_json(StringInfo out, const TableDefinition *definition)
 		appendStringInfoChar(out, '}');
 	}
 	appendStringInfoChar(out, ']');
+	if (definition->last_member_id > 0)
+		append_members(out, definition);
 }
 
 Bytes
@@ -240,8 +266,26 @@ stored_json_array(JsonbContainer *object, const char *name, enum jbvType type, i
 	return elements;
 }
 
-TableDefinition *
-definition_of_json(JsonbContainer *object, const char *hbase_table)
+/* From 0 to the limit. */
+int
+stored_json_number(JsonbContainer *object, const char *name, int limit)
+{
+	int number = DatumGetInt32(DirectFunctionCall1(
+		numeric_int4, NumericGetDatum(stored_json_member(object, name, jbvNumeric).val.numeric)));
+
+	if (number < 0 || number > limit)
+		stored_json_refuse(name);
+	return number;
+}
+
+static bool
+has_member(JsonbContainer *object, const char *name)
+{
+	return getKeyJsonValueFromContainer(object, name, (int) strlen(name), NULL) != NULL;
+}
+
+static TableDefinition *
+read_table(JsonbContainer *object, const char *hbase_table)
 {
 	TableDefinition *definition = palloc0(sizeof(TableDefinition));
 	const char *marker = "marker_family";
@@ -250,7 +294,7 @@ definition_of_json(JsonbContainer *object, const char *hbase_table)
 	definition->hbase_table = pstrdup(hbase_table);
 	definition->name = text_from_utf8(bytes_of_string(hbase_table));
 	definition->options = read_options(object, definition->name);
-	if (getKeyJsonValueFromContainer(object, marker, (int) strlen(marker), NULL))
+	if (has_member(object, marker))
 	{
 		definition->marker_family =
 			stored_json_string(stored_json_member(object, marker, jbvString));
@@ -259,5 +303,47 @@ definition_of_json(JsonbContainer *object, const char *hbase_table)
 	foreach(lc, stored_json_array(object, "columns", jbvBinary, MAX_DEFINITION_COLUMNS))
 		definition->columns =
 			lappend(definition->columns, read_column(((JsonbValue *) lfirst(lc))->val.binary.data));
+	return definition;
+}
+
+/* The root has the members that come before it. */
+static TableDefinition *
+read_child(JsonbContainer *object, const TableDefinition *root)
+{
+	TableDefinition *child = read_table(object, root->hbase_table);
+	int parent = stored_json_number(object, "parent", root->last_member_id);
+	int previous = 0;
+	ListCell *lc;
+
+	child->name = stored_json_string(stored_json_member(object, "name", jbvString));
+	child->member_id = stored_json_number(object, "id", root->last_member_id);
+	child->cascades = stored_json_member(object, "cascade", jbvBool).val.boolean;
+	child->is_unfinished = !stored_json_member(object, "finished", jbvBool).val.boolean;
+	child->last_column_number = stored_json_number(object, "last_column", PG_INT16_MAX);
+	child->parent = parent == 0 ? root : NULL;
+	foreach(lc, root->members)
+	{
+		previous = ((const TableDefinition *) lfirst(lc))->member_id;
+		child->parent = previous == parent ? lfirst(lc) : child->parent;
+	}
+	if (child->parent == NULL || child->member_id <= previous || child->marker_family == NULL ||
+		option_text(child->options, "layout") || option_text(child->options, "key_separator"))
+		stored_json_refuse("members");
+	return child;
+}
+
+TableDefinition *
+definition_of_json(JsonbContainer *object, const char *hbase_table)
+{
+	TableDefinition *definition = read_table(object, hbase_table);
+	ListCell *lc;
+
+	if (!has_member(object, "members"))
+		return definition;
+	definition->last_member_id = stored_json_number(object, "last_member", PG_INT16_MAX);
+	foreach(lc, stored_json_array(object, "members", jbvBinary, MAX_GROUP_MEMBERS))
+		definition->members =
+			lappend(definition->members,
+					read_child(((JsonbValue *) lfirst(lc))->val.binary.data, definition));
 	return definition;
 }

@@ -18,6 +18,7 @@ extern JsonbContainer *stored_json_parse(Bytes text);
 extern JsonbValue stored_json_member(JsonbContainer *object, const char *name, enum jbvType type);
 extern List *stored_json_array(JsonbContainer *object, const char *name, enum jbvType type,
 							   int max_length);
+extern int stored_json_number(JsonbContainer *object, const char *name, int limit);
 extern char *stored_json_string(JsonbValue value);
 extern void stored_json_refuse(const char *what);
 extern TableDefinition *definition_of_json(JsonbContainer *object, const char *hbase_table);

@@ -123,6 +123,11 @@ create_collector(Oid relid, TupleDesc result)
 			purpose.attributes = lappend_int(purpose.attributes, i + 1);
 	}
 	table = remote_table_require(table, purpose.attributes);
+	if (table->layout->root)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot list the changes to foreign table \"%s\"", table->name),
+				errdetail("It is a child in a table group."),
+				errhint("It can be read as of a past time."));
 	if (table->layout->by_cell)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot list the changes to foreign table \"%s\"", table->name),

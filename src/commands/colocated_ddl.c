@@ -177,24 +177,17 @@ add_successor(Change *change, const ColocatedIndex *model, List *anchors)
 	change->set->indexes = lappend(change->set->indexes, index);
 }
 
-/* This PostgreSQL's writers hold a lock.  Of the others we know only how long they can take. */
 static void
 await_writers(const Change *change)
 {
-	int wait_ms = Max(writer_wait_ms, change->stored.text.len > 0 ? 0 : MISSING_TABLE_TRUST_MS);
-
 	pgstat_progress_start_command(PROGRESS_COMMAND_CREATE_INDEX,
 								  RelationGetRelid(change->ddl->relation));
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_COMMAND,
 								 PROGRESS_CREATEIDX_COMMAND_CREATE_CONCURRENTLY);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_PHASE, PROGRESS_CREATEIDX_PHASE_WAIT_1);
-	if (wait_ms >= NOTICE_INTERVAL_MS)
-		ereport(
-			NOTICE, errmsg("waiting %d s for writes that do not know of the index", wait_ms / 1000),
-			errhint(
-				"If no other PostgreSQL server writes the table, phx_fdw.writer_wait can be 0."));
-	await_hbase_time(hbase_time_now() + wait_ms);
-	await_commits(change->hbase_table);
+	ddl_await_writers(
+		change->hbase_table,
+		Max(writer_wait_ms, change->stored.text.len > 0 ? 0 : MISSING_TABLE_TRUST_MS));
 }
 
 static void
@@ -283,7 +276,7 @@ prepare_and_build(Change *change, const ColocatedIndex *new)
 	if (names != NIL)
 		store(change);
 
-	hidden_families_prepare(client, table, descriptor);
+	hidden_families_prepare(client, table, descriptor, true);
 	if (hbase_has_endpoints(client))
 		change->set->has_endpoint = endpoint_works(client, change->hbase_table);
 	change->set->expiring_families = expiring;

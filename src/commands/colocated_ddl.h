@@ -27,7 +27,7 @@ extern void colocated_check_change(const IndexSet *set, const Layout *layout,
 extern List *families_that_expire(const TableDescriptor *descriptor, List *indexes);
 extern bool hidden_families_follow_ttl(const TableDescriptor *descriptor);
 extern void hidden_families_prepare(HBaseClient *client, const Layout *table,
-									TableDescriptor descriptor);
+									TableDescriptor descriptor, bool for_index);
 extern bool endpoint_works(HBaseClient *client, const char *hbase_table);
 
 #endif

@@ -56,7 +56,8 @@ narrowed_definition(const Definer *definer)
 	TableDefinition narrowed = *definer->in_force;
 	ListCell *lc;
 
-	narrowed.columns = NIL;
+	narrowed.columns = narrowed.members = NIL;
+	narrowed.last_member_id = 0;
 	foreach(lc, definer->in_force->columns)
 	{
 		ColumnDefinition *column =
@@ -81,6 +82,10 @@ colocated_define(const Ddl *ddl, const TableDefinition *local, const TableDefini
 	Definer definer = {ddl->relation, local, local};
 	ListCell *lc;
 
+	if (local->parent)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot index foreign table \"%s\"", local->name),
+				errdetail("In a table group, only the root can have indexes."));
 	if (definition_is_by_cell(local))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot index foreign table \"%s\"", local->name),

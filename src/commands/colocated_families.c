@@ -1,6 +1,6 @@
 /*
  * colocated_families.c
- *		Giving an HBase table what its co-located indexes need.
+ *		Giving an HBase table what stamps and co-located indexes need.
  */
 #include "postgres.h"
 
@@ -110,30 +110,39 @@ with_endpoint(const TableDescriptor *descriptor)
 						"|" ENDPOINT_CLASS "|1073741823|");
 }
 
-/* The descriptor is the one that the table has.  What it has already is left alone. */
-void
-hidden_families_prepare(HBaseClient *client, const Layout *table, TableDescriptor descriptor)
+static void
+prepare_for_index(const Layout *table, TableDescriptor *descriptor, const FamilyDescriptor *model)
 {
-	const FamilyDescriptor *model = linitial(families_of_users(&descriptor));
-	FamilyDescriptor *stamps = hidden_family(&descriptor, STAMP_FAMILY, model);
-	FamilyDescriptor *entries = hidden_family(&descriptor, INDEX_FAMILY, model);
+	FamilyDescriptor *entries = hidden_family(descriptor, INDEX_FAMILY, model);
 
-	stamps->properties =
-		property_set(stamps->properties, "TTL", CppAsString2(STAMP_HORIZON_SECONDS));
-	stamps->properties = property_set(stamps->properties, "VERSIONS", CppAsString2(STAMP_VERSIONS));
 	entries->properties =
-		property_set(entries->properties, "TTL", psprintf(INT64_FORMAT, longest_ttl(&descriptor)));
+		property_set(entries->properties, "TTL", psprintf(INT64_FORMAT, longest_ttl(descriptor)));
 
 	/* A marker must outlast any write of the entry that is still on its way. */
 	entries->settings = property_set(entries->settings, "hbase.hstore.time.to.purge.deletes",
 									 psprintf("%d", STAMP_HORIZON_SECONDS * 1000));
 	if (table->salt_buckets > 0)
 	{
-		descriptor.properties =
-			property_set(descriptor.properties, SPLIT_RESTRICTION "type", "KeyPrefix");
-		descriptor.properties =
-			property_set(descriptor.properties, SPLIT_RESTRICTION "prefix_length", "1");
+		descriptor->properties =
+			property_set(descriptor->properties, SPLIT_RESTRICTION "type", "KeyPrefix");
+		descriptor->properties =
+			property_set(descriptor->properties, SPLIT_RESTRICTION "prefix_length", "1");
 	}
+}
+
+/* The descriptor is the one that the table has.  What it has already is left alone. */
+void
+hidden_families_prepare(HBaseClient *client, const Layout *table, TableDescriptor descriptor,
+						bool for_index)
+{
+	const FamilyDescriptor *model = linitial(families_of_users(&descriptor));
+	FamilyDescriptor *stamps = hidden_family(&descriptor, STAMP_FAMILY, model);
+
+	stamps->properties =
+		property_set(stamps->properties, "TTL", CppAsString2(STAMP_HORIZON_SECONDS));
+	stamps->properties = property_set(stamps->properties, "VERSIONS", CppAsString2(STAMP_VERSIONS));
+	if (for_index)
+		prepare_for_index(table, &descriptor, model);
 	if (hbase_has_endpoints(client))
 		descriptor.properties = with_endpoint(&descriptor);
 	hbase_modify_table(client, table->hbase_table, &descriptor);

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/clock.h"
 #include "src/catalog/plain_table.h"
 #include "src/commands/access.h"
 #include "src/commands/colocated_ddl.h"
@@ -24,6 +25,7 @@
 #include "src/write/locks.h"
 
 #define MAX_LISTED_VALUES 10000
+#define NOTICEABLE_WAIT_MS 5000
 
 PG_FUNCTION_INFO_V1(phx_create_table);
 PG_FUNCTION_INFO_V1(phx_alter_table);
@@ -43,7 +45,7 @@ ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *action)
 				errmsg("%s needs a foreign table", function));
 	ddl.relation = table_for_changing(PG_GETARG_OID(0), function, &ddl.connection);
 	ddl.client = ddl.connection->client;
-	ddl.is_plain = option_text(GetForeignTable(PG_GETARG_OID(0))->options, "hbase_table") != NULL;
+	ddl.is_plain = options_make_plain(GetForeignTable(PG_GETARG_OID(0))->options);
 	if (ddl.connection->tenant_id)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("a tenant may not call %s", function));
@@ -54,7 +56,7 @@ ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *action)
 void
 ddl_claim_table(const Ddl *ddl, const char *hbase_table)
 {
-	if (pending_table_has_rows(pending_table_find(ddl->connection, hbase_table)))
+	if (pending_tables_of(ddl->connection, hbase_table) != NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("cannot %s HBase table \"%s\", since this transaction has written to it",
 					   ddl->action, hbase_table),
@@ -62,6 +64,23 @@ ddl_claim_table(const Ddl *ddl, const char *hbase_table)
 	lock_structure(hbase_table);
 	region_forget_table(ddl->client, hbase_table);
 	remote_table_forget_all();
+}
+
+/*
+ * Returns when no write is left that has not seen what was just stored.  This PostgreSQL's writers
+ * hold a lock.  Of the others we know only how long they can take.
+ */
+void
+ddl_await_writers(const char *hbase_table, int wait_ms)
+{
+	if (wait_ms >= NOTICEABLE_WAIT_MS)
+		ereport(
+			NOTICE,
+			errmsg("waiting %d s for writes that do not know of the change", wait_ms / 1000),
+			errhint(
+				"If no other PostgreSQL server writes the table, phx_fdw.writer_wait can be 0."));
+	await_hbase_time(hbase_time_now() + wait_ms);
+	await_commits(hbase_table);
 }
 
 Datum

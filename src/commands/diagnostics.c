@@ -38,7 +38,7 @@ describe_bound(const RemoteTable *table, Bytes key)
 		return psprintf("bucket %d", key.data[0]);
 
 	/* It may be the key of a row that the view does not show. */
-	return table->view_filter ? "(hidden)" : describe_row_key(table->layout, key);
+	return table->view_filter ? "(hidden)" : describe_row_key(layout_root(table->layout), key);
 }
 
 Datum

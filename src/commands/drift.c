@@ -79,6 +79,11 @@ add_new_columns(const Drift *drift)
 			? definition_read(table->connection->client, layout->hbase_table).ruling
 			: NULL;
 
+	ListCell *lc;
+
+	foreach(lc, stored && layout->root ? stored->members : NIL)
+		stored = ((const TableDefinition *) lfirst(lc))->member_id == layout->member_id ? lfirst(lc)
+																						: stored;
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		const LayoutColumn *column = &layout->columns[i];
@@ -91,7 +96,7 @@ add_new_columns(const Drift *drift)
 		if (!layout->is_plain)
 			clause = column_definition(layout, column, &target, drift->kept_names);
 		else if (source)
-			clause = plain_column_definition(source, column, &target);
+			clause = plain_column_definition(source, layout, column, &target);
 		if (clause)
 			add_statement(drift, psprintf("ADD COLUMN %s", clause));
 	}

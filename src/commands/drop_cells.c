@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 
 #include "src/commands/drop_cells.h"
+#include "src/encode/member_key.h"
 #include "src/hbase/reader.h"
 #include "src/hbase/writer.h"
 
@@ -25,7 +26,7 @@ is_still_used(const Layout *remaining, const Cell *cell)
 			cell_compare_name(cell, column->family, column->qualifier) == 0)
 			return true;
 	}
-	return layout_is_marker(remaining, cell);
+	return layout_is_marker(remaining, cell) || layout_is_counters(remaining, cell);
 }
 
 /* Each marker has the time of its cell, so that it hides nothing that is written later. */
@@ -42,7 +43,9 @@ deletion_of(const Layout *remaining, const LayoutColumn *column, const Row *row)
 	{
 		const Cell *cell = &row->cells[i];
 
-		if (bytes_has_prefix(cell->qualifier, column->qualifier) && !is_still_used(remaining, cell))
+		if (remaining->root ? bytes_equal(qualifier_number(cell->qualifier), column->qualifier)
+							: bytes_has_prefix(cell->qualifier, column->qualifier) &&
+								  !is_still_used(remaining, cell))
 			markers->cells[markers->ncells++] =
 				(Cell){bytes_copy(cell->family), bytes_copy(cell->qualifier), NO_BYTES,
 					   cell->timestamp, CELL_DELETED};
@@ -65,9 +68,12 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 	Reader *reader;
 
 	query_add_family(&query, column->family)->whole = true;
-	query.qualifiers = (KeyRange){column->qualifier, column->role == ROLE_OBJECT
-														 ? bytes_past_prefix(column->qualifier)
-														 : key_successor(column->qualifier)};
+	query.in_pieces = query.without_values = remaining->root != NULL;
+	if (remaining->root == NULL)
+		query_limit_qualifiers(
+			&query, (KeyRange){column->qualifier, column->role == ROLE_OBJECT
+													  ? bytes_past_prefix(column->qualifier)
+													  : key_successor(column->qualifier)});
 	reader = reader_start(client, &query, key_ranges_of(EVERY_KEY), MAX_REQUESTS, NULL);
 	caller = MemoryContextSwitchTo(batch);
 	do

@@ -116,11 +116,10 @@ import_table(void *argument)
 	import->commands = lappend(import->commands, table_definition(layout, &import->target));
 }
 
-/* All tables take part in the naming, so that LIMIT TO and EXCEPT change no name. */
-List *
-import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names)
+/* In LIMIT TO or EXCEPT.  All tables take part in the naming, so that those change no name. */
+void
+warn_of_unknown_tables(const ImportForeignSchemaStmt *statement, List *local_names)
 {
-	List *local_names = distinct_local_names(remote_names, false);
 	ListCell *listed;
 	ListCell *lc;
 
@@ -136,7 +135,6 @@ import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names)
 					errmsg("no table of schema \"%s\" has the local name \"%s\"",
 						   statement->remote_schema, name));
 	}
-	return local_names;
 }
 
 List *
@@ -159,7 +157,8 @@ import_schema(ImportForeignSchemaStmt *statement, Oid server)
 
 	import.catalog = catalog_open(connection->client);
 	remote_names = find_schema(&import, statement->remote_schema);
-	local_names = import_local_names(statement, remote_names);
+	local_names = distinct_local_names(remote_names, false);
+	warn_of_unknown_tables(statement, local_names);
 	forboth(remote, remote_names, local, local_names)
 	{
 		import.table_name = lfirst(remote);

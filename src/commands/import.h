@@ -13,11 +13,11 @@
 
 /* import.c */
 extern List *import_schema(ImportForeignSchemaStmt *statement, Oid server);
-extern List *import_local_names(const ImportForeignSchemaStmt *statement, List *remote_names);
+extern void warn_of_unknown_tables(const ImportForeignSchemaStmt *statement, List *local_names);
 
 /* import_hbase.c */
-extern char *plain_column_definition(const ColumnDefinition *column, const LayoutColumn *stored,
-									 const ImportTarget *target);
+extern char *plain_column_definition(const ColumnDefinition *column, const Layout *layout,
+									 const LayoutColumn *stored, const ImportTarget *target);
 extern List *import_namespace(ImportForeignSchemaStmt *statement, Connection *connection,
 							  ImportTarget target);
 

@@ -27,6 +27,7 @@ typedef struct Import
 	char *hbase_table; /* the one being imported */
 	ImportTarget target;
 	List *commands;
+	List *local_names; /* those that are taken */
 } Import;
 
 static ColumnDefinition *
@@ -83,18 +84,40 @@ append_options(StringInfo out, List *options)
 
 /* The clause that an import gives a column.  "stored" is the same column in the layout. */
 char *
-plain_column_definition(const ColumnDefinition *column, const LayoutColumn *stored,
-						const ImportTarget *target)
+plain_column_definition(const ColumnDefinition *column, const Layout *layout,
+						const LayoutColumn *stored, const ImportTarget *target)
 {
 	StringInfoData out;
 
 	initStringInfo(&out);
 	appendStringInfo(&out, "%s %s", quote_identifier(column->name),
 					 format_type_with_typemod(column->type, column->typmod));
-	append_options(&out, column->options);
+	append_options(&out, layout->root ? options_with(column->options, "qualifier", NULL)
+									  : column->options);
 	if (target->collate_keys && type_is_collatable(column->type) && column_is_key(stored))
 		appendStringInfoString(&out, " COLLATE pg_catalog.\"C\"");
 	appendStringInfoString(&out, column->not_null ? " NOT NULL" : "");
+	return out.data;
+}
+
+/* The options are those that tell where the table is. */
+static char *
+table_command(const Import *import, const TableDefinition *definition, const char *name,
+			  List *options)
+{
+	const Layout *layout = definition_layout(definition);
+	StringInfoData out;
+	ListCell *lc;
+
+	initStringInfo(&out);
+	appendStringInfo(&out, "CREATE FOREIGN TABLE %s (", quote_identifier(name));
+	foreach(lc, definition->columns)
+		appendStringInfo(&out, "%s\n  %s", foreach_current_index(lc) > 0 ? "," : "",
+						 plain_column_definition(lfirst(lc), layout,
+												 &layout->columns[foreach_current_index(lc)],
+												 &import->target));
+	appendStringInfo(&out, "\n) SERVER %s", quote_identifier(import->target.server_name));
+	append_options(&out, list_concat(options, definition->options));
 	return out.data;
 }
 
@@ -103,23 +126,27 @@ import_table(void *argument)
 {
 	Import *import = argument;
 	TableDefinition *stored = definition_read(import->client, import->hbase_table).definition;
-	TableDefinition *definition = stored ? stored : guess_definition(import);
-	const Layout *layout = definition_layout(definition);
-	List *own_options = options_with(NIL, "hbase_table", layout->full_name);
-	StringInfoData out;
+	TableDefinition *root = stored ? stored : guess_definition(import);
+	List *commands = list_make1(table_command(import, root, import->target.local_name,
+											  options_with(NIL, "hbase_table", root->name)));
+	List *names = list_copy(import->local_names);
 	ListCell *lc;
 
-	initStringInfo(&out);
-	appendStringInfo(&out, "CREATE FOREIGN TABLE %s (",
-					 quote_identifier(import->target.local_name));
-	foreach(lc, definition->columns)
-		appendStringInfo(&out, "%s\n  %s", foreach_current_index(lc) > 0 ? "," : "",
-						 plain_column_definition(lfirst(lc),
-												 &layout->columns[foreach_current_index(lc)],
-												 &import->target));
-	appendStringInfo(&out, "\n) SERVER %s", quote_identifier(import->target.server_name));
-	append_options(&out, list_concat(own_options, definition->options));
-	import->commands = lappend(import->commands, out.data);
+	root->name = (char *) import->target.local_name;
+	foreach(lc, root->members)
+	{
+		TableDefinition *child = lfirst(lc);
+		List *options = options_with(options_with(NIL, "parent", child->parent->name), "on_delete",
+									 child->cascades ? "cascade" : NULL);
+
+		if (child->is_unfinished)
+			continue;
+		child->name = free_local_name(child->name, names);
+		names = lappend(names, child->name);
+		commands = lappend(commands, table_command(import, child, child->name, options));
+	}
+	import->commands = list_concat(import->commands, commands);
+	import->local_names = names;
 }
 
 /* Phoenix's own tables are no user's, and neither is ours. */
@@ -156,7 +183,7 @@ import_namespace(ImportForeignSchemaStmt *statement, Connection *connection, Imp
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("a tenant may not import from source \"hbase\""));
 	remote_names = list_tables(import.client, bytes_to_string(name_to_utf8(namespace)));
-	local_names = import_local_names(statement, remote_names);
+	import.local_names = local_names = distinct_local_names(remote_names, false);
 	forboth(remote, remote_names, local, local_names)
 	{
 		char *name = psprintf("%s:%s", namespace, (char *) lfirst(remote));
@@ -166,5 +193,6 @@ import_namespace(ImportForeignSchemaStmt *statement, Connection *connection, Imp
 		if (IsImportableForeignTable(import.target.local_name, statement))
 			attempt(import_table, &import, psprintf("skipping HBase table \"%s\"", name));
 	}
+	warn_of_unknown_tables(statement, import.local_names);
 	return import.commands;
 }

@@ -64,6 +64,23 @@ distinct_local_names(List *remote_names, bool for_columns)
 	return names;
 }
 
+/* The name as it stands, or with a number if that is among the strings. */
+char *
+free_local_name(const char *wanted, List *taken)
+{
+	for (int number = 1;; number++)
+	{
+		char *name = numbered(wanted, number);
+		bool is_free = true;
+		ListCell *lc;
+
+		foreach(lc, taken)
+			is_free = is_free && strcmp(lfirst(lc), name) != 0;
+		if (is_free)
+			return name;
+	}
+}
+
 /* The same pointer if the name is not in double quotes. */
 const char *
 unquoted_index_name(const char *name)

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "foreign/foreign.h"
 #include "parser/scansup.h"
 #include "utils/lsyscache.h"
 
@@ -13,6 +14,7 @@
 #include "src/commands/colocated_ddl.h"
 #include "src/commands/ddl.h"
 #include "src/commands/drop_cells.h"
+#include "src/commands/group_ddl.h"
 #include "src/commands/properties.h"
 #include "src/connection/options.h"
 #include "src/hbase/region.h"
@@ -30,7 +32,7 @@ typedef struct Change
 TableDefinition *
 plain_claim_table(const Ddl *ddl)
 {
-	TableDefinition *local = definition_of_relation(ddl->relation);
+	TableDefinition *local = definition_of_relation(ddl->relation, 0);
 
 	if (strcmp(table_qualifier(local->hbase_table), LAYOUTS_TABLE) == 0)
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),
@@ -136,9 +138,15 @@ plain_create_table(const Ddl *ddl, List *split_on, Jsonb *properties)
 {
 	Change change = begin_change(ddl);
 	TableDefinition *definition = change.local;
-	Layout *layout = layout_to_store(definition);
 	TableDescriptor descriptor = {0};
+	Layout *layout;
 
+	if (definition->parent)
+	{
+		group_create_child(ddl, definition, split_on, properties);
+		return;
+	}
+	layout = layout_to_store(definition);
 	if (layout->by_cell)
 		layout->default_family_name = pstrdup(definition_family(definition, NULL));
 	else
@@ -215,6 +223,9 @@ altered_definition(const Change *change, const TableDefinition *stored, const La
 	TableDefinition *altered = definition_in_force(stored, change->local);
 	ListCell *lc;
 
+	group_check_columns(change->local);
+	if (option_text(GetForeignTable(change->local->relid)->options, "on_delete"))
+		altered->cascades = change->local->cascades;
 	foreach(lc, change->local->columns)
 	{
 		ColumnDefinition *column = lfirst(lc);
@@ -248,6 +259,7 @@ altered_definition(const Change *change, const TableDefinition *stored, const La
 			(timed && list_member_ptr(dropped, definition_find_column(stored, timed))))
 			altered->columns = foreach_delete_current(altered->columns, lc);
 	}
+	group_number_columns(altered);
 	return altered;
 }
 
@@ -273,9 +285,11 @@ plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 	Change change = begin_change(ddl);
 	TableDescriptor descriptor = hbase_read_descriptor(change.client, change.hbase_table);
 	StoredDefinition stored = definition_read(change.client, change.hbase_table);
-	const Layout *before = stored.ruling && !definition_is_by_cell(change.local)
-							   ? definition_layout(stored.ruling)
-							   : NULL;
+	const TableDefinition *own = change.local->parent
+									 ? definition_require_member(stored.ruling, change.local)
+									 : stored.ruling;
+	const Layout *before =
+		own && !definition_is_by_cell(change.local) ? definition_layout(own) : NULL;
 	TableDefinition *altered = change.local;
 	List *dropped = NIL;
 	const Layout *after;
@@ -287,17 +301,19 @@ plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 				errdetail("Only a table that phx_create_table made has a list of columns."),
 				errhint("To delete a column's cells, set it to NULL."));
 	foreach(lc, drop_columns)
-		dropped = list_append_unique_ptr(
-			dropped, column_to_drop(&change, stored.ruling, before, lfirst(lc)));
+		dropped = list_append_unique_ptr(dropped, column_to_drop(&change, own, before, lfirst(lc)));
 	if (before)
-		altered = altered_definition(&change, stored.ruling, before, dropped);
+		altered = altered_definition(&change, own, before, dropped);
 	else if (stored.ruling)
 		altered->marker_family = stored.ruling->marker_family;
 	after = before ? layout_to_store(altered) : definition_layout(altered);
 
-	descriptor.families = families_of_users(&descriptor);
+	group_check_families(after, &descriptor);
+	group_narrow_descriptor(after, &descriptor);
 	describe_layout(properties, after, &descriptor);
-	colocated_check_change(stored.indexes, before ? after : NULL, &descriptor);
+	if (stored.ruling && stored.ruling->members != NIL)
+		group_refuse_ttl(change.hbase_table, &descriptor);
+	colocated_check_change(stored.indexes, before && !after->root ? after : NULL, &descriptor);
 	retention_modify_table(change.client, change.hbase_table, &descriptor, false);
 	if (index_set_live(stored.indexes) != NIL)
 		colocated_follow_table(ddl);
@@ -307,7 +323,7 @@ plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 	/* The second sweep is for what was written during the first. */
 	drop_all_cells(&change, before, after, dropped);
 	definition_replace(change.client, change.hbase_table, LAYOUT_QUALIFIER, stored.text,
-					   definition_to_text(altered));
+					   definition_to_text(group_with_member(stored.ruling, altered)));
 	drop_all_cells(&change, before, after, dropped);
 }
 
@@ -317,6 +333,20 @@ plain_drop_table(const Ddl *ddl)
 	Change change = begin_change(ddl);
 	StoredDefinition stored = definition_read_text(change.client, change.hbase_table);
 
+	if (change.local->parent)
+	{
+		group_drop_child(ddl, change.local);
+		return;
+	}
+
+	/* Only a group's layout need be one that we can read. */
+	if (stored.indexes_text.len > 0 && hbase_table_exists(change.client, change.hbase_table))
+	{
+		const TableDefinition *root = definition_read(change.client, change.hbase_table).ruling;
+
+		if (root)
+			group_refuse_dependents(root, root, change.local->name);
+	}
 	if (!hbase_drop_table(change.client, change.hbase_table) &&
 		stored.text.len + stored.indexes_text.len == 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),

@@ -65,6 +65,7 @@ typedef struct OptionSpec
 
 static const char *const conflict_names[] = {"error", "update", NULL};
 static const char *const layout_names[] = {"rows", "cells", NULL};
+static const char *const on_delete_names[] = {"restrict", "cascade", NULL};
 static const char *const source_names[] = {"phoenix", "hbase", NULL};
 
 static const OptionSpec option_specs[] = {
@@ -89,6 +90,8 @@ static const OptionSpec option_specs[] = {
 	{"column_name", ON_COLUMN, OPTION_NAME},
 	{"family", ON_TABLE | ON_COLUMN, OPTION_NAME},
 	{"hbase_table", ON_TABLE, OPTION_HBASE_TABLE},
+	{"parent", ON_TABLE, OPTION_NAME},
+	{"on_delete", ON_TABLE, OPTION_CHOICE, .choices = on_delete_names},
 	{"encoding", ON_TABLE | ON_COLUMN | IF_PLAIN, OPTION_CHOICE, .choices = encoding_names},
 	{"key_separator", ON_TABLE | IF_PLAIN, OPTION_BYTES},
 	{"layout", ON_TABLE | IF_PLAIN, OPTION_CHOICE, .choices = layout_names},
@@ -278,6 +281,13 @@ option_shapes_layout(const char *name)
 {
 	return option_is_plain(name) || strcmp(name, "family") == 0 ||
 		   strcmp(name, "primary_key") == 0 || strcmp(name, "salt_buckets") == 0;
+}
+
+/* Whether a table with these takes its layout from them, and not from Phoenix. */
+bool
+options_make_plain(List *options)
+{
+	return option_text(options, "hbase_table") || option_text(options, "parent");
 }
 
 /* A foreign table's options, followed by its server's. */
@@ -485,15 +495,26 @@ check_value(const OptionSpec *spec, List *options)
 static void
 check_kind_of_table(List *options, const char *name)
 {
-	bool is_plain = option_text(options, "hbase_table") != NULL;
+	bool is_plain = options_make_plain(options);
+	bool is_child = option_text(options, "parent") != NULL;
 
+	if (is_child &&
+		strstr(" hbase_table salt_buckets key_separator layout versions ", psprintf(" %s ", name)))
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" cannot be combined with \"parent\"", name),
+				errdetail("A child is stored in the rows of its parent."));
+	if (!is_child && strcmp(name, "on_delete") == 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"on_delete\" needs the option \"parent\""),
+				errhint("Set it on the child."));
 	if (!is_plain && (option_is_plain(name) || strcmp(name, "family") == 0))
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
 				errmsg("option \"%s\" of a table needs the option \"hbase_table\"", name),
 				errdetail("A Phoenix table's layout comes from Phoenix's catalog."));
 	if (is_plain && (strcmp(name, "schema_name") == 0 || strcmp(name, "table_name") == 0))
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
-				errmsg("option \"%s\" cannot be combined with \"hbase_table\"", name),
+				errmsg("option \"%s\" cannot be combined with \"%s\"", name,
+					   is_child ? "parent" : "hbase_table"),
 				errhint("Give a namespace as in hbase_table 'namespace:name'."));
 }
 

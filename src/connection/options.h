@@ -13,11 +13,18 @@
 /* Stands for IMPORT FOREIGN SCHEMA where the catalog of an object is expected. */
 #define IMPORT_OPTIONS InvalidOid
 
-/* What option_choice gives for "layout" and "source".  For "encoding" it is an Encoding. */
+/* What option_choice gives for "layout", "on_delete" and "source".  For "encoding" it is an
+ * Encoding. */
 enum
 {
 	LAYOUT_ROWS,
 	LAYOUT_CELLS,
+};
+
+enum
+{
+	ON_DELETE_RESTRICT,
+	ON_DELETE_CASCADE,
 };
 
 enum
@@ -47,6 +54,7 @@ extern int option_pad(List *options);
 extern int option_versions(List *options);
 extern Oid option_value_type(List *options);
 extern char *option_hbase_table(List *options);
+extern bool options_make_plain(List *options);
 extern bool option_is_plain(const char *name);
 extern bool option_shapes_layout(const char *name);
 extern ConflictRule option_on_conflict(List *options);

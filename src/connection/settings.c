@@ -118,7 +118,7 @@ settings_init(void)
 		true, PGC_USERSET, GUC_EXPLAIN, NULL, assign_full_scans, NULL);
 	DefineCustomIntVariable(
 		"phx_fdw.writer_wait",
-		"How long the build of a co-located index waits for writes that do not know of it.",
+		"How long a new index or table group waits for writes that do not know of it.",
 		"Zero is safe if no other PostgreSQL server writes the table.", &writer_wait_ms,
 		DEFAULT_WRITER_WAIT_MS, 0, PG_INT32_MAX, PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomEnumVariable("phx_fdw.on_conflict", "What INSERT does with a key that exists.",

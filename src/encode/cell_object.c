@@ -27,7 +27,8 @@ bool
 object_has_cell(const Layout *layout, const LayoutColumn *column, const Cell *cell)
 {
 	return bytes_equal(cell->family, column->family) &&
-		   bytes_has_prefix(cell->qualifier, column->qualifier) && !layout_is_marker(layout, cell);
+		   bytes_has_prefix(cell->qualifier, column->qualifier) &&
+		   !layout_is_marker(layout, cell) && !layout_is_counters(layout, cell);
 }
 
 /* The row's cells that belong to the column. */

@@ -19,9 +19,6 @@
 #include "src/encode/index_value.h"
 #include "src/encode/ordinal.h"
 
-#define ESCAPE 0x01
-#define ESCAPED_VALUE_START 0x02
-
 #define MILLIS_WIDTH 8
 #define NANOS_PER_MILLI 1000000
 #define NANO_DIGITS 6
@@ -35,41 +32,6 @@ is_converted(const LayoutColumn *part)
 {
 	return part->type.scalar->kind == KIND_DECIMAL &&
 		   part->source->type.scalar->kind != KIND_DECIMAL && !part->is_recoded;
-}
-
-/* For a value that is not NULL, and may be empty. */
-Bytes
-index_part_escape(Bytes value)
-{
-	uint8 *escaped = palloc(1 + 2 * (Size) value.len);
-	int length = 0;
-
-	escaped[length++] = ESCAPED_VALUE_START;
-	for (int i = 0; i < value.len; i++)
-	{
-		if (value.data[i] <= ESCAPE)
-			escaped[length++] = ESCAPE;
-		escaped[length++] = value.data[i] + (value.data[i] <= ESCAPE);
-	}
-	return bytes_make(escaped, length);
-}
-
-static bool
-unescape(Bytes escaped, Bytes *value)
-{
-	uint8 *bytes = palloc(escaped.len);
-	int length = 0;
-
-	for (int i = 1; i < escaped.len; i++)
-	{
-		bool is_pair = escaped.data[i] == ESCAPE;
-
-		if (is_pair && ++i == escaped.len)
-			return false;
-		bytes[length++] = escaped.data[i] - is_pair;
-	}
-	*value = bytes_make(bytes, length);
-	return escaped.data[0] == ESCAPED_VALUE_START;
 }
 
 /* A float is not: -0 loses its sign, and the digits of the rest depend on the release of Java. */
@@ -130,7 +92,7 @@ index_part_encode(const LayoutColumn *part, Bytes value)
 	int nanos = 0;
 
 	if (!is_converted(part))
-		return part->is_escaped && value.len > 0 ? index_part_escape(value) : value;
+		return part->is_escaped && value.len > 0 ? bytes_escaped(value) : value;
 	if (value.len < type.width ||
 		!ordinal_decode(&type, bytes_slice(value, 0, type.width), false, &whole))
 		return NO_BYTES;
@@ -156,7 +118,7 @@ index_part_decode(const LayoutColumn *part, Bytes indexed, Bytes *value)
 
 	*value = indexed;
 	if (part->is_escaped && indexed.len > 0)
-		return unescape(indexed, value);
+		return bytes_unescape(indexed, value);
 	if (!is_converted(part) || indexed.len == 0)
 		return true;
 	if (!decimal_decode(indexed, false, &decimal))
@@ -258,8 +220,8 @@ static Bytes
 escape_cut(Bytes cut)
 {
 	return cut.len > 0 && cut.data[cut.len - 1] == 0
-			   ? key_successor(index_part_escape(bytes_slice(cut, 0, cut.len - 1)))
-			   : index_part_escape(cut);
+			   ? key_successor(bytes_escaped(bytes_slice(cut, 0, cut.len - 1)))
+			   : bytes_escaped(cut);
 }
 
 /* Among the stored bytes, the empty value is where NULL is. */
@@ -276,7 +238,7 @@ escape_ranges(const LayoutColumn *part, const KeyRanges *values)
 		if (range.start.len == 0)
 			key_ranges_add(&escaped, NO_BYTES, ABOVE_NULL);
 		if (part->type.holds_empty && range.start.len == 0 && bytes_equal(range.stop, ABOVE_NULL))
-			key_ranges_add_key(&escaped, index_part_escape(NO_BYTES));
+			key_ranges_add_key(&escaped, bytes_escaped(NO_BYTES));
 		else if (!bytes_equal(range.stop, ABOVE_NULL))
 			key_ranges_add(&escaped, from_first ? ABOVE_NULL : escape_cut(range.start),
 						   range.stop.len > 0 ? escape_cut(range.stop) : NO_BYTES);

@@ -11,7 +11,6 @@
 /* The part is one of an index's key.  All values are in ascending form, and empty for NULL. */
 extern bool index_part_is_exact(const LayoutColumn *part);
 extern bool index_part_holds(const LayoutColumn *part, Bytes indexed, Bytes value);
-extern Bytes index_part_escape(Bytes value);
 extern Bytes index_part_encode(const LayoutColumn *part, Bytes value);
 extern bool index_part_decode(const LayoutColumn *part, Bytes indexed, Bytes *value);
 extern KeyRanges index_part_ranges(const LayoutColumn *part, const KeyRanges *values);

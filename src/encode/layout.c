@@ -56,6 +56,61 @@ layout_is_marker(const Layout *layout, const Cell *cell)
 	return cell_compare_name(cell, layout->empty_family, layout->empty_qualifier) == 0;
 }
 
+/* Its name alone. */
+Cell
+layout_counters_cell(const Layout *layout)
+{
+	static const uint8 number[COLUMN_NUMBER_BYTES] = {0, NUMBER_OF_COUNTERS};
+
+	return (Cell){layout->empty_family,
+				  layout->root ? bytes_make(number, sizeof(number))
+							   : bytes_of_string(COUNTERS_QUALIFIER),
+				  NO_BYTES, SERVER_TIME};
+}
+
+bool
+layout_is_counters(const Layout *layout, const Cell *cell)
+{
+	Cell name = layout_counters_cell(layout);
+
+	return layout->is_plain && cell_compare_name(cell, name.family, name.qualifier) == 0;
+}
+
+/* Those of its children do not count. */
+bool
+layout_has_family(const Layout *layout, Bytes family)
+{
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (bytes_equal(family, layout->columns[i].family))
+			return true;
+	}
+	return bytes_equal(family, layout->empty_family);
+}
+
+/* It may be the layout itself.  NULL if there is none of this id. */
+const Layout *
+layout_ancestor(const Layout *layout, int member_id)
+{
+	while (layout && layout->member_id != member_id)
+		layout = layout->parent;
+	return layout;
+}
+
+/* In the same group; NULL if there is none. */
+const Layout *
+layout_find_member(const Layout *layout, int member_id)
+{
+	const Layout *root = layout_root(layout);
+
+	for (int i = 0; i < root->nmembers; i++)
+	{
+		if (root->members[i]->member_id == member_id)
+			return root->members[i];
+	}
+	return member_id == 0 ? root : NULL;
+}
+
 /* Where a table's column is in the table's own key, or in an index's; or NOT_IN_KEY. */
 int
 layout_key_position(const Layout *layout, const LayoutColumn *column)
@@ -90,14 +145,10 @@ layout_sees_row(const Layout *layout, const Row *row)
 
 		if (family_is_hidden(family))
 			continue;
-		if (layout->is_plain ? !bytes_has_prefix(family, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX))
-							 : bytes_equal(family, layout->empty_family))
+		if ((layout->is_plain &&
+			 !bytes_has_prefix(family, bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX))) ||
+			layout_has_family(layout, family))
 			return true;
-		for (int j = 0; j < layout->ncolumns; j++)
-		{
-			if (bytes_equal(family, layout->columns[j].family))
-				return true;
-		}
 	}
 	return false;
 }

@@ -18,6 +18,14 @@
 /* Of the families that hold our own records, and that no query shows. */
 #define HIDDEN_FAMILY_PREFIX "_phx_"
 
+/* In a group, a row's cell that counts its children. */
+#define COUNTERS_QUALIFIER HIDDEN_FAMILY_PREFIX "n"
+
+/* A child's qualifiers are numbers.  Its columns follow these two. */
+#define COLUMN_NUMBER_BYTES 2
+#define NUMBER_OF_MARKER 0
+#define NUMBER_OF_COUNTERS 1
+
 /* What a column outside the key shows. */
 typedef enum ColumnRole
 {
@@ -109,6 +117,20 @@ typedef struct Layout
 	Bytes only_family; /* if not empty, then only in this family */
 	int versions;	   /* how many of each cell */
 
+	/* For the root of a table group.  Each child, at any depth, comes after its parent. */
+	struct Layout **members;
+	int nmembers;
+	int last_member_id;
+
+	/* For a child.  Its row keys are made up; see member_key.h. */
+	const struct Layout *root;
+	const struct Layout *parent;
+	const struct Layout
+		*tail;	   /* of its qualifiers: the key's parts after the root's, and a number */
+	int member_id; /* 0 for any other table */
+	bool cascades;
+	bool is_unfinished; /* it is being created or dropped */
+
 	char *view_sql; /* a view's statement in Phoenix's dialect, or NULL */
 } Layout;
 
@@ -138,6 +160,25 @@ layout_is_native(const Layout *layout)
 	return layout_has_empty_cell(layout) && !layout->is_plain;
 }
 
+static inline const Layout *
+layout_root(const Layout *layout)
+{
+	return layout->root ? layout->root : layout;
+}
+
+static inline bool
+layout_is_grouped(const Layout *layout)
+{
+	return layout->root || layout->nmembers > 0;
+}
+
+/* The layout whose rules shape this part of the key. */
+static inline const Layout *
+layout_of_part(const Layout *layout, int position)
+{
+	return layout->root && position < layout->root->key_length ? layout->root : layout;
+}
+
 /* For messages, before "table". */
 static inline const char *
 layout_system_name(const Layout *layout)
@@ -160,6 +201,11 @@ column_is_cell(const LayoutColumn *column)
 
 extern const LayoutColumn *layout_column_of_role(const Layout *layout, ColumnRole role);
 extern bool layout_is_marker(const Layout *layout, const Cell *cell);
+extern Cell layout_counters_cell(const Layout *layout);
+extern bool layout_is_counters(const Layout *layout, const Cell *cell);
+extern bool layout_has_family(const Layout *layout, Bytes family);
+extern const Layout *layout_ancestor(const Layout *layout, int member_id);
+extern const Layout *layout_find_member(const Layout *layout, int member_id);
 extern const LayoutColumn *layout_find_column(const Layout *layout, const char *family_name,
 											  const char *name, bool *ambiguous);
 extern int layout_key_position(const Layout *layout, const LayoutColumn *column);

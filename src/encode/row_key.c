@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "src/encode/member_key.h"
 #include "src/encode/row_key.h"
 
 static uint8
@@ -33,6 +34,8 @@ key_part_is_never_null(const Layout *layout, int position)
 {
 	const LayoutColumn *part = layout->key[position];
 
+	if (layout->root)
+		return !part->type.holds_empty;
 	if (part->has_null_flag)
 		return false;
 	if (layout->is_delimited || (layout->is_plain && stored_width(&part->type) > 0))
@@ -102,6 +105,8 @@ row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
 	int at = salt_width(layout);
 	int found;
 
+	if (layout->root)
+		return member_key_split(layout, key, parts, rest);
 	if (layout->is_delimited)
 		return split_delimited(layout, key, parts, rest);
 	for (found = 0; found < layout->key_length; found++)
@@ -177,6 +182,11 @@ row_key_build(const Layout *layout, const Bytes *parts, int kept, StringInfo key
 {
 	int shortest = salt_width(layout);
 
+	if (layout->root)
+	{
+		member_key_build(layout, parts, key);
+		return;
+	}
 	resetStringInfo(key);
 	append_big_endian(key, 0, salt_width(layout));
 	for (int i = 0; i < layout->key_length; i++)

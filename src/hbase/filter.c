@@ -108,28 +108,29 @@ prefix_filter(Bytes family, Bytes prefix)
 }
 
 static Pb__NamedBytes *
-qualifiers_between(KeyRange range, bool stop_inclusive)
+qualifiers_between(KeyRange range)
 {
 	Pb__QualifierRangeFilter filter = PB__QUALIFIER_RANGE_FILTER__INIT;
 
 	filter.start = to_binary(range.start);
 	filter.start_inclusive = true;
-	filter.has_stop = range.stop.len > 0 || stop_inclusive;
+	filter.has_stop = range.stop.len > 0;
 	filter.stop = to_binary(range.stop);
-	filter.has_stop_inclusive = filter.stop_inclusive = stop_inclusive;
 	return named_bytes(FILTER_PACKAGE "ColumnRangeFilter", protobuf_pack(&filter));
 }
 
-/*
- * It passes the empty qualifier too.  A seek from such a cell would miss the family's delete
- * markers, which are stored behind it, and bring deleted cells back.
- */
+/* A server seeks to one range, but not to any of several. */
 static Pb__NamedBytes *
-qualifier_range_filter(KeyRange range)
+qualifiers_filter(const KeyRanges *ranges)
 {
-	return combine(CONNECTIVE_OR,
-				   list_make2(qualifiers_between((KeyRange){NO_BYTES, NO_BYTES}, true),
-							  qualifiers_between(range, false)));
+	List *alternatives = NIL;
+
+	for (int i = 0; i < ranges->count; i++)
+		alternatives = lappend(alternatives, qualifiers_between(ranges->items[i]));
+	if (ranges->count == 1 || ranges->items[0].start.len == 0)
+		return combine(CONNECTIVE_OR, alternatives);
+	return combine(CONNECTIVE_AND, list_make2(qualifiers_between(key_ranges_hull(ranges)),
+											  combine(CONNECTIVE_OR, alternatives)));
 }
 
 static Pb__NamedBytes *
@@ -241,8 +242,8 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 	/* A filter that seeks must come first. */
 	if (ranges && ranges->count > 1)
 		filters = lappend(filters, ranges_filter(ranges));
-	if (query->qualifiers.start.len > 0 || query->qualifiers.stop.len > 0)
-		filters = lappend(filters, qualifier_range_filter(query->qualifiers));
+	if (query->qualifiers.count > 0 && !key_ranges_are_all(&query->qualifiers))
+		filters = lappend(filters, qualifiers_filter(&query->qualifiers));
 	if (query->key_pattern)
 		filters = lappend(filters, name_filter(FILTER_PACKAGE "RowFilter", COMPARE_EQUAL,
 											   pattern_comparator(query->key_pattern)));

@@ -163,6 +163,12 @@ merge_suffix(const Merge *merge)
 	return merge->current->suffix;
 }
 
+bool
+merge_row_is_cut(const Merge *merge)
+{
+	return reader_row_is_cut(merge->current->reader);
+}
+
 /* Whether the rows ended early.  Those that came were all that there are up to the last. */
 bool
 merge_gave_up(const Merge *merge)

@@ -24,6 +24,7 @@ extern Merge *merge_start(HBaseClient *client, const HBaseQuery *query, List *la
 						  int max_requests, ReadCounts *counts);
 extern const Row *merge_next(Merge *merge);
 extern Bytes merge_suffix(const Merge *merge);
+extern bool merge_row_is_cut(const Merge *merge);
 extern bool merge_gave_up(const Merge *merge);
 
 #endif

@@ -61,10 +61,11 @@ take_row(RowPieces *pieces)
 
 /*
  * Leaves only complete rows in the reply: it gains the row that it finishes, and loses the one
- * that it cuts, which is kept under "parent".
+ * that it cuts, which is kept under "parent".  Only once that has "piece_bytes" does it stay, still
+ * cut.
  */
 void
-pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent)
+pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes, MemoryContext parent)
 {
 	Row *complete;
 	int count = 0;
@@ -85,7 +86,8 @@ pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent)
 		if (!cut)
 			complete[count++] = pieces->context ? take_row(pieces) : *row;
 	}
-	if (pieces->context && !reply->more)
+	reply->last_row_cut = pieces->context && reply->more && pieces->bytes >= piece_bytes;
+	if (pieces->context && (!reply->more || reply->last_row_cut))
 		complete[count++] = take_row(pieces);
 	reply->rows = complete;
 	reply->nrows = count;

@@ -16,7 +16,8 @@ typedef struct RowPieces
 	int64 bytes;
 } RowPieces;
 
-extern void pieces_complete_rows(RowPieces *pieces, Reply *reply, MemoryContext parent);
+extern void pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes,
+								 MemoryContext parent);
 extern void pieces_drop_repeats(RowPieces *last, Reply *reply, MemoryContext parent);
 extern void pieces_discard(RowPieces *pieces);
 

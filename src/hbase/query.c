@@ -95,6 +95,18 @@ query_read_only_named(HBaseQuery *query)
 	}
 }
 
+/*
+ * It passes the empty qualifier too.  A seek from such a cell would miss the family's delete
+ * markers, which are stored behind it, and bring deleted cells back.
+ */
+void
+query_limit_qualifiers(HBaseQuery *query, KeyRange range)
+{
+	query->qualifiers = *key_ranges_of((KeyRange){NO_BYTES, ABOVE_NULL});
+	key_ranges_add(&query->qualifiers, range.start, range.stop);
+	key_ranges_normalize(&query->qualifiers);
+}
+
 /* Has a scan send delete markers too, and the cells that they hide. */
 void
 query_read_raw(HBaseQuery *query)

@@ -55,13 +55,14 @@ typedef struct HBaseQuery
 	Bytes unwanted_families; /* the prefix of those to leave out, or empty */
 
 	/* Which of the families' cells to send.  These need scans_only. */
-	KeyRange qualifiers; /* and the empty one */
-	int64 start_time;	 /* in milliseconds, inclusive */
-	int64 stop_time;	 /* exclusive; 0 means no end */
-	int max_versions;	 /* 0 for the newest alone */
+	KeyRanges qualifiers; /* normalized; all if there are none */
+	int64 start_time;	  /* in milliseconds, inclusive */
+	int64 stop_time;	  /* exclusive; 0 means no end */
+	int max_versions;	  /* 0 for the newest alone */
 
 	/* A wide row is not put together, but comes as several, each with the next of its cells. */
 	bool in_pieces;
+	bool pieces_adjoin; /* no other row comes between them */
 
 	const CellTest *cell_test; /* of cells that the query selects, or NULL */
 	List *filters; /* of QueryAttribute *, each a class and its serialized form; all must pass */
@@ -99,6 +100,7 @@ extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family
 extern bool query_skips_about(const HBaseQuery *query, const KeyRanges *ranges);
 extern void query_read_families_whole(HBaseQuery *query);
 extern void query_read_only_named(HBaseQuery *query);
+extern void query_limit_qualifiers(HBaseQuery *query, KeyRange range);
 extern void query_read_raw(HBaseQuery *query);
 extern QueryAttribute *make_attribute(const char *name, Bytes value);
 extern void query_add_attribute(HBaseQuery *query, const char *name, Bytes value);

@@ -345,8 +345,13 @@ take_reply(Reader *reader, Task *task)
 	task->answered = true;
 
 	drop_fillers(&reply);
-	if (!reader->query->in_pieces)
-		pieces_complete_rows(&task->pieces, &reply, reader->context);
+
+	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
+	 * time. */
+	if (!reader->query->in_pieces || reader->query->pieces_adjoin)
+		pieces_complete_rows(&task->pieces, &reply,
+							 reader->query->in_pieces ? REPLY_TARGET_BYTES / 2 : PG_INT64_MAX,
+							 reader->context);
 	reader->counts->rows_fetched += reply.nrows;
 	if (reply.nrows > 0 && bytes_equal(reply.rows[0].key, task->last_cell.row.key))
 		reader->counts->rows_fetched--;
@@ -378,6 +383,13 @@ find_ready_task(const Reader *reader)
 {
 	ListCell *lc;
 
+	foreach(lc, reader->query->pieces_adjoin ? reader->tasks : NIL)
+	{
+		Task *task = lfirst(lc);
+
+		if (task->last_cell.context)
+			return task->call && task->call->done ? task : NULL;
+	}
 	foreach(lc, reader->tasks)
 	{
 		Task *task = lfirst(lc);
@@ -554,6 +566,14 @@ reader_next(Reader *reader)
 			return NULL;
 	}
 	return &reader->reply.rows[reader->next_row++];
+}
+
+/* Whether the last row was a piece that may have more. */
+bool
+reader_row_is_cut(const Reader *reader)
+{
+	return reader->query->in_pieces && reader->reply.last_row_cut &&
+		   reader->next_row == reader->reply.nrows;
 }
 
 /* Whether the rows ended early, as only_region, patience_ms or may_throw allows. */

@@ -35,6 +35,7 @@ extern Reader *reader_start_in_group(HBaseClient *client, const HBaseQuery *quer
 									 const KeyRanges *ranges, ReaderGroup *group,
 									 ReadCounts *counts);
 extern const Row *reader_next(Reader *reader);
+extern bool reader_row_is_cut(const Reader *reader);
 extern bool reader_gave_up(const Reader *reader);
 extern void reader_end(Reader *reader);
 

@@ -164,6 +164,26 @@ hbase_modify_table(HBaseClient *client, const char *table, const TableDescriptor
 	}
 }
 
+/* The names are Bytes.  Those that the table lacks are passed over. */
+void
+hbase_drop_families(HBaseClient *client, const char *table, List *names)
+{
+	ListCell *lc;
+
+	foreach(lc, names)
+	{
+		FamilyDescriptor family = {*(Bytes *) lfirst(lc)};
+		TableDescriptor now;
+		Failure refusal;
+
+		if (try_change(client, (SchemaChange){DELETE_FAMILY, table, .family = &family}, &refusal))
+			continue;
+		now = hbase_read_descriptor(client, table);
+		if (descriptor_family(&now, family.name))
+			hbase_report_failure(client, table, &refusal);
+	}
+}
+
 /* False if there is no such table. */
 bool
 hbase_drop_table(HBaseClient *client, const char *table)

@@ -17,6 +17,7 @@ typedef enum SchemaAction
 	MODIFY_TABLE, /* a family that the descriptor lacks loses its data */
 	ADD_FAMILY,
 	MODIFY_FAMILY,
+	DELETE_FAMILY,
 	DISABLE_TABLE,
 	DELETE_TABLE,
 } SchemaAction;
@@ -40,6 +41,7 @@ extern bool hbase_create_table(HBaseClient *client, const char *table,
 							   Failure *refusal);
 extern void hbase_modify_table(HBaseClient *client, const char *table,
 							   const TableDescriptor *descriptor);
+extern void hbase_drop_families(HBaseClient *client, const char *table, List *names);
 extern bool hbase_drop_table(HBaseClient *client, const char *table);
 
 #endif

@@ -93,7 +93,7 @@ part_of_row(const ColocatedIndex *index, const LayoutColumn *part, const Row *ro
 					   stored_type_name(&part->type)),
 				errdetail_plural("Found %d byte: %s.", "Found %d bytes: %s.", value.len, value.len,
 								 bytes_to_hex(value)));
-	return column_flip(part, part->is_escaped ? index_part_escape(value) : value);
+	return column_flip(part, part->is_escaped ? bytes_escaped(value) : value);
 }
 
 static void

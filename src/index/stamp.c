@@ -47,7 +47,7 @@ stamp_new_value(int64 time)
 	return bytes_make(value, STAMP_BYTES);
 }
 
-/* 0 if it is none of ours. */
+/* 0 if there is none. */
 int64
 stamp_value_time(Bytes value)
 {

@@ -53,7 +53,7 @@ leads_to(PendingTable *table, Connection *connection)
 
 /* NULL if the transaction has not written to the table. */
 PendingTable *
-pending_table_find(Connection *connection, const char *name)
+pending_table_find(Connection *connection, const char *name, int member_id)
 {
 	ListCell *lc;
 
@@ -61,16 +61,35 @@ pending_table_find(Connection *connection, const char *name)
 	{
 		PendingTable *table = lfirst(lc);
 
-		if (strcmp(table->name, name) == 0 && leads_to(table, connection))
+		if (table->member_id == member_id && strcmp(table->name, name) == 0 &&
+			leads_to(table, connection))
 			return table;
 	}
 	return NULL;
 }
 
-PendingTable *
-pending_table_get(Connection *connection, const char *name)
+/* Those that have rows for an HBase table: several, if it holds a group. */
+List *
+pending_tables_of(Connection *connection, const char *name)
 {
-	PendingTable *table = pending_table_find(connection, name);
+	List *found = NIL;
+	ListCell *lc;
+
+	foreach(lc, tables)
+	{
+		PendingTable *table = lfirst(lc);
+
+		if (strcmp(table->name, name) == 0 && leads_to(table, connection) &&
+			pending_table_has_rows(table))
+			found = lappend(found, table);
+	}
+	return found;
+}
+
+PendingTable *
+pending_table_get(Connection *connection, const char *name, int member_id)
+{
+	PendingTable *table = pending_table_find(connection, name, member_id);
 	MemoryContext caller;
 
 	if (table)
@@ -83,6 +102,7 @@ pending_table_get(Connection *connection, const char *name)
 	}
 	table = palloc0(sizeof(PendingTable));
 	table->name = pstrdup(name);
+	table->member_id = member_id;
 	table->connection = connection_hold(connection);
 	table->servers = list_make1_oid(connection->server);
 	table->store = store_create();

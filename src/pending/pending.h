@@ -14,6 +14,7 @@
 typedef struct PendingTable
 {
 	char *name;
+	int member_id;			/* in a group, each child has a table of its own */
 	Connection *connection; /* the first that wrote to it */
 	List *servers;			/* the foreign servers known to lead to it */
 	List *other_servers;	/* and to another table of that name */
@@ -32,8 +33,9 @@ typedef struct PendingCursor
 } PendingCursor;
 
 extern List *pending_tables(void);
-extern PendingTable *pending_table_find(Connection *connection, const char *name);
-extern PendingTable *pending_table_get(Connection *connection, const char *name);
+extern PendingTable *pending_table_find(Connection *connection, const char *name, int member_id);
+extern PendingTable *pending_table_get(Connection *connection, const char *name, int member_id);
+extern List *pending_tables_of(Connection *connection, const char *name);
 
 extern bool pending_table_has_rows(PendingTable *table);
 

@@ -50,7 +50,7 @@ pending_row_change(PendingRow *row, Row changes)
 	row->changes = row->changes.ncells > 0 ? row_overlay(row->changes, changes) : changes;
 	if (row->added.ncells > 0)
 		row->added = row_without(row->added, changes);
-	row->deleted = false;
+	row->deleted = row->moved = false;
 }
 
 void
@@ -81,7 +81,7 @@ void
 pending_row_serialize(StringInfo out, const PendingRow *row)
 {
 	append_size(out, row->target);
-	append_size(out, row->expect << 2 | row->cleared << 1 | row->deleted);
+	append_size(out, row->expect << 3 | row->moved << 2 | row->cleared << 1 | row->deleted);
 	append_size(out, row->changed_by);
 	append_cells(out, row->base);
 	append_cells(out, row->changes);
@@ -95,7 +95,8 @@ pending_row_deserialize(Bytes key, Bytes *in)
 	PendingRow row = {key, (int) take_size(in)};
 	uint64 flags = take_size(in);
 
-	row.expect = (Expectation) (flags >> 2);
+	row.expect = (Expectation) (flags >> 3);
+	row.moved = (flags & 4) != 0;
 	row.cleared = (flags & 2) != 0;
 	row.deleted = (flags & 1) != 0;
 	row.changed_by = (CommandId) take_size(in);

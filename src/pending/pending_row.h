@@ -31,6 +31,7 @@ typedef struct PendingRow
 	Expectation expect;
 	bool cleared;		  /* what HBase holds is deleted, before the changes apply */
 	bool deleted;		  /* and nothing takes its place */
+	bool moved;			  /* it was deleted because an UPDATE changed its key */
 	CommandId changed_by; /* InvalidCommandId if it was only locked */
 
 	Row base; /* as it was read */

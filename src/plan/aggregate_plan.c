@@ -17,9 +17,11 @@
 #include "utils/selfuncs.h"
 
 #include "src/base/compat.h"
+#include "src/connection/settings.h"
 #include "src/plan/aggregate_plan.h"
 #include "src/plan/cost.h"
 #include "src/pushdown/measure.h"
+#include "src/pushdown/member_plan.h"
 
 /* A tuple of parts has two columns for each, and PostgreSQL's may have 1,664. */
 #define MAX_AGGREGATES 500
@@ -66,7 +68,9 @@ add_call(Grouping *grouping, Aggref *call)
 	const Measure *measure = measure_of_call(call);
 	Expr *argument;
 
-	if (measure == NULL || !server_can_measure(table->layout, table->fields, measure))
+	if (measure == NULL ||
+		(table->layout->root ? !measure_counts_rows(measure)
+							 : !server_can_measure(table->layout, table->fields, measure)))
 		return false;
 	grouping->calls = list_append_unique(grouping->calls, call);
 	if (!measure->distinct)
@@ -94,37 +98,6 @@ add_outputs(Grouping *grouping, List *expressions)
 			return false;
 	}
 	return list_length(grouping->calls) <= MAX_AGGREGATES;
-}
-
-static List *
-scan_columns_of(const Grouping *grouping)
-{
-	const ScanInfo *info = scan_info_of(grouping->rel);
-	List *expressions = NIL;
-	List *columns = NIL;
-	ListCell *lc;
-
-	for (AttrNumber attribute = 1; attribute <= grouping->rel->max_attr; attribute++)
-	{
-		Oid type;
-		int32 typmod;
-		Oid collation;
-
-		if (!list_member_int(info->attributes, attribute))
-		{
-			/* It must differ from any constant in the query, which would be taken from it. */
-			expressions = lappend(expressions, makeNullConst(VOIDOID, -1, InvalidOid));
-			continue;
-		}
-		get_atttypetypmodcoll(info->table->relid, attribute, &type, &typmod, &collation);
-		expressions = lappend(expressions, makeVar((int) grouping->rel->relid, attribute, type,
-												   typmod, collation, 0));
-	}
-	foreach(lc, list_concat(expressions, grouping->calls))
-		columns = lappend(columns, makeTargetEntry(copyObject(lfirst(lc)),
-												   (AttrNumber) (foreach_current_index(lc) + 1),
-												   NULL, false));
-	return columns;
 }
 
 /*
@@ -158,7 +131,9 @@ add_grouped_path(PlannerInfo *root, const Grouping *grouping, RelOptInfo *output
 	double groups;
 	Path *path;
 
-	*choice = (ScanChoice){grouping->rel, .probes = 1, .scan_columns = scan_columns_of(grouping),
+	*choice = (ScanChoice){grouping->rel, .probes = 1,
+						   .scan_columns = target_list_of(
+							   list_concat(whole_tuple_columns(grouping->rel), grouping->calls)),
 						   .having = having,
 						   .spec = {.goal = GOAL_GROUPS,
 									.sort = grouping->columns,
@@ -167,7 +142,9 @@ add_grouped_path(PlannerInfo *root, const Grouping *grouping, RelOptInfo *output
 	groups = estimate_num_groups(
 		root, list_truncate(list_copy(grouping->expressions), grouping->ngroup_columns),
 		estimate.rows, NULL, NULL);
-	estimate = estimate_summary(estimate, count_summaries(root, grouping, &estimate));
+	estimate = scan_info_of(grouping->rel)->table->layout->root
+				   ? estimate_counting(estimate)
+				   : estimate_summary(estimate, count_summaries(root, grouping, &estimate));
 
 	/* A filter on cells means asking the master about a TTL, which a few rows do not repay. */
 	if (estimate.pinned_parts > 0 &&
@@ -184,6 +161,21 @@ add_grouped_path(PlannerInfo *root, const Grouping *grouping, RelOptInfo *output
 	path->total_cost =
 		path->startup_cost + groups * quals.per_tuple + path->rows * target->cost.per_tuple;
 	add_path(output, path);
+}
+
+/* A child is counted by its parents' counters, and Phoenix's tables by their coprocessors. */
+static bool
+can_leave_to_hbase(const Grouping *grouping)
+{
+	RelOptInfo *rel = grouping->rel;
+	const ScanInfo *info = scan_info_of(rel);
+	const Layout *layout = info->table->layout;
+
+	if (layout->root)
+		return pushdown_enabled && sort_clauses(rel, NULL, rel->baserestrictinfo).local == NIL &&
+			   counters_have_fields(layout, info->table->fields, info->attributes);
+	return server_can_group(layout, info->table->fields, grouping->columns) &&
+		   servers_can_decide(rel);
 }
 
 void
@@ -214,8 +206,6 @@ aggregate_plan_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *inp
 	}
 	grouping.ngroup_columns = list_length(grouping.columns);
 	if (add_outputs(&grouping, list_concat_copy(target->exprs, having)) &&
-		(grouping.columns != NIL || grouping.calls != NIL) &&
-		server_can_group(info->table->layout, info->table->fields, grouping.columns) &&
-		servers_can_decide(input))
+		(grouping.columns != NIL || grouping.calls != NIL) && can_leave_to_hbase(&grouping))
 		add_grouped_path(root, &grouping, output, target, having);
 }

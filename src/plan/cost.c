@@ -39,6 +39,10 @@
 #define SUMMARIZING_SEARCH_FACTOR 0.9
 
 #define ASSUMED_CELLS_PER_ROW 10
+#define ASSUMED_CHILDREN_PER_PARENT 5
+
+/* Most of a server's work is for each HBase row, which a join of members reads only once. */
+#define RIDER_EXAMINE_FACTOR 0.5
 #define LOOKUP_BYTES_PER_ROW 120
 
 /* A plan may outlive the smallness of its table, and nothing tells it when. */
@@ -149,6 +153,10 @@ rows_in_ranges(PlannerInfo *root, const ScanChoice *choice, const SortedClauses 
 	const Layout *layout = scan_layout(rel, choice->index);
 	double share;
 
+	if (layout->root && info->statistics == NULL &&
+		sorted->pinned_parts >= layout->root->key_length &&
+		sorted->pinned_parts < layout->key_length)
+		return nranges * ASSUMED_CHILDREN_PER_PARENT;
 	if (sorted->pinned_parts == layout->key_length && pushdown_enabled)
 		return Min(nranges * (layout->by_cell ? ASSUMED_CELLS_PER_ROW : 1), Max(rel->tuples, 1));
 	share = selectivity_with_probes(root, choice, sorted->by_ranges);
@@ -238,6 +246,30 @@ estimate_with_lookups(const RelOptInfo *rel, ScanEstimate scan, List *lookups)
 	return scan;
 }
 
+/* From the scan of a join's first member to the whole join.  No server filters its rows. */
+static void
+add_riders(PlannerInfo *root, const ScanChoice *choice, double examined, ScanEstimate *estimate)
+{
+	const MemberJoin *join = choice->join;
+	const ScanInfo *own = scan_info_of(choice->rel);
+	ListCell *lc;
+
+	estimate->transfer = examined * SEND_COST;
+	for_each_from(lc, join->members, 1)
+	{
+		const RelOptInfo *rider = lfirst(lc);
+		const RiderSpec *spec = list_nth(join->riders, foreach_current_index(lc) - 1);
+		bool knows_sizes = own->statistics && scan_info_of(rider)->statistics;
+		double rows = examined * (knows_sizes ? rider->tuples / Max(choice->rel->tuples, 1) : 1);
+		QualCost quals;
+
+		cost_qual_eval(&quals, list_concat_copy(spec->own_clauses, spec->join_clauses), root);
+		estimate->search += rows * EXAMINE_COST * RIDER_EXAMINE_FACTOR;
+		estimate->transfer += rows * SEND_COST;
+		estimate->local += rows * (DECODE_COST + quals.per_tuple) * estimate->rows / examined;
+	}
+}
+
 ScanEstimate
 estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 {
@@ -250,7 +282,8 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	double table_rows = Max(rel->tuples, LEAST_ROWS_OF_FULL_SCAN);
 	ScanEstimate estimate = {.pinned_parts = sorted.pinned_parts};
 	double nranges = condition_count_values(sorted.all, sorted.pinned_parts);
-	double lanes = sorted.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
+	double lanes =
+		sorted.pinned_parts < layout_root(layout)->key_length ? Max(layout->salt_buckets, 1) : 1;
 	List *by_pattern = clauses_on_later_parts(choice, sorted.local);
 	double examined;
 	QualCost quals;
@@ -298,7 +331,19 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 	estimate.startup += quals.startup;
 	estimate.local = estimate.fetched * (DECODE_COST + cpu_tuple_cost + quals.per_tuple) +
 					 estimate.rows * rel->reltarget->cost.per_tuple;
+	if (choice->join)
+		add_riders(root, choice, examined, &estimate);
 	return estimate;
+}
+
+/* The same scan of a child, if it reads its parents' counters. */
+ScanEstimate
+estimate_counting(ScanEstimate scan)
+{
+	scan.search /= ASSUMED_CHILDREN_PER_PARENT;
+	scan.transfer /= ASSUMED_CHILDREN_PER_PARENT;
+	scan.local /= ASSUMED_CHILDREN_PER_PARENT;
+	return scan;
 }
 
 /* The same scan, if the servers send this many summaries in place of its rows. */
@@ -316,7 +361,7 @@ estimate_summary(ScanEstimate scan, double summaries)
 	return scan;
 }
 
-/* The choice must last as long as the path. */
+/* The choice must last as long as the path.  The estimate's rows are those of its own table. */
 Path *
 choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate, List *pathkeys,
 			Relids required_outer)
@@ -331,5 +376,12 @@ choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate,
 									 list_make1(choice));
 
 	path->parallel_safe = false;
+	if (choice->join)
+	{
+		path->parent = choice->join->rel;
+		path->pathtarget = path->parent->reltarget;
+		path->rows = clamp_row_est(path->rows * path->parent->rows / Max(choice->rel->rows, 1));
+		path->total_cost += path->rows * (cpu_tuple_cost + path->pathtarget->cost.per_tuple);
+	}
 	return path;
 }

@@ -35,6 +35,7 @@ extern ScanEstimate estimate_scan(PlannerInfo *root, const ScanChoice *choice);
 extern LookupChoice estimate_lookup(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
 									List *restrictions);
 extern ScanEstimate estimate_with_lookups(const RelOptInfo *rel, ScanEstimate scan, List *lookups);
+extern ScanEstimate estimate_counting(ScanEstimate scan);
 extern ScanEstimate estimate_summary(ScanEstimate scan, double summaries);
 extern Path *choice_path(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate,
 						 List *pathkeys, Relids required_outer);

@@ -18,7 +18,9 @@
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
 #include "src/plan/cost.h"
+#include "src/plan/join_columns.h"
 #include "src/plan/join_plan.h"
+#include "src/plan/member_join.h"
 #include "src/plan/ordering.h"
 #include "src/scan/batch_join.h"
 
@@ -49,49 +51,6 @@ typedef struct JoinChoice
 } JoinChoice;
 
 static set_join_pathlist_hook_type next_join_hook = NULL;
-
-/* The expressions that a join's plan may refer to. */
-typedef struct JoinColumns
-{
-	List *output;
-	List *inputs;
-} JoinColumns;
-
-static Node *
-find_column(List *expressions, const Node *wanted)
-{
-	ListCell *lc;
-
-	foreach(lc, expressions)
-	{
-		Node *node = lfirst(lc);
-
-		if (IsA(node, Var) && IsA(wanted, Var) &&
-			((Var *) node)->varno == ((Var *) wanted)->varno &&
-			((Var *) node)->varattno == ((Var *) wanted)->varattno)
-			return node;
-		if (IsA(node, PlaceHolderVar) && IsA(wanted, PlaceHolderVar) &&
-			((PlaceHolderVar *) node)->phid == ((PlaceHolderVar *) wanted)->phid)
-			return node;
-	}
-	return NULL;
-}
-
-/*
- * A column is marked above an outer join as one that it may set to NULL, and below not.  The scan
- * tuple has only one entry for both, so all references must be spelled alike.
- */
-static Node *
-spelled_as_output(Node *node, void *context)
-{
-	const JoinColumns *columns = context;
-	Node *input = node ? find_column(columns->inputs, node) : NULL;
-
-	if (input)
-		return copyObject(find_column(columns->output, node) ? find_column(columns->output, node)
-															 : input);
-	return expression_tree_mutator(node, spelled_as_output, context);
-}
 
 static Plan *
 create_join_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target_list,
@@ -186,7 +145,8 @@ choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan
 {
 	ScanEstimate one = estimate_scan(root, scan);
 	const Layout *layout = scan_layout(scan->rel, scan->index);
-	double lanes = one.pinned_parts < layout->key_length ? Max(layout->salt_buckets, 1) : 1;
+	double lanes =
+		one.pinned_parts < layout_root(layout)->key_length ? Max(layout->salt_buckets, 1) : 1;
 	double wanted = limit_estimate(root);
 
 	if (scan->index && (scan->index->is_local || scan->index->colocated))
@@ -223,8 +183,8 @@ drop_dearer_loops(PlannerInfo *root, RelOptInfo *join, const RelOptInfo *inner, 
 }
 
 static void
-add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inner,
-			  const TableIndex *index, JoinChoice template)
+add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, ScanChoice inner,
+			  JoinChoice template)
 {
 	JoinChoice *choice = memcpy(palloc(sizeof(JoinChoice)), &template, sizeof(JoinChoice));
 	ScanChoice *scan = palloc(sizeof(ScanChoice));
@@ -237,14 +197,15 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inne
 	double batches;
 	QualCost quals;
 
-	*scan = (ScanChoice){inner, index, choice->equalities, 1,
-						 .spec.batch_clauses = choice->batch_clauses};
+	*scan =
+		(ScanChoice){inner.rel, inner.index,		choice->equalities,
+					 1,			.join = inner.join, .spec.batch_clauses = choice->batch_clauses};
 	choose_batch_sizes(root, choice, scan);
 	batches = ceil(outer->rows / Min(choice->max_batch_rows, Max(fitting, 1)));
 	first_rows = Min(choice->first_batch_rows, outer->rows / batches);
 	scan->probes = Min(outer->rows / batches, distinct);
 	each = estimate_scan(root, scan);
-	if (!each.join_narrows && (index || batches > 1))
+	if (!each.join_narrows && (inner.index || inner.join || batches > 1))
 		return;
 	cost_qual_eval(&quals, choice->restrictions, root);
 
@@ -264,7 +225,7 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, RelOptInfo *inne
 	path->custom_paths = list_make2(outer, inner_path);
 	path->custom_private = list_make1(choice);
 	path->methods = &join_path_methods;
-	drop_dearer_loops(root, join, inner, &path->path);
+	drop_dearer_loops(root, join, inner_path->parent, &path->path);
 	add_path(join, &path->path);
 }
 
@@ -297,29 +258,49 @@ outer_paths(PlannerInfo *root, RelOptInfo *outer, JoinType type, SpecialJoinInfo
 	return list_make1(cheapest);
 }
 
+/* The inner side is a table, or else a join of members with this as its first. */
 static void
-add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+add_paths_into(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, ScanChoice inner,
 			   JoinType type, JoinPathExtraData *extra)
 {
-	const ScanInfo *info = scan_info_of(inner);
+	const ScanInfo *info = scan_info_of(inner.rel);
 	JoinChoice choice = {type == JOIN_UNIQUE_OUTER ? JOIN_INNER : type, extra->restrictlist,
 						 join->reltarget->exprs};
 	ListCell *path;
 	ListCell *lc;
 
-	if (next_join_hook)
-		next_join_hook(root, join, outer, inner, type, extra);
-	if (info == NULL || info->by_whole_keys || !pushdown_enabled || !batched_joins_enabled ||
-		(choice.type != JOIN_INNER && type != JOIN_LEFT && type != JOIN_SEMI &&
-		 type != JOIN_ANTI) ||
-		!bms_is_empty(join->lateral_relids) || !bms_is_empty(inner->lateral_relids) ||
-		IS_DUMMY_REL(inner) || !find_equalities(&choice, join, outer, inner))
+	if (info == NULL || info->by_whole_keys || !find_equalities(&choice, join, outer, inner.rel))
 		return;
 	foreach(path, outer_paths(root, outer, type, extra->sjinfo))
 	{
-		foreach(lc, lcons(NULL, list_copy(info->indexes)))
-			add_join_path(root, join, lfirst(path), inner, lfirst(lc), choice);
+		foreach(lc, lcons(NULL, inner.join ? NIL : list_copy(info->indexes)))
+		{
+			inner.index = lfirst(lc);
+			add_join_path(root, join, lfirst(path), inner, choice);
+		}
 	}
+}
+
+static void
+add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+			   JoinType type, JoinPathExtraData *extra)
+{
+	ListCell *lc;
+
+	if (next_join_hook)
+		next_join_hook(root, join, outer, inner, type, extra);
+	if (!pushdown_enabled || !batched_joins_enabled ||
+		(type != JOIN_INNER && type != JOIN_UNIQUE_OUTER && type != JOIN_LEFT &&
+		 type != JOIN_SEMI && type != JOIN_ANTI) ||
+		!bms_is_empty(join->lateral_relids) || !bms_is_empty(inner->lateral_relids) ||
+		IS_DUMMY_REL(inner))
+		return;
+	add_paths_into(root, join, outer, (ScanChoice){inner}, type, extra);
+	foreach(lc, member_joins_of(inner))
+		add_paths_into(
+			root, join, outer,
+			(ScanChoice){linitial(((MemberJoin *) lfirst(lc))->members), .join = lfirst(lc)}, type,
+			extra);
 }
 
 void

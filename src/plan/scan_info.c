@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "catalog/pg_type.h"
 #include "foreign/fdwapi.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
 
 #include "src/connection/settings.h"
 #include "src/pending/pending.h"
@@ -60,6 +62,8 @@ why_local(RelOptInfo *rel, RestrictInfo *restriction, const Condition *condition
 		return "phx_fdw.pushdown is off";
 	if (condition_obstacle(condition))
 		return condition_obstacle(condition);
+	if (scan_info_of(rel)->table->layout->root && condition_reads_cells(condition))
+		return "HBase cannot test the cells of one child in a row";
 	return restriction_is_securely_promotable(restriction, rel)
 			   ? NULL
 			   : "it may not run before a security policy";
@@ -120,7 +124,7 @@ servers_can_decide(RelOptInfo *rel)
 
 	if (sorted.local != NIL || !pushdown_enabled || scan_info_of(rel)->by_whole_keys ||
 		table->layout->is_plain || condition_obstacle(sorted.all) ||
-		pending_table_find(table->connection, table->layout->hbase_table))
+		pending_table_find(table->connection, table->layout->hbase_table, table->layout->member_id))
 		return false;
 	foreach(lc, sorted.all->children)
 	{
@@ -152,4 +156,44 @@ scan_is_covered(const RelOptInfo *rel, const TableIndex *index)
 		fields = lappend(fields, list_nth(info->table->fields, lfirst_int(lc) - 1));
 	}
 	return index_covers(index, fields) && table_index_is_trusted(info->table, index);
+}
+
+/* A Var for each attribute that is read, in its own place among constants for the others. */
+List *
+whole_tuple_columns(const RelOptInfo *rel)
+{
+	const ScanInfo *info = scan_info_of(rel);
+	List *expressions = NIL;
+
+	for (int attribute = 1; attribute <= rel->max_attr; attribute++)
+	{
+		Oid type;
+		int32 typmod;
+		Oid collation;
+
+		if (!list_member_int(info->attributes, attribute))
+		{
+			/* It must differ from any constant in the query, which would be taken from it. */
+			expressions = lappend(expressions, makeNullConst(VOIDOID, -1, InvalidOid));
+			continue;
+		}
+		get_atttypetypmodcoll(info->table->relid, (AttrNumber) attribute, &type, &typmod,
+							  &collation);
+		expressions = lappend(expressions, makeVar((int) rel->relid, (AttrNumber) attribute, type,
+												   typmod, collation, 0));
+	}
+	return expressions;
+}
+
+List *
+target_list_of(List *expressions)
+{
+	List *entries = NIL;
+	ListCell *lc;
+
+	foreach(lc, expressions)
+		entries = lappend(entries, makeTargetEntry(copyObject(lfirst(lc)),
+												   (AttrNumber) (foreach_current_index(lc) + 1),
+												   NULL, false));
+	return entries;
 }

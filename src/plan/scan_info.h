@@ -38,6 +38,14 @@ typedef struct LookupChoice
 	Cost cost;
 } LookupChoice;
 
+/* A way to read a join of a group's members as one scan.  The join's fdw_private lists them. */
+typedef struct MemberJoin
+{
+	RelOptInfo *rel; /* the join's */
+	List *members;	 /* their RelOptInfos: the one that is scanned, and then its riders */
+	List *riders;	 /* of RiderSpec */
+} MemberJoin;
+
 /* The one item in a path's fdw_private. */
 typedef struct ScanChoice
 {
@@ -46,9 +54,10 @@ typedef struct ScanChoice
 	List *join_clauses; /* of RestrictInfo */
 	double probes;		/* how many sets of values these are given at once */
 	bool reversed;
-	List *lookups;		/* of LookupChoice */
-	ScanSpec spec;		/* all but what any scan of the table has */
-	List *scan_columns; /* for groups */
+	List *lookups;			/* of LookupChoice */
+	const MemberJoin *join; /* or NULL */
+	ScanSpec spec;			/* all but what any scan of the table has */
+	List *scan_columns;		/* for groups */
 	List *having;
 } ScanChoice;
 
@@ -69,6 +78,8 @@ extern const Layout *scan_layout(const RelOptInfo *rel, const TableIndex *index)
 extern ClauseScope scan_scope(const RelOptInfo *rel, const TableIndex *index);
 extern Bitmapset *parts_pinned_by_table(const RemoteTable *table, const Layout *layout);
 extern SortedClauses sort_clauses(RelOptInfo *rel, const TableIndex *index, List *restrictions);
+extern List *whole_tuple_columns(const RelOptInfo *rel);
+extern List *target_list_of(List *expressions);
 extern bool servers_can_decide(RelOptInfo *rel);
 extern bool scan_is_covered(const RelOptInfo *rel, const TableIndex *index);
 

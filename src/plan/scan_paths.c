@@ -14,6 +14,7 @@
 #include "src/connection/settings.h"
 #include "src/plan/cost.h"
 #include "src/plan/lookup_path.h"
+#include "src/plan/member_join.h"
 #include "src/plan/ordering.h"
 #include "src/plan/scan_plan.h"
 #include "src/pushdown/measure.h"
@@ -30,12 +31,22 @@
 #define MAX_PARAMETER_SETS 10
 
 static ScanChoice *
-make_choice(RelOptInfo *rel, const TableIndex *index)
+make_choice(RelOptInfo *rel, const TableIndex *index, const MemberJoin *join)
 {
 	ScanChoice *choice = palloc(sizeof(ScanChoice));
 
-	*choice = (ScanChoice){rel, index, .probes = 1};
+	*choice = (ScanChoice){rel, index, .probes = 1, .join = join};
 	return choice;
+}
+
+static void
+add_choice(PlannerInfo *root, ScanChoice *choice, ScanEstimate estimate, List *pathkeys)
+{
+	Path *path;
+
+	estimate.rows = choice->rel->rows;
+	path = choice_path(root, choice, &estimate, pathkeys, choice->rel->lateral_relids);
+	add_path(path->parent, path);
 }
 
 /* For a path whose rows can reach the LIMIT without all being read first. */
@@ -52,23 +63,24 @@ note_limit(PlannerInfo *root, ScanChoice *choice, const ScanEstimate *estimate)
 }
 
 static void
-add_unordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index)
+add_unordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
+				   const MemberJoin *join)
 {
-	ScanChoice *choice = make_choice(rel, index);
+	ScanChoice *choice = make_choice(rel, index, join);
 	ScanEstimate estimate = estimate_scan(root, choice);
 
 	if (index && !estimate.is_narrowed)
 		return;
 	if (root->query_pathkeys == NIL)
 		note_limit(root, choice, &estimate);
-	estimate.rows = rel->rows;
-	add_path(rel, choice_path(root, choice, &estimate, NIL, rel->lateral_relids));
+	add_choice(root, choice, estimate, NIL);
 }
 
 static void
-add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index, List *pathkeys)
+add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
+				 const MemberJoin *join, List *pathkeys)
 {
-	ScanChoice *choice = make_choice(rel, index);
+	ScanChoice *choice = make_choice(rel, index, join);
 	List *sort = sort_columns_of(rel, pathkeys);
 	KeyOrder order = order_of_scan(rel, index, sort);
 	ScanEstimate estimate;
@@ -79,16 +91,13 @@ add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index, Li
 	choice->reversed = order.reversed;
 	estimate = estimate_scan(root, choice);
 	estimate.transfer *= IN_ORDER_FACTOR;
-	estimate.rows = rel->rows;
 	if (root->query_pathkeys == NIL || linitial(root->query_pathkeys) == linitial(pathkeys))
 		note_limit(root, choice, &estimate);
 
 	/* A sort above may need any number of rows. */
 	if (order.nsorted < list_length(root->query_pathkeys))
 		choice->spec.limit_is_own = false;
-	add_path(rel,
-			 choice_path(root, choice, &estimate, list_truncate(list_copy(pathkeys), order.nsorted),
-						 rel->lateral_relids));
+	add_choice(root, choice, estimate, list_truncate(list_copy(pathkeys), order.nsorted));
 }
 
 static bool
@@ -165,7 +174,7 @@ add_parameterized_paths(PlannerInfo *root, RelOptInfo *rel, const TableIndex *in
 
 	foreach(lc, parameter_sets(rel, index, clauses))
 	{
-		ScanChoice *choice = make_choice(rel, index);
+		ScanChoice *choice = make_choice(rel, index, NULL);
 		ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, lfirst(lc));
 		ScanEstimate estimate;
 
@@ -185,7 +194,7 @@ add_top_rows_path(PlannerInfo *root, RelOptInfo *rel)
 {
 	const ScanInfo *info = scan_info_of(rel);
 	const Query *query = root->parse;
-	ScanChoice *choice = make_choice(rel, NULL);
+	ScanChoice *choice = make_choice(rel, NULL, NULL);
 	ScanEstimate estimate;
 
 	if (!info->is_alone || query->limitCount == NULL ||
@@ -211,10 +220,10 @@ add_top_rows_path(PlannerInfo *root, RelOptInfo *rel)
 }
 
 static void
-add_parallel_path(PlannerInfo *root, RelOptInfo *rel)
+add_parallel_path(PlannerInfo *root, RelOptInfo *rel, const MemberJoin *join)
 {
 	const ScanInfo *info = scan_info_of(rel);
-	ScanChoice *choice = make_choice(rel, NULL);
+	ScanChoice *choice = make_choice(rel, NULL, join);
 	ScanEstimate estimate = estimate_scan(root, choice);
 	int workers =
 		compute_parallel_worker(rel, rel->pages * Min(estimate.fetched / Max(rel->tuples, 1), 1),
@@ -235,7 +244,7 @@ add_parallel_path(PlannerInfo *root, RelOptInfo *rel)
 	path = choice_path(root, choice, &estimate, NIL, NULL);
 	path->parallel_aware = path->parallel_safe = true;
 	path->parallel_workers = workers;
-	add_partial_path(rel, path);
+	add_partial_path(path->parent, path);
 }
 
 void
@@ -249,11 +258,11 @@ scan_plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	{
 		const TableIndex *index = lfirst(lc);
 
-		add_unordered_path(root, rel, index);
+		add_unordered_path(root, rel, index, NULL);
 		if (!pushdown_enabled)
 			return;
-		add_ordered_path(root, rel, index, root->query_pathkeys);
-		add_ordered_path(root, rel, index, pathkeys_for_merging(root, rel, index));
+		add_ordered_path(root, rel, index, NULL, root->query_pathkeys);
+		add_ordered_path(root, rel, index, NULL, pathkeys_for_merging(root, rel, index));
 		add_parameterized_paths(root, rel, index, clauses);
 	}
 	if (!bms_is_empty(rel->lateral_relids))
@@ -262,5 +271,24 @@ scan_plan_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 	if (info->table->colocated && info->indexes != NIL)
 		add_lookup_path(root, rel);
 	if (rel->consider_parallel && info->statistics)
-		add_parallel_path(root, rel);
+		add_parallel_path(root, rel, NULL);
+}
+
+/* A join of a group's members can be read in any way that its first member's table can. */
+void
+scan_plan_join_paths(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outer, RelOptInfo *inner,
+					 JoinType type, JoinPathExtraData *extra)
+{
+	ListCell *lc;
+
+	foreach(lc, member_joins_add(root, rel, outer, inner, type, extra->restrictlist))
+	{
+		const MemberJoin *join = lfirst(lc);
+		RelOptInfo *first = linitial(join->members);
+
+		add_unordered_path(root, first, NULL, join);
+		add_ordered_path(root, first, NULL, join, root->query_pathkeys);
+		if (rel->consider_parallel && scan_info_of(first)->statistics)
+			add_parallel_path(root, first, join);
+	}
 }

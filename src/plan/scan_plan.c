@@ -16,6 +16,7 @@
 #include "src/plan/analyze.h"
 #include "src/plan/cost.h"
 #include "src/plan/lookup_path.h"
+#include "src/plan/member_join.h"
 #include "src/plan/modify_plan.h"
 #include "src/plan/ordering.h"
 #include "src/plan/scan_plan.h"
@@ -184,6 +185,8 @@ scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *pat
 	if (spec.goal == GOAL_GROUPS)
 		return create_grouped_scan(choice, &spec, target_list);
 
+	if (choice->join)
+		return member_join_plan(choice->join, &spec, target_list);
 	sorted = sort_clauses(rel, choice->index, scan_clauses);
 	additions = find_additions(root, rel, relid);
 	spec.seen_attributes =

@@ -9,6 +9,8 @@
 #include "nodes/plannodes.h"
 
 extern void scan_plan_size(PlannerInfo *root, RelOptInfo *rel, Oid relid);
+extern void scan_plan_join_paths(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outer,
+								 RelOptInfo *inner, JoinType type, JoinPathExtraData *extra);
 extern ForeignScan *scan_plan_create(PlannerInfo *root, RelOptInfo *rel, Oid relid,
 									 ForeignPath *path, List *target_list, List *scan_clauses,
 									 Plan *outer_plan);

@@ -103,6 +103,8 @@ key_plan_describe(const KeyPlan *plan)
 	StringInfoData out;
 	ListCell *lc;
 
+	if (plan->of_root && ranges->count > 0)
+		return key_plan_describe(plan->of_root);
 	if (ranges->count == 0)
 		return "none";
 	if (key_ranges_are_all(ranges))

@@ -2,7 +2,8 @@
  * key_order.c
  *		When the order of stored bytes is the one that PostgreSQL asks for.
  *
- * In a key, NULL comes first whether its part ascends or descends.
+ * In a key, NULL comes first whether its part ascends or descends.  A group's children cannot be
+ * read in reverse, since the cells of a row always ascend.
  */
 #include "postgres.h"
 
@@ -10,6 +11,7 @@
 #include "mb/pg_wchar.h"
 
 #include "src/encode/index_value.h"
+#include "src/encode/member_key.h"
 #include "src/encode/row_key.h"
 #include "src/encode/written.h"
 #include "src/pushdown/key_order.h"
@@ -145,7 +147,8 @@ static ValueOrder
 part_order(const Layout *layout, const LayoutColumn *part, const Field *field, Oid collation)
 {
 	bool ends_in_doubt = part->descending && part->type.scalar->kind == KIND_BINARY &&
-						 stored_width(&part->type) == 0 && !part->is_escaped;
+						 stored_width(&part->type) == 0 && !part->is_escaped &&
+						 layout->root == NULL;
 
 	/* A separator can take a value past those that start with it.  No date starts with another. */
 	if (key_part_ends_in_separator(layout, part) &&
@@ -161,7 +164,7 @@ part_order(const Layout *layout, const LayoutColumn *part, const Field *field, O
 static bool
 may_be_null(const Layout *layout, int position, PartFacts facts)
 {
-	return !layout->is_delimited && !bms_is_member(position, facts.not_null) &&
+	return !layout->is_delimited && !layout->root && !bms_is_member(position, facts.not_null) &&
 		   !key_part_is_never_null(layout, position) &&
 		   !(layout->key[position]->not_null && position < layout->base_key_length &&
 			 layout_is_native(layout));
@@ -209,10 +212,11 @@ key_order_match(const Layout *layout, List *fields, List *sort, PartFacts facts)
 		}
 		while (bms_is_member(next_part, facts.single))
 			next_part++;
-		agreement = part_order(layout, layout->key[position], field, column->collation);
+		agreement = part_order(layout_of_part(layout, position), layout->key[position], field,
+							   column->collation);
 		reversed = column->descending != layout->key[position]->descending;
 		if (position != next_part || has_ties || agreement == ORDER_DIFFERS ||
-			(!is_first && reversed != order.reversed))
+			(!is_first && reversed != order.reversed) || (reversed && layout->root))
 			break;
 		split_at = place_of_split(layout, position, facts, column->nulls_first == reversed);
 		if (split_at.len > 0)
@@ -251,9 +255,17 @@ key_order_doubtful_prefix(const KeyOrder *order, const Layout *layout, Bytes key
 
 	if (order->padded_up == NULL && order->padded_down == NULL)
 		return -1;
+	if (layout->root)
+	{
+		Bytes row_key = member_place(layout, key).row_key;
+		int length = key_order_doubtful_prefix(order, layout->root, row_key);
+
+		if (length >= 0)
+			return member_cut(layout, bytes_slice(row_key, 0, length)).len;
+	}
 	parts = palloc(layout->key_length * sizeof(Bytes));
 	found = row_key_split(layout, key, parts, &rest);
-	for (int i = 0; i < found; i++)
+	for (int i = layout->root ? layout->root->key_length : 0; i < found; i++)
 	{
 		bool is_down = bms_is_member(i, order->padded_down);
 		Bytes text = column_flip(layout->key[i], parts[i]);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "src/encode/member_key.h"
 #include "src/encode/row_key.h"
 #include "src/pushdown/key_plan.h"
 
@@ -216,6 +217,13 @@ key_plan_create(const Layout *layout, const KeySet *set)
 
 	plan->layout = layout;
 	plan->set = set;
+	if (layout->root)
+	{
+		plan->of_root = key_plan_create(layout->root, set);
+		plan->ranges = member_ranges(layout, &plan->of_root->ranges);
+		plan->exact = plan->of_root->exact;
+		return plan;
+	}
 
 	/* One part alone gives no more ranges than the query has values. */
 	plan->depth = layout->key_length;

@@ -13,7 +13,8 @@ typedef struct KeyPlan
 	const KeySet *set;
 	int depth; /* how many key parts were used */
 	KeyRanges ranges;
-	bool exact; /* the ranges hold no key outside the set */
+	bool exact;					   /* the ranges hold no key outside the set */
+	const struct KeyPlan *of_root; /* a child's ranges are whole rows of its group */
 } KeyPlan;
 
 extern KeyPlan *key_plan_create(const Layout *layout, const KeySet *set);

@@ -274,3 +274,10 @@ top_rows_attach(const Layout *layout, List *fields, List *sort, int count, HBase
 	}
 	phoenix_keep_top_rows(query, layout, keys, count);
 }
+
+/* Or the values of a column, which comes to the same if that is never NULL. */
+bool
+measure_counts_rows(const Measure *measure)
+{
+	return measure->kind == MEASURE_COUNT && !measure->distinct;
+}

@@ -36,6 +36,7 @@ extern const Var *column_of_expression(const Expr *expression);
 
 /* The fields are the table's, by attribute number. */
 extern bool server_can_measure(const Layout *layout, List *fields, const Measure *measure);
+extern bool measure_counts_rows(const Measure *measure);
 extern bool server_can_group(const Layout *layout, List *fields, List *columns);
 extern bool server_can_sort(const Layout *layout, List *fields, List *sort);
 

@@ -97,6 +97,39 @@ select_cells(const Layout *layout, List *fields, HBaseQuery *query)
 		(!all_whole || query->families == NIL || (query->in_any_family && !layout->maps_all_cells));
 }
 
+static void
+select_own_families(const Layout *layout, HBaseQuery *query)
+{
+	query_add_family(query, layout->empty_family)->whole = true;
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		if (!column_is_key(&layout->columns[i]))
+			query_add_family(query, layout->columns[i].family)->whole = true;
+	}
+}
+
+/* Adds a member of a group, whose rows may be wide.  Those that a query had before stay in it. */
+void
+query_add_member(HBaseQuery *query, const Layout *layout, List *fields)
+{
+	bool is_first = query->families == NIL;
+	bool needs_values = false;
+	ListCell *lc;
+
+	query_add_family(query, layout->empty_family)->whole = true;
+	foreach(lc, fields)
+	{
+		const LayoutColumn *column = ((const Field *) lfirst(lc))->column;
+
+		if (column_is_key(column))
+			continue;
+		query_add_family(query, column->family)->whole = true;
+		needs_values = true;
+	}
+	query->without_values = (is_first || query->without_values) && !needs_values;
+	query->in_pieces = query->pieces_adjoin = query->scans_only = true;
+}
+
 /* It does not yet hide expired rows. */
 HBaseQuery *
 query_for_fields(const Layout *layout, List *fields)
@@ -106,7 +139,9 @@ query_for_fields(const Layout *layout, List *fields)
 	query->table = layout->hbase_table;
 	if (layout->is_system)
 		phoenix_state_version(query);
-	if (layout->by_cell)
+	if (layout->root)
+		query_add_member(query, layout, fields);
+	else if (layout->by_cell)
 		select_each_cell(layout, fields, query);
 	else
 		select_cells(layout, fields, query);
@@ -115,7 +150,8 @@ query_for_fields(const Layout *layout, List *fields)
 	return query;
 }
 
-/* Every cell of every family, as a write needs to know a row. */
+/* Every cell of every family, as a write needs to know a row.  In a group, of the member's
+ * families. */
 HBaseQuery *
 query_for_whole_rows(const Layout *layout, bool hide_expired)
 {
@@ -123,6 +159,9 @@ query_for_whole_rows(const Layout *layout, bool hide_expired)
 
 	query->table = layout->hbase_table;
 	query->cache_blocks = query->scans_only = true;
+	query->in_pieces = query->pieces_adjoin = layout->root != NULL;
+	if (layout_is_grouped(layout))
+		select_own_families(layout, query);
 	if (hide_expired && layout_is_native(layout))
 		phoenix_hide_expired(query, layout);
 	return query;

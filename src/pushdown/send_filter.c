@@ -25,7 +25,7 @@ field_is_readable_by_server(const Layout *layout, const Field *field)
 	if (field == NULL)
 		return false;
 	if (layout->is_plain)
-		return !column_is_key(field->column);
+		return !column_is_key(field->column) && layout->root == NULL;
 	for (int i = 0; i <= field->column->key_position; i++)
 	{
 		const StoredType *type = &layout->key[i]->type;

@@ -113,6 +113,19 @@ aggregator_suits_servers(const Aggregator *aggregator, const RemoteTable *table)
 	return server_can_group(table->layout, table->fields, aggregator->state->spec.sort);
 }
 
+bool
+aggregator_only_counts(const Aggregator *aggregator)
+{
+	ListCell *lc;
+
+	foreach(lc, aggregator->tallies)
+	{
+		if (!measure_counts_rows(((const Tally *) lfirst(lc))->measure))
+			return false;
+	}
+	return true;
+}
+
 static const Field *
 field_of(const Aggregator *aggregator, AttrNumber attribute)
 {
@@ -185,10 +198,12 @@ collect_rows(Aggregator *aggregator)
 		{
 			const Tally *tally = lfirst(lc);
 			int at = tally->measure->attribute - 1;
+			Part part = at < 0 ? part_of_value(tally, (Datum) 0, false)
+							   : part_of_value(tally, row->tts_values[at], row->tts_isnull[at]);
 
-			put_part(aggregator, foreach_current_index(lc),
-					 at < 0 ? part_of_value(tally, (Datum) 0, false)
-							: part_of_value(tally, row->tts_values[at], row->tts_isnull[at]));
+			if (aggregator->state->plan->by_counters)
+				part.count = table_reader_stored_rows(aggregator->state->reader)->weight;
+			put_part(aggregator, foreach_current_index(lc), part);
 		}
 		finish_input(aggregator);
 	}

@@ -44,7 +44,7 @@ select_qualifiers(const KeyRanges *names, HBaseQuery *query)
 		listed = lappend(listed, &names->items[i].start);
 	if (list_length(listed) < names->count || query->families == NIL)
 	{
-		query->qualifiers = key_ranges_hull(names);
+		query_limit_qualifiers(query, key_ranges_hull(names));
 		return;
 	}
 	foreach(lc, query->families)

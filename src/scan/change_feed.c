@@ -72,7 +72,7 @@ without_version(const Cell **cells, int count, const Cell *marker)
  * and reads of the past obey it, so it is as if the version had never been written.
  */
 static int
-lasting_cells(const Row *window, const Cell **cells)
+lasting_cells(const Layout *layout, const Row *window, const Cell **cells)
 {
 	int count = 0;
 
@@ -84,7 +84,7 @@ lasting_cells(const Row *window, const Cell **cells)
 		CHECK_FOR_INTERRUPTS();
 		if (is_version_marker(cells[i]))
 			count = without_version(cells, count, cells[i]);
-		else
+		else if (!layout_is_counters(layout, cells[i]))
 			cells[count++] = cells[i];
 	}
 	return count;
@@ -153,7 +153,7 @@ replay(Feed *feed, Row *window, Row row)
 	const Cell **cells = palloc(window->ncells * sizeof(Cell *));
 	Cell *room = palloc((row.ncells + window->ncells) * sizeof(Cell));
 	MemoryContext caller = MemoryContextSwitchTo(feed->change_context);
-	int count = lasting_cells(window, cells);
+	int count = lasting_cells(feed->table->layout, window, cells);
 
 	row.key = window->key;
 	for (int from = 0, to = 0; from < count; from = to)

@@ -15,6 +15,7 @@
 #include "src/encode/row_key.h"
 #include "src/phoenix/attributes.h"
 #include "src/pushdown/measure.h"
+#include "src/pushdown/member_plan.h"
 #include "src/scan/cell_scan.h"
 #include "src/scan/foreign_scan.h"
 #include "src/scan/index_entry.h"
@@ -238,6 +239,28 @@ limit_silence(RemoteTable *table, ReadPlan *plan)
 		phoenix_limit_silence(&plan->query, limit);
 }
 
+static bool
+can_read_counters(const PhxScanState *state)
+{
+	return state->aggregator && pushdown_enabled && aggregator_only_counts(state->aggregator) &&
+		   !table_reader_pending(state->reader) &&
+		   counters_have_fields(state->table->layout, state->table->fields, state->spec.attributes);
+}
+
+static void
+read_counters(const Layout *layout, ReadPlan *plan)
+{
+	const Layout *parent = layout->parent;
+
+	plan->by_counters = true;
+	plan->query.without_values = false;
+	plan->query.families = NIL;
+	if (parent->root)
+		query_add_family(&plan->query, parent->empty_family)->whole = true;
+	else
+		query_add_cell(&plan->query, parent->empty_family, layout_counters_cell(parent).qualifier);
+}
+
 /* NULL if its operands leave it all the keys. */
 static Probe *
 probe_of_part(PhxScanState *state, const LookupPart *part)
@@ -292,12 +315,18 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 	plan->limit = limit;
 	plan->must_recheck = !exact || condition_reads_cells(state->conditions.pushed);
 
-	/* The servers know nothing of pending writes. */
-	if (pushdown_enabled && plan->keys->ranges.count > 0 && !table_reader_pending(state->reader))
+	/* The servers know nothing of pending writes.  And a filter would keep a wide row from coming
+	 * in pieces. */
+	if (pushdown_enabled && plan->keys->ranges.count > 0 && !table_reader_pending(state->reader) &&
+		!state->join)
 		plan->summarizes = choose_filter(state, plan, exact, &may_expire) && may_summarize &&
 						   can_summarize(state, plan);
 	choose_order(state, plan);
 	choose_lookups(state, plan);
+	if (state->join)
+		group_join_attach(state->join, plan);
+	if (can_read_counters(state))
+		read_counters(layout, plan);
 	if (plan->filter && layout->by_cell)
 		cell_scan_narrow(state->table, plan);
 	else if (plan->filter)

@@ -25,8 +25,8 @@ as_numbered_parameters(Node *node, void *unused)
 	return copy;
 }
 
-static char *
-clause_text(ForeignScanState *node, Node *clause, ExplainState *es)
+char *
+explain_clause(ForeignScanState *node, Node *clause, ExplainState *es)
 {
 	List *context = set_deparse_context_plan(es->deparse_cxt, node->ss.ps.plan, NIL);
 	char *text = deparse_expression(as_numbered_parameters(clause, NULL), context, false, false);
@@ -85,7 +85,7 @@ sources_text(PhxScanState *state, const TableIndex *index, bool of_ranges, Expla
 	}
 	if (clauses)
 		appendStringInfo(&out, "%s%s", out.len > 0 ? " and " : "computed from ",
-						 clause_text(state->node, (Node *) make_ands_explicit(clauses), es));
+						 explain_clause(state->node, (Node *) make_ands_explicit(clauses), es));
 	return out.len > 0 ? out.data : NULL;
 }
 
@@ -126,7 +126,7 @@ limit_text(PhxScanState *state, const ReadPlan *plan, ExplainState *es)
 		return plan->limit > 0 ? psprintf(INT64_FORMAT, plan->limit) : NULL;
 	if (list_length(terms) == 1 && IsA(linitial(terms), Const))
 		return psprintf(INT64_FORMAT, DatumGetInt64(linitial_node(Const, terms)->constvalue));
-	return psprintf("computed from %s", clause_text(state->node, (Node *) terms, es));
+	return psprintf("computed from %s", explain_clause(state->node, (Node *) terms, es));
 }
 
 /* The work beyond finding rows.  What the latest plan could not leave to HBase is not claimed. */
@@ -136,9 +136,9 @@ explain_goal(PhxScanState *state, const ReadPlan *plan, ExplainState *es)
 	const ScanSpec *spec = &state->spec;
 	const ReadPlan *latest = state->plan;
 	bool is_remote =
-		latest == NULL ||
-		(spec->goal == GOAL_ROWS ? !latest->must_sort
-								 : latest->summarizes || latest->keys->ranges.count == 0);
+		latest == NULL || (spec->goal == GOAL_ROWS ? !latest->must_sort
+												   : latest->summarizes || latest->by_counters ||
+														 latest->keys->ranges.count == 0);
 	char *limit = spec->limit_is_own && is_remote ? limit_text(state, plan, es) : NULL;
 
 	if (spec->goal == GOAL_GROUPS)
@@ -162,13 +162,13 @@ explain_local_clauses(ForeignScanState *node, ExplainState *es)
 	ListCell *condition;
 
 	forboth(clause, plan->scan.plan.qual, reason, state->spec.local_reasons)
-		lines = lappend(lines, psprintf("%s: %s", clause_text(node, lfirst(clause), es),
+		lines = lappend(lines, psprintf("%s: %s", explain_clause(node, lfirst(clause), es),
 										strVal(lfirst(reason))));
 	forboth(clause, plan->fdw_recheck_quals, condition, state->conditions.pushed->children)
 	{
 		if (((const Condition *) lfirst(condition))->was_inexact)
 			lines = lappend(lines, psprintf("%s: HBase cannot send just the rows that pass",
-											clause_text(node, lfirst(clause), es)));
+											explain_clause(node, lfirst(clause), es)));
 	}
 	if (es->format != EXPLAIN_FORMAT_TEXT && lines != NIL)
 		ExplainPropertyList("Kept Local", lines, es);
@@ -219,13 +219,29 @@ lookups_text(const PhxScanState *state, const ReadPlan *plan)
 	return all;
 }
 
+/* The parts of a child's key after its root's that have conditions. */
+static List *
+limited_tail_parts(const KeyPlan *keys)
+{
+	List *positions = NIL;
+
+	for (int i = keys->layout->root->key_length;
+		 i < keys->layout->key_length && keys->ranges.count > 0; i++)
+	{
+		KeyRanges values = key_set_values(keys->set, i);
+
+		positions = key_ranges_are_all(&values) ? positions : lappend_int(positions, i);
+	}
+	return positions;
+}
+
 static char *
-key_pattern_text(const KeyPlan *keys)
+parts_text(const KeyPlan *keys, List *positions)
 {
 	char *all = NULL;
 	ListCell *lc;
 
-	foreach(lc, key_pattern_parts(keys))
+	foreach(lc, positions)
 		all = joined(all, "AND", key_plan_describe_part(keys, lfirst_int(lc)));
 	return all;
 }
@@ -239,18 +255,25 @@ foreign_scan_explain(ForeignScanState *node, ExplainState *es)
 
 	explain_text("HBase Table", text_from_utf8(bytes_of_string(state->table->layout->hbase_table)),
 				 es);
+	if (state->join)
+		group_join_explain(state->join, es);
 	explain_text("Index", index ? index->name : lookups_text(state, NULL), es);
 	explain_text("Index Ranges", plan ? lookups_text(state, plan) : NULL, es);
 	explain_text("Key Ranges",
 				 plan ? key_plan_describe(plan->keys) : sources_text(state, index, true, es), es);
-	if (state->plan ? state->plan->filter != NULL : index == NULL)
+	if (plan && plan->keys->of_root)
+		explain_text("Qualifier Ranges", parts_text(plan->keys, limited_tail_parts(plan->keys)),
+					 es);
+	if (state->plan ? state->plan->filter != NULL : index == NULL && !state->join)
 		explain_text("Server Filter",
 					 plan ? filter_describe(plan->filter) : sources_text(state, index, false, es),
 					 es);
 	if (plan && index && index->colocated)
-		explain_text("Server Filter", key_pattern_text(plan->keys), es);
+		explain_text("Server Filter", parts_text(plan->keys, key_pattern_parts(plan->keys)), es);
 	if (state->plan && state->plan->skips)
 		ExplainPropertyBool("Skip Scan", true, es);
+	if (state->plan && state->plan->by_counters)
+		ExplainPropertyBool("Reads Counters", true, es);
 	explain_goal(state, plan, es);
 	if (es->verbose)
 		explain_local_clauses(node, es);

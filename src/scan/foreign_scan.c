@@ -19,6 +19,8 @@ stop_reading(PhxScanState *state)
 {
 	if (state->reader)
 		table_reader_stop(state->reader);
+	if (state->join)
+		group_join_reset(state->join);
 	if (state->sorter)
 		sorter_reset(state->sorter);
 	state->started = false;
@@ -36,14 +38,16 @@ static Conditions
 translate_clauses(PhxScanState *state, const TableIndex *index)
 {
 	const ForeignScan *plan = (const ForeignScan *) state->node->ss.ps.plan;
-	bool is_grouped = state->spec.goal == GOAL_GROUPS;
-	ClauseScope scope = {is_grouped ? INDEX_VAR : (int) plan->scan.scanrelid,
+	bool has_own_tuple = plan->scan.scanrelid == 0;
+	ClauseScope scope = {has_own_tuple ? INDEX_VAR : (int) plan->scan.scanrelid,
 						 index_fields(index, state->table->fields),
 						 index ? index->layout : state->table->layout};
 
 	/* The quals of a grouped scan are its HAVING. */
-	Conditions conditions = {condition_of_clauses(plan->fdw_recheck_quals, scope),
-							 condition_of_clauses(is_grouped ? NIL : plan->scan.plan.qual, scope)};
+	Conditions conditions = {
+		condition_of_clauses(plan->fdw_recheck_quals, scope),
+		condition_of_clauses(has_own_tuple ? state->spec.own_clauses : plan->scan.plan.qual,
+							 scope)};
 
 	if (state->spec.batch_clauses)
 		conditions.local->children =
@@ -140,6 +144,8 @@ use_table(PhxScanState *state, RemoteTable *table)
 	state->index = spec->index && state->as_of == 0 ? find_index(state->table, spec->index) : NULL;
 	if (state->index)
 		state->index_conditions = translate_clauses(state, state->index);
+	if (state->join)
+		group_join_bind(state->join);
 	state->lookups = NIL;
 	foreach(lc, state->as_of == 0 ? spec->lookups : NIL)
 	{
@@ -172,6 +178,8 @@ foreign_scan_begin(ForeignScanState *node, int eflags)
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw keys", ALLOCSET_DEFAULT_SIZES);
 	if (state->spec.goal == GOAL_GROUPS)
 		state->aggregator = aggregator_create(state);
+	if (state->spec.riders != NIL)
+		state->join = group_join_create(state);
 
 	table = remote_table_get(state->spec.relid,
 							 OidIsValid(state->spec.role) ? state->spec.role : GetUserId());
@@ -254,28 +262,37 @@ foreign_scan_stop_summarizing(PhxScanState *state)
 	start_reading(state);
 }
 
-/* Puts the next of the table's rows that passes the pushed clauses into the scan's slot. */
+/* Puts the next of the table's rows that passes the pushed clauses into a slot like the scan's. */
 bool
-foreign_scan_fetch(PhxScanState *state)
+foreign_scan_fetch_own(PhxScanState *state, TupleTableSlot *slot)
 {
 	ForeignScanState *node = state->node;
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 
 	for (;;)
 	{
-		if (!table_reader_next(state->reader, node->ss.ss_ScanTupleSlot))
+		if (!table_reader_next(state->reader, slot))
 		{
 			if (state->shared && parallel_start_next_share(state))
 				continue;
 			return false;
 		}
-		context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+		context->ecxt_scantuple = slot;
 		if (!state->plan->must_recheck || ExecQual(node->fdw_recheck_quals, context))
 			return true;
 		InstrCountFiltered1(node, 1);
 		ResetExprContext(context);
+		MemoryContextReset(CurrentMemoryContext);
 		CHECK_FOR_INTERRUPTS();
 	}
+}
+
+/* The same into the scan's slot, with any riders joined to it. */
+bool
+foreign_scan_fetch(PhxScanState *state)
+{
+	return state->join ? group_join_fetch(state->join)
+					   : foreign_scan_fetch_own(state, state->node->ss.ss_ScanTupleSlot);
 }
 
 TupleTableSlot *

@@ -13,6 +13,7 @@
 #include "src/scan/table_reader.h"
 
 typedef struct Aggregator Aggregator;
+typedef struct GroupJoin GroupJoin;
 typedef struct Sorter Sorter;
 typedef struct SharedScan SharedScan;
 
@@ -40,6 +41,7 @@ typedef struct PhxScanState
 	List *limit_terms; /* of ExprState */
 	KeyBatch batch;
 	Aggregator *aggregator;					  /* for groups */
+	GroupJoin *join;						  /* if the spec has riders */
 	Sorter *sorter;							  /* made when first needed */
 	SharedScan *shared;						  /* while parallel workers may run */
 	const struct TableStatistics *statistics; /* whose chunks they share */
@@ -72,6 +74,7 @@ extern void foreign_scan_end(ForeignScanState *node);
 
 extern const ReadPlan *foreign_scan_plan(PhxScanState *state);
 extern bool foreign_scan_fetch(PhxScanState *state);
+extern bool foreign_scan_fetch_own(PhxScanState *state, TupleTableSlot *slot);
 extern void foreign_scan_stop_summarizing(PhxScanState *state);
 extern void foreign_scan_set_batch(PhxScanState *state, KeyBatch batch);
 
@@ -81,10 +84,19 @@ extern ReadPlan *choose_read(PhxScanState *state, bool may_summarize);
 /* aggregator.c */
 extern Aggregator *aggregator_create(PhxScanState *state);
 extern bool aggregator_suits_servers(const Aggregator *aggregator, const RemoteTable *table);
+extern bool aggregator_only_counts(const Aggregator *aggregator);
 extern void aggregator_attach(Aggregator *aggregator, const RemoteTable *table, HBaseQuery *query);
 extern void aggregator_next(Aggregator *aggregator);
 extern void aggregator_reset(Aggregator *aggregator);
 extern char *aggregator_describe(const Aggregator *aggregator);
+
+/* group_join.c */
+extern GroupJoin *group_join_create(PhxScanState *state);
+extern void group_join_bind(GroupJoin *join);
+extern void group_join_attach(GroupJoin *join, ReadPlan *plan);
+extern bool group_join_fetch(GroupJoin *join);
+extern void group_join_reset(GroupJoin *join);
+extern void group_join_explain(const GroupJoin *join, ExplainState *es);
 
 /* sorter.c */
 extern Tuplesortstate *sort_begin(TupleDesc descriptor, List *sort);
@@ -102,6 +114,7 @@ extern void parallel_end(ForeignScanState *node);
 extern bool parallel_start_next_share(PhxScanState *state);
 
 /* explain.c */
+extern char *explain_clause(ForeignScanState *node, Node *clause, ExplainState *es);
 extern void foreign_scan_explain(ForeignScanState *node, ExplainState *es);
 
 #endif

@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "src/scan/overlay.h"
+#include "src/scan/stored_rows.h"
 
 struct Overlay
 {
@@ -15,17 +16,17 @@ struct Overlay
 	PendingCursor *pending; /* if there is no list */
 	const PendingList *list;
 	int next_listed;
-	Merge *rows;
+	StoredRows *rows;
 	const Row *stored; /* the next from HBase */
 	bool stored_is_used;
 };
 
 /*
- * The merge must give the same ranges, in the order of the list, or with none in that of the keys.
+ * The rows must be of the same ranges, in the order of the list, or with none in that of the keys.
  */
 Overlay *
 overlay_create(PendingTable *table, CommandId command, const PendingList *list,
-			   const KeyRanges *ranges, Merge *rows)
+			   const KeyRanges *ranges, StoredRows *rows)
 {
 	Overlay *overlay = palloc(sizeof(Overlay));
 
@@ -95,7 +96,7 @@ overlay_next(Overlay *overlay, OverlaidRow *row)
 	int order;
 
 	if (overlay->stored_is_used)
-		overlay->stored = merge_next(overlay->rows);
+		overlay->stored = stored_rows_next(overlay->rows);
 	key = overlay->list ? next_listed_key(overlay) : next_pending_key(overlay);
 	overlay->stored_is_used = false;
 	if (key == NULL && overlay->stored == NULL)

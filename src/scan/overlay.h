@@ -25,12 +25,14 @@ typedef struct PendingList
 
 typedef struct Overlay Overlay;
 
+struct StoredRows;
+
 extern PendingList *pending_list_load(PendingTable *table, CommandId command,
 									  const KeyRanges *ranges);
 extern void pending_list_sort(PendingList *list, int prefix_length, bool reversed);
 
 extern Overlay *overlay_create(PendingTable *table, CommandId command, const PendingList *list,
-							   const KeyRanges *ranges, Merge *rows);
+							   const KeyRanges *ranges, struct StoredRows *rows);
 extern bool overlay_next(Overlay *overlay, OverlaidRow *row);
 
 #endif

@@ -26,6 +26,10 @@ typedef struct ReadPlan
 	int max_requests;
 	int64 stop_time; /* if not 0, only rows that have a cell from before then are wanted */
 
+	/* In a group. */
+	bool by_counters; /* the query reads the parents' counters, in place of the rows */
+	bool has_riders;  /* it reads other members too, for a join */
+
 	const TableIndex *index;
 	bool trusts_entries; /* a verified entry may stand in for its row */
 

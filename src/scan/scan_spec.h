@@ -19,6 +19,28 @@ typedef enum ScanGoal
 	GOAL_GROUPS,   /* the Aggrefs in the plan's fdw_scan_tlist, after the table's own columns */
 } ScanGoal;
 
+/*
+ * A member of the table's group that is joined to it, and to the riders before.  The scan's tuple
+ * has all the table's columns, and then all those of each rider.
+ */
+typedef struct RiderSpec
+{
+	Oid relid;
+	Oid role;
+	JoinType type;
+	int first_column;
+	List *attributes;
+
+	/* Its rows have the same ancestor as the current row of another member: 0 for the table, or a
+	 * rider from 1. */
+	int partner;
+	int ancestor_id;
+
+	List *own_clauses;
+	List *join_clauses;
+	List *later_clauses; /* these see an outer join's NULLs */
+} RiderSpec;
+
 typedef struct ScanSpec
 {
 	Oid relid;
@@ -47,6 +69,9 @@ typedef struct ScanSpec
 
 	/* Under a batched join: equalities with a NULL in the place of each column of the batch. */
 	List *batch_clauses;
+
+	List *riders;
+	List *own_clauses; /* if there are any, the table's that are not pushed */
 } ScanSpec;
 
 /* Whether phx_fdw.allow_full_scan lets it off. */

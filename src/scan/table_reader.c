@@ -14,6 +14,7 @@
 #include "src/connection/settings.h"
 #include "src/pending/token.h"
 #include "src/phoenix/attributes.h"
+#include "src/pushdown/member_plan.h"
 #include "src/pushdown/projection.h"
 #include "src/scan/cell_scan.h"
 #include "src/scan/index_entry.h"
@@ -43,7 +44,7 @@ struct TableReader
 	const KeyPlan *keys; /* that rows must have; NULL when they come through an index */
 	IndexReader *index_reader;
 	IndexLookup *lookup; /* until it has found the rows to read */
-	Merge *rows;
+	StoredRows *rows;
 	Overlay *overlay; /* NULL if no pending write shows */
 	OverlaidRow current;
 	Bytes current_key;
@@ -103,7 +104,8 @@ PendingTable *
 table_reader_pending(const TableReader *reader)
 {
 	const RemoteTable *table = reader->table;
-	PendingTable *pending = pending_table_find(table->connection, table->layout->hbase_table);
+	PendingTable *pending =
+		pending_table_find(table->connection, table->layout->hbase_table, table->layout->member_id);
 
 	return pending && pending->first_command < reader->purpose.command && reader->purpose.as_of == 0
 			   ? pending
@@ -191,7 +193,6 @@ read_from_table(TableReader *reader, const KeyPlan *keys)
 	PendingTable *pending = table_reader_pending(reader);
 	HBaseQuery query = plan->query;
 	KeyRanges *ranges = palloc(sizeof(KeyRanges));
-	List *lanes;
 
 	*ranges = reader->bounds.start.len == 0 && reader->bounds.stop.len == 0
 				  ? keys->ranges
@@ -208,12 +209,15 @@ read_from_table(TableReader *reader, const KeyPlan *keys)
 				errdetail("A transaction's writes become versions only when it commits."));
 	if (keys == plan->pending_pass)
 		query.in_order = query.reversed = false;
-	lanes = lanes_for_ranges(keys->layout, ranges, query.in_order);
-	query.in_order = query.in_order || pending;
-	query.in_pieces = query.in_pieces && !pending;
+	if (keys->of_root && !plan->has_riders && !plan->by_counters)
+	{
+		qualifiers_add_member(&query.qualifiers, keys->layout, keys->set);
+		qualifiers_finish(&query.qualifiers);
+	}
+	query.in_pieces = query.in_pieces && (!pending || query.pieces_adjoin);
 	reader->keys = keys;
-	reader->rows = merge_start(reader->table->connection->client, &query, lanes, plan->max_requests,
-							   reader->purpose.counts);
+	reader->rows = stored_rows_start(reader->table, plan, query, pending != NULL, ranges,
+									 reader->purpose.counts);
 	if (pending)
 		reader->overlay = overlay_create(pending, reader->purpose.command, plan->pending_in_order,
 										 ranges, reader->rows);
@@ -289,7 +293,7 @@ table_reader_start(TableReader *reader, const ReadPlan *plan)
 const Row *
 table_reader_next_summary(TableReader *reader)
 {
-	const Row *row = merge_next(reader->rows);
+	const Row *row = merge_next(reader->rows->merge);
 
 	check_history(reader);
 	return row;
@@ -298,7 +302,7 @@ table_reader_next_summary(TableReader *reader)
 bool
 table_reader_summaries_failed(const TableReader *reader)
 {
-	return merge_gave_up(reader->rows);
+	return merge_gave_up(reader->rows->merge);
 }
 
 static bool
@@ -319,7 +323,7 @@ advance_in_pass(TableReader *reader)
 	if (reader->index_reader)
 		row = index_reader_next(reader->index_reader, &reader->current_key);
 	else if (reader->rows)
-		row = merge_next(reader->rows);
+		row = stored_rows_next(reader->rows);
 	if (row)
 		reader->current = (OverlaidRow){*row, *row};
 	return row != NULL;
@@ -362,6 +366,19 @@ advance_by_cell(TableReader *reader)
 	reader->current.image = reader->current.stored = (Row){left->key, left->cells, 1};
 	*left = (Row){left->key, left->cells + 1, left->ncells - 1};
 	return true;
+}
+
+/* Those that the last row came from; NULL if it came through an index. */
+StoredRows *
+table_reader_stored_rows(const TableReader *reader)
+{
+	return reader->rows;
+}
+
+List *
+table_reader_fields(const TableReader *reader)
+{
+	return reader->fields;
 }
 
 /* The key that the last row was found under, in the table or in the index. */
@@ -428,6 +445,15 @@ note_sums_seen(const TableReader *reader, const OverlaidRow *row)
 			row_find_cell(&row->added, column->family, column->qualifier))
 			pending_note_sums_seen(table_reader_pending(reader), row->image.key);
 	}
+}
+
+/* It leaves the other attributes alone. */
+void
+table_reader_decode_into(TableReader *reader, const Row *row, Datum *values, bool *nulls)
+{
+	if (reader->current.added.ncells > 0)
+		note_sums_seen(reader, &reader->current);
+	row_decode(reader->decoder, row, values, nulls);
 }
 
 /* The values are in the current memory context. */

@@ -10,6 +10,7 @@
 #include "src/catalog/remote_table.h"
 #include "src/hbase/reader.h"
 #include "src/scan/read_plan.h"
+#include "src/scan/stored_rows.h"
 
 typedef struct ReadPurpose
 {
@@ -38,6 +39,10 @@ extern void table_reader_start(TableReader *reader, const ReadPlan *plan);
 extern void table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bounds);
 extern const Row *table_reader_next_summary(TableReader *reader);
 extern bool table_reader_summaries_failed(const TableReader *reader);
+extern StoredRows *table_reader_stored_rows(const TableReader *reader);
+extern List *table_reader_fields(const TableReader *reader);
+extern void table_reader_decode_into(TableReader *reader, const Row *row, Datum *values,
+									 bool *nulls);
 extern Bytes table_reader_last_key(const TableReader *reader);
 extern bool table_reader_admits(TableReader *reader, const KeyPlan *keys, const Row *row);
 extern bool table_reader_next_row(TableReader *reader, Row *row);

@@ -76,9 +76,11 @@ stamp_mutation(Mutation *mutation, const IndexSet *set, StampedRow before, Row a
 	mutation->timestamp = time;
 	mutation->leaves_proof = true;
 
-	/* A filter passes no row that has no cell at all. */
+	/* A filter passes no row that has no cell at all, and reads all the cells of any other. */
 	mutation->guard =
-		before.row.ncells > 0 || before.stamp.value.len > 0 ? GUARD_CELLS : GUARD_ABSENT;
+		(before.row.ncells > 0 && mutation->expected.ncells > 0) || before.stamp.value.len > 0
+			? GUARD_CELLS
+			: GUARD_ABSENT;
 	mutation->expected = row_overlay(mutation->guard == GUARD_CELLS ? mutation->expected : NO_ROW,
 									 (Row){key, &stamps[0], 1});
 	mutation->companions = settlements(set, before.row, after, time);

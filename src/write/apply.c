@@ -17,6 +17,7 @@
 #include "src/phoenix/attributes.h"
 #include "src/upkeep/sweep.h"
 #include "src/write/apply.h"
+#include "src/write/group_commit.h"
 #include "src/write/locks.h"
 #include "src/write/validate.h"
 
@@ -33,7 +34,8 @@ typedef struct Part
 {
 	Batch *batch;
 	UndoLog *undo;
-	Spool *validated; /* each row that is to be written under a guard, and what HBase held */
+	Spool *validated;	/* each row that is to be written under a guard, and what HBase held */
+	GroupCommit *group; /* if the target is a group's root, and stands for all its members */
 	bool has_blind_rows;
 	bool has_stamps; /* what was validated is whole rows */
 	TimestampTz validated_at;
@@ -77,6 +79,38 @@ can_skip_reading(const Target *target, const PendingRow *row)
 		   !target->layout->is_plain;
 }
 
+/* What HBase held includes any stamp. */
+static void
+keep_validated(const Part *part, StringInfo record, Row held, const PendingRow *row)
+{
+	resetStringInfo(record);
+	row_serialize(record, held);
+	pending_row_serialize(record, row);
+	spool_append(part->validated, bytes_of_buffer(record));
+}
+
+static void
+validate_group(const Part *part)
+{
+	while (group_commit_fill(part->group, part->batch))
+	{
+		StringInfoData record;
+
+		initStringInfo(&record);
+		for (int i = 0; i < part->batch->count; i++)
+		{
+			const RowWrite *write = part->batch->writes[i];
+			Cell stamp = stamp_cell(write->stamp.value);
+
+			stamp.timestamp = write->stamp.time;
+			if (write->pending.changes.ncells > 0)
+				keep_validated(part, &record,
+							   row_overlay(write->stored, (Row){NO_BYTES, &stamp, 1}),
+							   &write->pending);
+		}
+	}
+}
+
 static void
 validate_batch(Part *part, bool is_only_row)
 {
@@ -105,10 +139,7 @@ validate_batch(Part *part, bool is_only_row)
 			validate_markers(target, row, raw[i]);
 		if (row->added.ncells > 0)
 			changes_for_row(target, row, shown, shown); /* an overflow, before any write */
-		resetStringInfo(&record);
-		row_serialize(&record, current[i]);
-		pending_row_serialize(&record, row);
-		spool_append(part->validated, bytes_of_buffer(&record));
+		keep_validated(part, &record, current[i], row);
 	}
 }
 
@@ -122,8 +153,10 @@ validate_part(Part *part, bool is_only_row)
 
 	part->has_stamps = !target->layout->by_cell || target_is_stamped(target);
 	part->validated_at = GetCurrentTimestamp();
-	part->has_blind_rows = all_blind;
-	while (!all_blind && collect_rows(part, cursor, PLAN_CHECKED))
+	part->has_blind_rows = all_blind && part->group == NULL;
+	if (part->group)
+		validate_group(part);
+	while (!all_blind && part->group == NULL && collect_rows(part, cursor, PLAN_CHECKED))
 		validate_batch(part, is_only_row);
 	MemoryContextSwitchTo(caller);
 }
@@ -229,12 +262,16 @@ guard_inserts_in_bulk(Part *part)
  * guard will test it: if it changes before the second reading, the guard fails again.
  */
 static void
-revalidate(const Batch *batch, List *writes)
+revalidate(const Part *part, List *writes)
 {
+	const Batch *batch = part->batch;
 	const Row *current = NULL;
 	ListCell *lc;
 
-	batch_read_stored(batch, writes);
+	if (part->group)
+		group_commit_redo(part->group, writes);
+	else
+		batch_read_stored(batch, writes);
 	if (!batch->target->layout->is_plain)
 		current = batch_read(batch, writes, ROWS_AS_PHOENIX_SHOWS);
 	foreach(lc, writes)
@@ -243,7 +280,7 @@ revalidate(const Batch *batch, List *writes)
 
 		write->before = current ? current[foreach_current_index(lc)] : write->stored;
 		write->mutation.outcome = OUTCOME_NOT_NEEDED;
-		if (validate_row(batch->target, &write->pending, write->before))
+		if (part->group || validate_row(batch->target, &write->pending, write->before))
 			prepare_guarded(batch, write);
 	}
 }
@@ -282,7 +319,7 @@ write_guarded_batch(Part *part, bool reads_again)
 	List *refused;
 
 	if (reads_again)
-		revalidate(batch, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
+		revalidate(part, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
 	for (int i = 0; i < batch->count && !reads_again; i++)
 		prepare_guarded(batch, batch->writes[i]);
 	undo_watch(part->undo, batch);
@@ -297,7 +334,7 @@ write_guarded_batch(Part *part, bool reads_again)
 									 false);
 		fewest = list_length(refused);
 		catch_up_with_indexes(batch);
-		revalidate(batch, refused);
+		revalidate(part, refused);
 	}
 	undo_record(part->undo);
 	catch_up_with_indexes(batch);
@@ -375,22 +412,55 @@ write_blind_rows(Part *part, bool *just_refreshed)
 	MemoryContextSwitchTo(caller);
 }
 
+/* The root of the group that the table's rows were written for; NULL if they were for none. */
+static Target *
+root_of_group(PendingTable *table)
+{
+	const Target *target;
+	PendingRow row;
+
+	if (!pending_cursor_next(pending_cursor(table, InvalidCommandId), &row))
+		return NULL;
+	target = list_nth(table->targets, row.target);
+	return layout_is_grouped(target->layout) ? target_of_member(target, 0) : NULL;
+}
+
+static Part *
+make_part(Target *target, UndoLog *undo, GroupCommit *group)
+{
+	Part *part = palloc(sizeof(Part));
+
+	*part = (Part){batch_create(target), undo, spool_create(), group};
+	return part;
+}
+
 static List *
 list_parts(UndoLog *undo)
 {
+	List *tables = list_copy(pending_tables());
+	List *grouped = NIL;
 	List *parts = NIL;
 	ListCell *table;
 	ListCell *target;
 
-	foreach(table, pending_tables())
+	foreach(table, tables)
 	{
-		foreach(target, ((PendingTable *) lfirst(table))->targets)
-		{
-			Part *part = palloc(sizeof(Part));
+		Target *root =
+			list_member_ptr(grouped, lfirst(table)) ? NULL : root_of_group(lfirst(table));
 
-			*part = (Part){batch_create(lfirst(target)), undo, spool_create()};
-			parts = lappend(parts, part);
-		}
+		if (root == NULL)
+			continue;
+		target_load_upkeep(root);
+		grouped = list_concat(
+			grouped, pending_tables_of(root->table->connection, root->layout->hbase_table));
+		parts = lappend(parts, make_part(root, undo, group_commit_create(root)));
+	}
+	foreach(table, list_difference_ptr(tables, grouped))
+	{
+		foreach(target, pending_table_has_rows(lfirst(table))
+							? ((PendingTable *) lfirst(table))->targets
+							: NIL)
+			parts = lappend(parts, make_part(lfirst(target), undo, NULL));
 	}
 	return parts;
 }

@@ -276,10 +276,13 @@ guard_by_stamp(const Batch *batch, RowWrite *write, Row changes)
 
 	if (write->stamp.time - now > MAX_CLOCK_SKEW_MS && row_count_markers(&changes) > 0)
 		refuse_future_marker(target, changes.key, write->stamp.time);
-	mutation->expected =
-		write->stored.ncells > 0
-			? cells_to_guard(target, write, changes)
-			: row_difference((Row){changes.key, proof_of_absence(target, changes), 1}, NO_ROW);
+
+	/* Only we write a group, and a test of values would read all its children. */
+	if (!layout_is_grouped(target->layout))
+		mutation->expected =
+			write->stored.ncells > 0
+				? cells_to_guard(target, write, changes)
+				: row_difference((Row){changes.key, proof_of_absence(target, changes), 1}, NO_ROW);
 	stamp_mutation(mutation, set, (StampedRow){write->stored, write->stamp},
 				   row_after_write(write, write->stored), Max(now, write->stamp.time + 1));
 

@@ -8,8 +8,7 @@
  */
 #include "postgres.h"
 
-#include "lib/qunique.h"
-
+#include "src/hbase/row_batch.h"
 #include "src/write/modify.h"
 
 #define MAX_UNCHECKED_KEYS 8000
@@ -25,20 +24,7 @@ typedef struct Draft
 	List *spellings; /* the keys that it may have already, if that can be another */
 } Draft;
 
-/* Rows of HBase, in key order. */
-typedef struct StoredRows
-{
-	Row *rows;
-	int count;
-} StoredRows;
-
-static int
-compare_keys(const void *a, const void *b)
-{
-	return bytes_compare(*(const Bytes *) a, *(const Bytes *) b);
-}
-
-static StoredRows
+static RowBatch
 read_keys(Target *target, List *keys)
 {
 	Bytes *sorted = palloc(list_length(keys) * sizeof(Bytes));
@@ -46,27 +32,18 @@ read_keys(Target *target, List *keys)
 	ListCell *lc;
 
 	if (keys == NIL)
-		return (StoredRows){0};
+		return (RowBatch){0};
 	foreach(lc, keys)
 		sorted[count++] = *(Bytes *) lfirst(lc);
-	qsort(sorted, count, sizeof(Bytes), compare_keys);
-	count = (int) qunique(sorted, count, sizeof(Bytes), compare_keys);
-	return (StoredRows){target_read_rows(target, sorted, count, ROWS_AS_PHOENIX_SHOWS), count};
-}
-
-static Row
-stored_row(StoredRows stored, Bytes key)
-{
-	const Row *found = rows_find(stored.rows, stored.count, key);
-
-	return found ? *found : NO_ROW;
+	count = bytes_sort_distinct(sorted, count);
+	return (RowBatch){target_read_rows(target, sorted, count, ROWS_AS_PHOENIX_SHOWS), count};
 }
 
 void
 check_new_keys(ModifyState *state)
 {
 	MemoryContext caller = MemoryContextSwitchTo(state->unchecked_context);
-	StoredRows stored = read_keys(state->unchecked_target, state->unchecked);
+	RowBatch stored = read_keys(state->unchecked_target, state->unchecked);
 
 	for (int i = 0; i < stored.count; i++)
 	{
@@ -149,7 +126,7 @@ keys_to_read(Draft *draft)
 }
 
 static bool
-find_at_key(const Target *target, Bytes key, StoredRows stored, PendingRow *row)
+find_at_key(const Target *target, Bytes key, RowBatch stored, PendingRow *row)
 {
 	if (pending_find(target->pending, key, row))
 	{
@@ -157,12 +134,12 @@ find_at_key(const Target *target, Bytes key, StoredRows stored, PendingRow *row)
 		return !row->deleted;
 	}
 	*row = pending_row_start(key, EXPECT_ANYTHING);
-	return stored_row(stored, key).ncells > 0;
+	return row_batch_find(stored, key).ncells > 0;
 }
 
 /* Sets *row to the state to build on, and says whether a row is known to exist there. */
 static bool
-find_existing(const Target *target, const Draft *draft, StoredRows stored, PendingRow *row)
+find_existing(const Target *target, const Draft *draft, RowBatch stored, PendingRow *row)
 {
 	ListCell *lc;
 
@@ -219,7 +196,7 @@ prepare_upsert(const Target *target, Draft *draft, Row stored, PendingRow *row)
 
 /* Returns the row as it will be stored, or NULL if it is skipped. */
 static TupleTableSlot *
-insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot *slot)
+insert_draft(ModifyState *state, Draft *draft, RowBatch stored, TupleTableSlot *slot)
 {
 	Shaper *shaper = state->inserter;
 	Target *target = shaper->target;
@@ -231,7 +208,7 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 
 	if (exists && state->on_conflict == CONFLICT_UPDATE)
 	{
-		old = prepare_upsert(target, draft, stored_row(stored, row.key), &row);
+		old = prepare_upsert(target, draft, row_batch_find(stored, row.key), &row);
 
 		/* Taking over another view's row would leave it in that view's indexes. */
 		if (shaper->view && !view_check_admits(shaper->view, &old))
@@ -251,6 +228,7 @@ insert_draft(ModifyState *state, Draft *draft, StoredRows stored, TupleTableSlot
 		claim_key(state, target, draft, state->on_conflict, &row);
 	pending_row_change(&row, changes);
 	target_keep_row(target, &row, state->estate->es_output_cid);
+	references_note(shaper->references, &row);
 	return slot;
 }
 
@@ -262,7 +240,7 @@ insert_rows(ModifyState *state, TupleTableSlot **slots, int count, TupleTableSlo
 	MemoryContext caller;
 	Draft *drafts;
 	List *keys = NIL;
-	StoredRows stored;
+	RowBatch stored;
 	int inserted = 0;
 
 	MemoryContextReset(state->row_context);
@@ -329,4 +307,5 @@ insert_moved_row(ModifyState *state, ColumnValue *values, Row image)
 	claim_key(state, target, &draft, CONFLICT_ERROR, &row);
 	pending_row_change(&row, image);
 	target_keep_row(target, &row, state->estate->es_output_cid);
+	references_note(state->updater->references, &row);
 }

@@ -10,8 +10,10 @@
 #include "common/hashfn.h"
 #include "storage/lock.h"
 
+#include "src/encode/member_key.h"
 #include "src/pending/pending.h"
 #include "src/write/locks.h"
+#include "src/write/target.h"
 
 /* Half of what max_locks_per_transaction allows by default.  Past it, tables are locked whole. */
 #define MAX_ROW_LOCKS 32
@@ -69,9 +71,15 @@ lock_pending_rows(void)
 		bool few;
 
 		while (list_length(row_locks) <= MAX_ROW_LOCKS && pending_cursor_next(cursor, &row))
-			row_locks = lappend(row_locks,
-								wanted_lock(name, ROW_LOCK_KIND,
-											hash_bytes(row.key.data, row.key.len), ExclusiveLock));
+		{
+			const Target *target =
+				list_nth(((const PendingTable *) lfirst(lc))->targets, row.target);
+			Bytes key = member_place(target->layout, row.key).row_key;
+
+			row_locks =
+				lappend(row_locks, wanted_lock(name, ROW_LOCK_KIND, hash_bytes(key.data, key.len),
+											   ExclusiveLock));
+		}
 		if (row_locks == NIL)
 			continue;
 		count += list_length(row_locks);

@@ -203,10 +203,16 @@ modify_check_row(ModifyState *state, Shaper *shaper, const Row *image, TupleTabl
 void
 modify_end(EState *estate, ResultRelInfo *result)
 {
-	if (result->ri_FdwState == NULL)
+	ModifyState *state = result->ri_FdwState;
+
+	if (state == NULL)
 		return;
-	check_new_keys(result->ri_FdwState);
-	flush_cells(result->ri_FdwState);
+	check_new_keys(state);
+	flush_cells(state);
+	references_check(state->inserter ? state->inserter->references : NULL, estate->es_output_cid,
+					 false);
+	references_check(state->updater ? state->updater->references : NULL, estate->es_output_cid,
+					 false);
 }
 
 void

@@ -85,6 +85,7 @@ shaper_create(Target *target, TupleDesc descriptor, const Bitmapset *named)
 	}
 	shaper->decoder = row_decoder_create(table->layout, shaper->fields, table->name);
 	shaper->view = view_check_create(table);
+	shaper->references = references_create(target);
 	initStringInfo(&shaper->scratch);
 	return shaper;
 }
@@ -101,7 +102,7 @@ static void
 check_exact(const Shaper *shaper, const Field *field, Datum value, Bytes stored)
 {
 	const LayoutColumn *column = field->column;
-	const Layout *layout = shaper->target->layout;
+	const Layout *layout = layout_of_part(shaper->target->layout, column->key_position);
 	const Conversion *element =
 		field->conversion->element ? field->conversion->element : field->conversion;
 	bool isnull;
@@ -121,7 +122,7 @@ check_exact(const Shaper *shaper, const Field *field, Datum value, Bytes stored)
 				errhint("Only a part of fixed width can; see the option width."));
 
 	/* A zero byte would end the part early.  The last part has no end, unless it descends. */
-	if (column_is_key(column) && !layout->is_delimited && !column->type.is_array &&
+	if (column_is_key(column) && !layout->is_delimited && !layout->root && !column->type.is_array &&
 		stored_width(&column->type) == 0 &&
 		(column->type.scalar->kind == KIND_TEXT || !key_part_is_last(layout, column)) &&
 		bytes_find(stored, 0, column->descending ? 0xFF : 0x00) < stored.len)
@@ -316,9 +317,10 @@ shape_update(Shaper *shaper, TupleTableSlot *slot, const Row *old, bool *key_cha
 
 	row_key_split(layout, old->key, parts, &rest);
 	for (int i = 0; i < layout->key_length; i++)
-		values[column_index(layout, layout->key[i])] =
-			(ColumnValue){parts[i].len > 0 || layout->is_delimited ? VALUE_GIVEN : VALUE_OMITTED,
-						  parts[i], parts[i].len == 0 && layout->is_delimited};
+		values[column_index(layout, layout->key[i])] = (ColumnValue){
+			parts[i].len > 0 || layout_of_part(layout, i)->is_delimited ? VALUE_GIVEN
+																		: VALUE_OMITTED,
+			parts[i], parts[i].len == 0 && layout_of_part(layout, i)->is_delimited};
 	if (layout->by_cell)
 		set_parts_of_cell(layout, old->cells, values);
 	row_decode(shaper->decoder, old, old_values, old_nulls);

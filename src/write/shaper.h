@@ -6,6 +6,7 @@
 #define PHX_SHAPER_H
 
 #include "src/scan/view_check.h"
+#include "src/write/references.h"
 #include "src/write/target.h"
 
 typedef struct Shaper
@@ -19,6 +20,7 @@ typedef struct Shaper
 	ColumnValue *presets; /* what the tenant, the view and the defaults give a new row */
 	bool fills_in;		  /* a new row may have values that its tuple lacks */
 	StringInfoData scratch;
+	References *references; /* NULL unless the table is in a group */
 } Shaper;
 
 extern Shaper *shaper_create(Target *target, TupleDesc descriptor, const Bitmapset *named);

@@ -13,6 +13,7 @@
 #include "src/index/entry.h"
 #include "src/pending/history.h"
 #include "src/pushdown/projection.h"
+#include "src/write/member_rows.h"
 #include "src/write/target.h"
 
 /* A server looks in each row for every name in a request. */
@@ -24,7 +25,8 @@
 Target *
 target_get(RemoteTable *table)
 {
-	PendingTable *pending = pending_table_get(table->connection, table->layout->hbase_table);
+	PendingTable *pending =
+		pending_table_get(table->connection, table->layout->hbase_table, table->layout->member_id);
 	MemoryContext caller;
 	Target *target;
 	ListCell *lc;
@@ -47,6 +49,13 @@ target_get(RemoteTable *table)
 	pending->targets = lappend(pending->targets, target);
 	MemoryContextSwitchTo(caller);
 	return target;
+}
+
+/* In the same group.  It has yet to be made writable. */
+Target *
+target_of_member(const Target *target, int member_id)
+{
+	return target_get(remote_table_of_member(target->table, member_id));
 }
 
 /* The table keeps the result for later transactions. */
@@ -72,6 +81,15 @@ load_upkeep(Target *target, const Layout *layout)
 	MemoryContextSwitchTo(caller);
 }
 
+void
+target_load_upkeep(Target *target)
+{
+	if (target->upkeep == NULL)
+		target->upkeep = target->table->upkeep;
+	if (target->upkeep == NULL)
+		load_upkeep(target, target->layout);
+}
+
 /* Raises the error if the table or its indexes cannot be written, as far as we last knew. */
 void
 target_require_writable(Target *target)
@@ -82,10 +100,7 @@ target_require_writable(Target *target)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot write to foreign table \"%s\"", target->table->name),
 				errdetail("%s", target->layout->why_read_only));
-	if (target->upkeep == NULL)
-		target->upkeep = target->table->upkeep;
-	if (target->upkeep == NULL)
-		load_upkeep(target, target->layout);
+	target_load_upkeep(target);
 }
 
 bool
@@ -217,6 +232,38 @@ target_keep_row(const Target *target, PendingRow *row, CommandId command)
 	pending_put(target->pending, row, command);
 }
 
+Reader *
+target_start_reading(Target *target, const HBaseQuery *query, const KeyRanges *keys)
+{
+	Reader *reader = reader_start(target->table->connection->client, query, keys,
+								  target->table->max_requests, NULL);
+
+	if (target->refreshes_with_read)
+		target_refresh(target);
+	return reader;
+}
+
+/* Their keys sort as their places do. */
+static void
+read_children(Target *target, Row *rows, int count)
+{
+	MemberRow *children = palloc(count * sizeof(MemberRow));
+	MemberRow **sorted = palloc(count * sizeof(MemberRow *));
+
+	for (int i = 0; i < count; i++)
+	{
+		children[i] =
+			(MemberRow){target->layout, member_place(target->layout, rows[i].key), rows[i]};
+		sorted[i] = &children[i];
+	}
+	member_rows_read(target, sorted, count, false);
+	for (int i = 0; i < count; i++)
+	{
+		if (row_search_cell(&children[i].stored, &target->empty_cell))
+			rows[i] = children[i].stored;
+	}
+}
+
 /* Fills in the cells of rows that have sorted, distinct keys. */
 static void
 read_into(Target *target, const HBaseQuery *query, Row *rows, int count, bool with_stamps)
@@ -228,10 +275,7 @@ read_into(Target *target, const HBaseQuery *query, Row *rows, int count, bool wi
 	for (int i = 0; i < count; i++)
 		key_ranges_add_key(&ranges, rows[i].key);
 	key_ranges_normalize(&ranges);
-	reader = reader_start(target->table->connection->client, query, &ranges,
-						  target->table->max_requests, NULL);
-	if (target->refreshes_with_read)
-		target_refresh(target);
+	reader = target_start_reading(target, query, &ranges);
 	while ((row = reader_next(reader)) != NULL)
 	{
 		if (with_stamps)
@@ -253,7 +297,10 @@ target_read_rows(Target *target, const Bytes *keys, int count, RowView view)
 		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
 	for (int i = 0; i < count; i++)
 		rows[i] = (Row){keys[i]};
-	read_into(target, query, rows, count, view == ROWS_WITH_STAMPS);
+	if (target->layout->root)
+		read_children(target, rows, count);
+	else
+		read_into(target, query, rows, count, view == ROWS_WITH_STAMPS);
 	return rows;
 }
 
@@ -301,21 +348,26 @@ target_read_cells(Target *target, const Row *names, int count)
 	return rows;
 }
 
-void
-report_duplicate_key(const Target *target, Bytes key)
+/* Such as "(a, b)=(1, 2)". */
+char *
+describe_key_columns(const Layout *layout, Bytes key)
 {
-	const Layout *layout = target->layout;
 	StringInfoData names;
 
 	initStringInfo(&names);
 	for (int i = 0; i < layout->key_length; i++)
 		appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
 						 layout_local_name(layout->key[i]->name));
+	return psprintf("(%s)=%s", names.data, strchr(describe_row_key(layout, key), '('));
+}
+
+void
+report_duplicate_key(const Target *target, Bytes key)
+{
 	ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
 			errmsg("duplicate key value violates the primary key of foreign table \"%s\"",
 				   target->table->name),
-			errdetail("Key (%s)=%s already exists.", names.data,
-					  strchr(describe_row_key(layout, key), '(')));
+			errdetail("Key %s already exists.", describe_key_columns(target->layout, key)));
 }
 
 void

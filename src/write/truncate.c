@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "utils/acl.h"
 #include "utils/rel.h"
 
 #include "src/connection/options.h"
@@ -15,7 +16,7 @@
 #include "src/write/modify.h"
 
 static void
-delete_all_rows(const Target *target, CommandId command)
+delete_all_rows(const Target *target, References *references, CommandId command)
 {
 	ReadPurpose purpose = {.command = command};
 	TableReader *reader = table_reader_create(target->table, &purpose);
@@ -37,6 +38,7 @@ delete_all_rows(const Target *target, CommandId command)
 				row.expect = EXPECT_ANYTHING;
 			pending_row_delete(&row);
 			target_keep_row(target, &row, command);
+			references_note(references, &row);
 		}
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(row_context);
@@ -51,7 +53,11 @@ truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw truncate", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
+	List *references = NIL;
 	ListCell *lc;
+
+	/* A group's children need have no foreign tables to hold privileges, so only an owner may. */
+	bool cascades = behavior == DROP_CASCADE;
 
 	foreach(lc, relations)
 	{
@@ -71,8 +77,12 @@ truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
 					errmsg("cannot truncate foreign table \"%s\"", target->table->name),
 					errdetail("It shows one family, and TRUNCATE deletes whole rows."),
 					errhint("Use DELETE."));
-		delete_all_rows(target, GetCurrentCommandId(true));
+		references = lappend(references, references_create(target));
+		delete_all_rows(target, llast(references), GetCurrentCommandId(true));
+		cascades = cascades && has_privs_of_role(GetUserId(), relation->rd_rel->relowner);
 	}
+	foreach(lc, references)
+		references_check(lfirst(lc), GetCurrentCommandId(true), cascades);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }

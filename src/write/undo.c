@@ -101,6 +101,8 @@ record_write(UndoLog *log, Target *target, const RowWrite *write)
 	row_serialize(&log->buffer, before);
 	row_serialize(&log->buffer, write->stored.ncells > 0 ? row_after_write(write, write->stored)
 														 : write->changes);
+	append_sized(&log->buffer,
+				 write->mutation.leaves_proof ? write->mutation.sums.cells->value : NO_BYTES);
 	spool_append(log->spool, bytes_of_buffer(&log->buffer));
 }
 
@@ -142,6 +144,7 @@ add_restoration(Batch *batch, Bytes record)
 	Row before = row_deserialize(&record);
 	PendingRow row = pending_row_start(before.key, EXPECT_BASE);
 	Row renewal = {before.key, (Cell *) &target->empty_cell, 1};
+	Bytes stamp;
 
 	row.base = row_deserialize(&record);
 	if (target->layout->is_plain)
@@ -149,7 +152,8 @@ add_restoration(Batch *batch, Bytes record)
 	else
 		row.changes = before.ncells == 0 ? row_deletion(target->layout, row.base)
 										 : row_overlay(renewal, row_difference(row.base, before));
-	batch_add(batch, &row);
+	stamp = take_sized(&record);
+	batch_add(batch, &row)->stamp = (Stamp){stamp, stamp_value_time(stamp)};
 }
 
 static void
@@ -160,25 +164,26 @@ give_up_on_row(UndoLog *log, const Batch *batch, RowWrite *write)
 	log->obstacle = "another client has changed a row";
 }
 
-/* A reader may have replaced a stamp and changed nothing else, so the values decide. */
+/* A reader may have replaced our stamp and changed nothing else.  Of a group's row we know too
+ * little to tell. */
 static void
-prepare_restorations(UndoLog *log, const Batch *batch, List *writes)
+reconsider_refused(UndoLog *log, const Batch *batch)
 {
+	List *refused = batch_with_outcome(batch, OUTCOME_REFUSED);
+	bool can_tell = refused != NIL && target_is_stamped(batch->target) &&
+					!layout_is_grouped(batch->target->layout);
 	ListCell *lc;
 
-	if (target_is_stamped(batch->target) && writes != NIL)
-		batch_read_stored(batch, writes);
-	foreach(lc, writes)
+	if (can_tell)
+		batch_read_stored(batch, refused);
+	foreach(lc, refused)
 	{
 		RowWrite *write = lfirst(lc);
-		bool was_refused = write->mutation.outcome == OUTCOME_REFUSED;
 
-		if (target_is_stamped(batch->target)
-				? row_difference(write->stored, write->pending.base).ncells > 0
-				: was_refused)
-			give_up_on_row(log, batch, write);
-		else
+		if (can_tell && row_difference(write->stored, write->pending.base).ncells == 0)
 			batch_set_changes(batch, write, write->pending.changes, true);
+		else
+			give_up_on_row(log, batch, write);
 	}
 }
 
@@ -204,7 +209,8 @@ restore_segment(UndoLog *log, const Segment *segment)
 		add_restoration(batch, spool_read(log->spool, &position));
 	log->has_marked = true;
 	require_known_indexes(segment->target);
-	prepare_restorations(log, batch, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
+	for (int i = 0; i < batch->count; i++)
+		batch_set_changes(batch, batch->writes[i], batch->writes[i]->pending.changes, true);
 	do
 	{
 		ListCell *lc;
@@ -212,7 +218,7 @@ restore_segment(UndoLog *log, const Segment *segment)
 		batch_send(batch);
 		foreach(lc, batch_with_outcome(batch, OUTCOME_UNKNOWN))
 			give_up_on_row(log, batch, lfirst(lc));
-		prepare_restorations(log, batch, batch_with_outcome(batch, OUTCOME_REFUSED));
+		reconsider_refused(log, batch);
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(batch->context);

@@ -113,11 +113,13 @@ update_in_place(ModifyState *state, PendingRow *row, const ColumnValue *values, 
 }
 
 static void
-delete_row(ModifyState *state, PendingRow *row)
+delete_row(ModifyState *state, PendingRow *row, bool moves)
 {
 	pending_rely_on_all(state->updater->target->pending, row, NO_ROW);
 	pending_row_delete(row);
+	row->moved = moves;
 	target_keep_row(state->updater->target, row, state->estate->es_output_cid);
+	references_note(state->updater->references, row);
 }
 
 static TupleTableSlot *
@@ -140,7 +142,7 @@ update_row(ModifyState *state, PendingRow *row, TupleTableSlot *slot)
 		return slot;
 	}
 
-	delete_row(state, row);
+	delete_row(state, row, true);
 	insert_moved_row(state, values, image);
 	return slot;
 }
@@ -170,7 +172,7 @@ change_row(ModifyState *state, CmdType operation, TupleTableSlot *slot, TupleTab
 
 			if (state->result->ri_projectReturning)
 				shaper_decode(state->updater, &old, slot);
-			delete_row(state, &row);
+			delete_row(state, &row, false);
 		}
 	}
 	MemoryContextSwitchTo(caller);

@@ -9,7 +9,7 @@
 #include "src/hbase/rpc/write.h"
 
 #define DELETE_ALL_VERSIONS 1
-#define DELETE_FAMILY 2
+#define DELETE_WHOLE_FAMILY 2
 
 static RpcCall *
 start_endpoint_call(Channel *channel, const Region *region, const EndpointCall *call, int timeout)
@@ -70,7 +70,7 @@ inline_change(const Cell *cell, int64 time)
 	change->cell.timestamp = time;
 	change->cell.has_value = cell->kind == CELL_VALUE;
 	change->cell.has_deletion = cell->kind != CELL_VALUE;
-	change->cell.deletion = cell->kind == CELL_DELETED ? DELETE_ALL_VERSIONS : DELETE_FAMILY;
+	change->cell.deletion = cell->kind == CELL_DELETED ? DELETE_ALL_VERSIONS : DELETE_WHOLE_FAMILY;
 	return &change->family;
 }
 

@@ -26,6 +26,7 @@ static const RpcMethod change_methods[] = {
 	[MODIFY_TABLE] = {MASTER_SERVICE, "ModifyTable", &pb__procedure__descriptor, 0},
 	[ADD_FAMILY] = {MASTER_SERVICE, "AddColumn", &pb__procedure__descriptor, 0},
 	[MODIFY_FAMILY] = {MASTER_SERVICE, "ModifyColumn", &pb__procedure__descriptor, 0},
+	[DELETE_FAMILY] = {MASTER_SERVICE, "DeleteColumn", &pb__procedure__descriptor, 0},
 	[DISABLE_TABLE] = {MASTER_SERVICE, "DisableTable", &pb__procedure__descriptor, 0},
 	[DELETE_TABLE] = {MASTER_SERVICE, "DeleteTable", &pb__procedure__descriptor, 0},
 };
@@ -173,6 +174,7 @@ start_procedure(RpcClient *client, const SchemaChange *change, Failure *failure)
 	Pb__Namespace space = PB__NAMESPACE__INIT;
 	Pb__CreateTableRequest creation = PB__CREATE_TABLE_REQUEST__INIT;
 	Pb__FamilyRequest family_request = PB__FAMILY_REQUEST__INIT;
+	Pb__FamilyNameRequest deletion = PB__FAMILY_NAME_REQUEST__INIT;
 	const void *message = request;
 	ListCell *lc;
 
@@ -189,6 +191,12 @@ start_procedure(RpcClient *client, const SchemaChange *change, Failure *failure)
 		foreach(lc, change->split_keys)
 			creation.split_keys[creation.n_split_keys++] = to_binary(*(Bytes *) lfirst(lc));
 		message = &creation;
+	}
+	else if (change->action == DELETE_FAMILY)
+	{
+		deletion.table = request->table;
+		deletion.family = to_binary(change->family->name);
+		message = &deletion;
 	}
 	else if (change->family)
 	{

@@ -142,6 +142,14 @@ change_arguments(const HBaseClient *client, const SchemaChange *change, Failure 
 		creation->space->name = g_strdup(table_namespace(change->table));
 		return creation;
 	}
+	if (change->action == DELETE_FAMILY)
+	{
+		TFamilyNameCall *call = request_arguments(T_TYPE_FAMILY_NAME_CALL);
+
+		fill_table_name(call->table, change->table);
+		call->family = request_bytes(change->family->name);
+		return call;
+	}
 	if (change->family)
 	{
 		TFamilyCall *call = request_arguments(T_TYPE_FAMILY_CALL);
@@ -189,7 +197,7 @@ gateway_change_schema(HBaseClient *client, const SchemaChange *change, Failure *
 		[CREATE_NAMESPACE] = "createNamespace", [CREATE_TABLE] = "createTable",
 		[MODIFY_TABLE] = "modifyTable",			[DISABLE_TABLE] = "disableTable",
 		[DELETE_TABLE] = "deleteTable",			[ADD_FAMILY] = "addColumnFamily",
-		[MODIFY_FAMILY] = "modifyColumnFamily",
+		[MODIFY_FAMILY] = "modifyColumnFamily", [DELETE_FAMILY] = "deleteColumnFamily",
 	};
 	void *arguments = change_arguments(client, change, failure);
 

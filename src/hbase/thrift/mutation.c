@@ -9,7 +9,7 @@
 
 #define DURABILITY_SKIP_WAL 1
 #define DELETE_ALL_VERSIONS 1
-#define DELETE_FAMILY 2
+#define DELETE_WHOLE_FAMILY 2
 
 void
 fill_put(TPut *put, const Mutation *mutation)
@@ -42,7 +42,7 @@ fill_delete(TDelete *deletion, const Mutation *mutation, CellKind kind)
 	const Row *changes = &mutation->changes;
 
 	deletion->row = request_bytes(changes->key);
-	deletion->type = kind == CELL_DELETED ? DELETE_ALL_VERSIONS : DELETE_FAMILY;
+	deletion->type = kind == CELL_DELETED ? DELETE_ALL_VERSIONS : DELETE_WHOLE_FAMILY;
 	deletion->__isset_columns = changes->cells[0].family.len > 0;
 	SET_OPTIONAL(deletion, timestamp, mutation->timestamp);
 	for (int i = 0; i < changes->ncells && deletion->__isset_columns; i++)

@@ -175,6 +175,11 @@ struct DescriptorCall {
   2: optional list<binary> split_keys
 }
 
+struct FamilyNameCall {
+  1: required TableName table
+  2: required binary family
+}
+
 struct FamilyCall {
   1: required TableName table
   2: required Family family

@@ -1,0 +1,300 @@
+/*
+ * member_join.c
+ *		Joins of a table group's members that one scan can make.
+ *
+ * One member is joined at a time.  Its rows must be able to match only rows with the same ancestor,
+ * which is so if the query makes all of that ancestor's key equal.  Every clause is still tested.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "catalog/pg_type.h"
+#include "foreign/fdwapi.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "src/connection/settings.h"
+#include "src/plan/join_columns.h"
+#include "src/plan/member_join.h"
+#include "src/pushdown/measure.h"
+#include "src/scan/foreign_scan.h"
+
+/* A list of MemberJoin, at most one for each first member. */
+List *
+member_joins_of(const RelOptInfo *rel)
+{
+	return rel->reloptkind == RELOPT_JOINREL && rel->fdwroutine &&
+				   rel->fdwroutine->BeginForeignScan == foreign_scan_begin
+			   ? rel->fdw_private
+			   : NIL;
+}
+
+/* Those that read no column too, since no node above will test them. */
+static List *
+get_bare_clauses(List *restrictions)
+{
+	List *clauses = NIL;
+	ListCell *lc;
+
+	foreach(lc, restrictions)
+		clauses = lappend(clauses, lfirst_node(RestrictInfo, lc)->clause);
+	return clauses;
+}
+
+static bool
+has_only_plain_columns(Node *node)
+{
+	ListCell *lc;
+
+	foreach(lc, pull_var_clause(node, PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (!IsA(lfirst(lc), Var) || lfirst_node(Var, lc)->varattno <= 0)
+			return false;
+	}
+	return true;
+}
+
+/* One scan has no place for a security barrier, or for a second try at a locked row. */
+static bool
+can_share_scan(PlannerInfo *root, const RelOptInfo *rel)
+{
+	const ScanInfo *info = scan_info_of(rel);
+
+	return info && rel->reloptkind == RELOPT_BASEREL && layout_is_grouped(info->table->layout) &&
+		   root->rowMarks == NIL && root->parse->resultRelation != (int) rel->relid &&
+		   root->qual_security_level == 0 && bms_is_empty(rel->lateral_relids) &&
+		   has_only_plain_columns((Node *) rel->reltarget->exprs) &&
+		   has_only_plain_columns((Node *) get_bare_clauses(rel->baserestrictinfo)) &&
+		   pending_tables_of(info->table->connection, info->table->layout->hbase_table) == NIL;
+}
+
+/* Whether two values of the part are equal only if they have the same bytes. */
+static bool
+has_one_spelling(const Field *field)
+{
+	const LayoutColumn *column = field->column;
+	Oid type = field->conversion->type;
+
+	if (type_is_text(type))
+		return type == BPCHAROID ? column->declared_type == BPCHAROID
+								 : type_is_text(column->declared_type);
+	if (type_is_integer(type) || type == NUMERICOID)
+		return true;
+	return type == column->declared_type && field->conversion->typmod == column->declared_typmod &&
+		   (type == BOOLOID || type == BYTEAOID || type == UUIDOID || type == DATEOID ||
+			type == TIMESTAMPOID || type == TIMESTAMPTZOID);
+}
+
+/* The other side, if the clause says that this part of the member's key is equal to it; else NULL.
+ */
+static Node *
+equal_to_part(const RestrictInfo *restriction, const RelOptInfo *rel, int position)
+{
+	const OpExpr *clause = (const OpExpr *) restriction->clause;
+
+	for (int side = 0; side < 2 && is_opclause(clause) && list_length(clause->args) == 2; side++)
+	{
+		const Var *var = column_of_expression(list_nth(clause->args, side));
+		const Field *field = var && (Index) var->varno == rel->relid
+								 ? list_nth(scan_info_of(rel)->table->fields, var->varattno - 1)
+								 : NULL;
+
+		if (field && field->column->key_position == position && has_one_spelling(field) &&
+			get_op_opfamily_strategy(
+				clause->opno,
+				lookup_type_cache(field->conversion->type, TYPECACHE_BTREE_OPFAMILY)->btree_opf) ==
+				BTEqualStrategyNumber &&
+			(!OidIsValid(clause->inputcollid) ||
+			 get_collation_isdeterministic(clause->inputcollid)))
+			return list_nth(clause->args, 1 - side);
+	}
+	return NULL;
+}
+
+/* PostgreSQL leaves no join clause where it has given both sides the same constant. */
+static bool
+share_constant(const RelOptInfo *a, const RelOptInfo *b, int position)
+{
+	ListCell *left;
+	ListCell *right;
+
+	foreach(left, a->baserestrictinfo)
+	{
+		Node *value = equal_to_part(lfirst(left), a, position);
+
+		foreach(right, value && is_pseudo_constant_clause(value) ? b->baserestrictinfo : NIL)
+		{
+			if (equal(value, equal_to_part(lfirst(right), b, position)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The root's parts are alike in all members of a joined row, so any of them will do for those. */
+static bool
+part_is_equated(List *partners, const RelOptInfo *rider, int position, List *restrictions)
+{
+	ListCell *partner;
+	ListCell *lc;
+
+	foreach(partner, partners)
+	{
+		foreach(lc, restrictions)
+		{
+			if (equal_to_part(lfirst(lc), rider, position) &&
+				equal_to_part(lfirst(lc), lfirst(partner), position))
+				return true;
+		}
+		if (share_constant(lfirst(partner), rider, position))
+			return true;
+	}
+	return false;
+}
+
+/* Finds the nearest ancestor that the rider's rows must share with another member's.  False if
+ * there is none. */
+static bool
+find_partner(List *members, const RelOptInfo *rider, List *restrictions, RiderSpec *spec)
+{
+	const Layout *layout = scan_layout(rider, NULL);
+	int root_parts = layout_root(layout)->key_length;
+	ListCell *lc;
+
+	for (int i = 0; i < root_parts; i++)
+	{
+		if (!part_is_equated(members, rider, i, restrictions))
+			return false;
+	}
+	for (const Layout *ancestor = layout; ancestor->parent; ancestor = ancestor->parent)
+	{
+		foreach(lc, members)
+		{
+			bool is_shared =
+				layout_ancestor(scan_layout(lfirst(lc), NULL), ancestor->member_id) != NULL;
+
+			for (int i = root_parts; i < ancestor->key_length && is_shared; i++)
+				is_shared = part_is_equated(list_make1(lfirst(lc)), rider, i, restrictions);
+			if (!is_shared)
+				continue;
+			spec->partner = foreach_current_index(lc);
+			spec->ancestor_id = ancestor->member_id;
+			return true;
+		}
+	}
+	return true;
+}
+
+/* NULL if one scan cannot add this member to the others. */
+static MemberJoin *
+with_rider(RelOptInfo *rel, const MemberJoin *others, RelOptInfo *rider, JoinType type,
+		   List *restrictions)
+{
+	const RemoteTable *table = scan_info_of(rider)->table;
+	const RemoteTable *first = scan_info_of(linitial(others->members))->table;
+	RiderSpec *spec = palloc(sizeof(RiderSpec));
+	MemberJoin *join = palloc(sizeof(MemberJoin));
+	List *matching = NIL;
+	ListCell *lc;
+
+	*spec = (RiderSpec){table->relid, rider->userid, type,
+						.attributes = scan_info_of(rider)->attributes,
+						.own_clauses = get_bare_clauses(rider->baserestrictinfo)};
+	foreach(lc, others->members)
+		spec->first_column += ((const RelOptInfo *) lfirst(lc))->max_attr;
+	foreach(lc, restrictions)
+	{
+		RestrictInfo *restriction = lfirst(lc);
+
+		if (IS_OUTER_JOIN(type) && RINFO_IS_PUSHED_DOWN(restriction, rel->relids))
+			spec->later_clauses = lappend(spec->later_clauses, restriction->clause);
+		else
+			matching = lappend(matching, restriction);
+	}
+	spec->join_clauses = get_bare_clauses(matching);
+	if (table->connection != first->connection ||
+		strcmp(table->layout->hbase_table, first->layout->hbase_table) != 0 ||
+		spec->first_column + rider->max_attr >= MaxTupleAttributeNumber ||
+		!find_partner(others->members, rider, matching, spec))
+		return NULL;
+	*join = (MemberJoin){rel, lappend(list_copy(others->members), rider),
+						 lappend(list_copy(others->riders), spec)};
+	return join;
+}
+
+static bool
+has_join_from(const RelOptInfo *rel, const RelOptInfo *first)
+{
+	ListCell *lc;
+
+	foreach(lc, member_joins_of(rel))
+	{
+		if (linitial(((const MemberJoin *) lfirst(lc))->members) == first)
+			return true;
+	}
+	return false;
+}
+
+/* Notes the ways to make this join that are new, and returns them. */
+List *
+member_joins_add(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outer, RelOptInfo *inner,
+				 JoinType type, List *restrictions)
+{
+	MemberJoin alone = {outer, list_make1(outer)};
+	List *added = NIL;
+	ListCell *lc;
+
+	if (!pushdown_enabled || rel->reloptkind != RELOPT_JOINREL ||
+		!bms_is_empty(rel->lateral_relids) ||
+		(type != JOIN_INNER && type != JOIN_LEFT && type != JOIN_SEMI && type != JOIN_ANTI) ||
+		!can_share_scan(root, inner) ||
+		!has_only_plain_columns(
+			(Node *) list_concat(get_bare_clauses(restrictions), rel->reltarget->exprs)))
+		return NIL;
+	foreach(lc, can_share_scan(root, outer) ? list_make1(&alone) : member_joins_of(outer))
+	{
+		const MemberJoin *others = lfirst(lc);
+		MemberJoin *join = has_join_from(rel, linitial(others->members))
+							   ? NULL
+							   : with_rider(rel, others, inner, type, restrictions);
+
+		added = join ? lappend(added, join) : added;
+	}
+	rel->fdw_private = list_concat(rel->fdw_private, added);
+	return added;
+}
+
+/* The spec has all that is of the first member. */
+ForeignScan *
+member_join_plan(const MemberJoin *join, ScanSpec *spec, List *target_list)
+{
+	RelOptInfo *first = linitial(join->members);
+	SortedClauses sorted = sort_clauses(first, NULL, first->baserestrictinfo);
+	List *pushed = list_difference_ptr(first->baserestrictinfo, sorted.local);
+	JoinColumns columns = {join->rel->reltarget->exprs};
+	ListCell *lc;
+
+	foreach(lc, join->members)
+		columns.inputs = list_concat(columns.inputs, whole_tuple_columns(lfirst(lc)));
+	foreach(lc, join->riders)
+	{
+		RiderSpec *rider = memcpy(palloc(sizeof(RiderSpec)), lfirst(lc), sizeof(RiderSpec));
+
+		rider->own_clauses = (List *) spelled_as_output((Node *) rider->own_clauses, &columns);
+		rider->join_clauses = (List *) spelled_as_output((Node *) rider->join_clauses, &columns);
+		rider->later_clauses = (List *) spelled_as_output((Node *) rider->later_clauses, &columns);
+		spec->riders = lappend(spec->riders, rider);
+	}
+	spec->seen_attributes = spec->attributes;
+	spec->own_clauses =
+		(List *) spelled_as_output((Node *) get_bare_clauses(sorted.local), &columns);
+	spec->batch_clauses = (List *) spelled_as_output((Node *) spec->batch_clauses, &columns);
+	return scan_spec_make_plan(
+		spec, 0, (List *) spelled_as_output((Node *) target_list, &columns), NIL,
+		(List *) spelled_as_output((Node *) get_bare_clauses(pushed), &columns),
+		target_list_of((List *) spelled_as_output((Node *) columns.inputs, &columns)));
+}
