@@ -242,7 +242,9 @@ filter_for_query(const HBaseQuery *query, const KeyRanges *ranges)
 	/* A filter that seeks must come first. */
 	if (ranges && ranges->count > 1)
 		filters = lappend(filters, ranges_filter(ranges));
-	if (query->qualifiers.count > 0 && !key_ranges_are_all(&query->qualifiers))
+
+	/* In reverse, a list of filters takes cells to descend within a row too, and drops some. */
+	if (query->qualifiers.count > 0 && !key_ranges_are_all(&query->qualifiers) && !query->reversed)
 		filters = lappend(filters, qualifiers_filter(&query->qualifiers));
 	if (query->key_pattern)
 		filters = lappend(filters, name_filter(FILTER_PACKAGE "RowFilter", COMPARE_EQUAL,

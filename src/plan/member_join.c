@@ -135,58 +135,70 @@ share_constant(const RelOptInfo *a, const RelOptInfo *b, int position)
 	return false;
 }
 
-/* The root's parts are alike in all members of a joined row, so any of them will do for those. */
+/* With the member at this place among the others.  A constant says nothing of one that may have no
+ * row. */
 static bool
-part_is_equated(List *partners, const RelOptInfo *rider, int position, List *restrictions)
+part_is_equated(const MemberJoin *others, int place, const RelOptInfo *rider, int position,
+				List *restrictions)
 {
-	ListCell *partner;
+	const RelOptInfo *partner = list_nth(others->members, place);
 	ListCell *lc;
 
-	foreach(partner, partners)
+	foreach(lc, restrictions)
 	{
-		foreach(lc, restrictions)
-		{
-			if (equal_to_part(lfirst(lc), rider, position) &&
-				equal_to_part(lfirst(lc), lfirst(partner), position))
-				return true;
-		}
-		if (share_constant(lfirst(partner), rider, position))
+		if (equal_to_part(lfirst(lc), rider, position) &&
+			equal_to_part(lfirst(lc), partner, position))
 			return true;
 	}
-	return false;
+	return (place == 0 ||
+			((const RiderSpec *) list_nth(others->riders, place - 1))->type == JOIN_INNER) &&
+		   share_constant(partner, rider, position);
 }
 
-/* Finds the nearest ancestor that the rider's rows must share with another member's.  False if
- * there is none. */
+/* The root's parts are alike in all members of a joined row, so any of them will do for each. */
 static bool
-find_partner(List *members, const RelOptInfo *rider, List *restrictions, RiderSpec *spec)
+shares_root(const MemberJoin *others, const RelOptInfo *rider, List *restrictions)
+{
+	for (int i = 0; i < layout_root(scan_layout(rider, NULL))->key_length; i++)
+	{
+		int place = 0;
+
+		while (place < list_length(others->members) &&
+			   !part_is_equated(others, place, rider, i, restrictions))
+			place++;
+		if (place == list_length(others->members))
+			return false;
+	}
+	return true;
+}
+
+/* Finds the nearest ancestor below the root that the rider's rows must share with another member's,
+ * if any. */
+static void
+find_partner(const MemberJoin *others, const RelOptInfo *rider, List *restrictions, RiderSpec *spec)
 {
 	const Layout *layout = scan_layout(rider, NULL);
 	int root_parts = layout_root(layout)->key_length;
 	ListCell *lc;
 
-	for (int i = 0; i < root_parts; i++)
+	for (const Layout *ancestor = layout; ancestor->key_length > root_parts;
+		 ancestor = ancestor->parent)
 	{
-		if (!part_is_equated(members, rider, i, restrictions))
-			return false;
-	}
-	for (const Layout *ancestor = layout; ancestor->parent; ancestor = ancestor->parent)
-	{
-		foreach(lc, members)
+		foreach(lc, others->members)
 		{
 			bool is_shared =
 				layout_ancestor(scan_layout(lfirst(lc), NULL), ancestor->member_id) != NULL;
 
 			for (int i = root_parts; i < ancestor->key_length && is_shared; i++)
-				is_shared = part_is_equated(list_make1(lfirst(lc)), rider, i, restrictions);
+				is_shared =
+					part_is_equated(others, foreach_current_index(lc), rider, i, restrictions);
 			if (!is_shared)
 				continue;
 			spec->partner = foreach_current_index(lc);
 			spec->ancestor_id = ancestor->member_id;
-			return true;
+			return;
 		}
 	}
-	return true;
 }
 
 /* NULL if one scan cannot add this member to the others. */
@@ -219,8 +231,9 @@ with_rider(RelOptInfo *rel, const MemberJoin *others, RelOptInfo *rider, JoinTyp
 	if (table->connection != first->connection ||
 		strcmp(table->layout->hbase_table, first->layout->hbase_table) != 0 ||
 		spec->first_column + rider->max_attr >= MaxTupleAttributeNumber ||
-		!find_partner(others->members, rider, matching, spec))
+		!shares_root(others, rider, matching))
 		return NULL;
+	find_partner(others, rider, matching, spec);
 	*join = (MemberJoin){rel, lappend(list_copy(others->members), rider),
 						 lappend(list_copy(others->riders), spec)};
 	return join;

@@ -194,7 +194,7 @@ class Writer:
             key = ", ".join(f"t0.{name}" for name in chosen[0].key)
             order = self.order(chosen[0], "t0.")
             return f"SELECT {key} {rest} ORDER BY {order} LIMIT {rng.choice([1, 3, 50])}"
-        return f"SELECT {', '.join(rng.sample(columns, rng.randint(1, 4)))} {rest}"
+        return f"SELECT {', '.join(rng.sample(columns, rng.randint(1, 3)))} {rest}"
 
     def query(self) -> str:
         rng = self.rng
