@@ -12,6 +12,7 @@ from support.agent import Agent
 from support.cluster import GATEWAY, Cluster, running_cluster
 from support.postgres import Session, new_database
 from support.proxy import Proxy
+from support.second_server import second_server
 
 
 @pytest.fixture(scope="session")
@@ -96,6 +97,20 @@ def scratch(cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[str]:
 @pytest.fixture
 def plain_pg(plain_cluster: Cluster) -> Iterator[Session]:
     with new_database(plain_cluster) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def rival_host() -> Iterator[str]:
+    """The `host` of a second PostgreSQL server. The commits of one server take turns."""
+    with second_server() as host:
+        yield host
+
+
+@pytest.fixture
+def plain_rival(plain_cluster: Cluster, rival_host: str) -> Iterator[Session]:
+    """As `plain_pg`, on the second server."""
+    with new_database(plain_cluster, host=rival_host) as session:
         yield session
 
 

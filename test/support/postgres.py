@@ -37,10 +37,12 @@ def listed(options: dict[str, str]) -> str:
 class Session:
     """One backend, in auto-commit mode."""
 
-    def __init__(self, database: str) -> None:
+    def __init__(self, database: str, host: str | None = None) -> None:
         self.database = database
+        self.host = host
         self.connection = psycopg.connect(
             dbname=database,
+            host=host,
             autocommit=True,
             prepare_threshold=None,
             client_encoding="UTF8",
@@ -154,7 +156,7 @@ class Session:
 
     def extra_descriptors(self) -> int:
         """How many more sockets and wait sets the backend holds than a new one does."""
-        with Session(self.database) as fresh:
+        with Session(self.database, self.host) as fresh:
             # Only the server's own user may list them.
             fresh.run("CREATE TEMP TABLE listing (line text, pid int)")
             for pid in (self.pid, fresh.pid):
@@ -166,21 +168,21 @@ class Session:
 
 
 @contextmanager
-def new_database(cluster: Cluster, options: str = "") -> Iterator[Session]:
+def new_database(cluster: Cluster, options: str = "", host: str | None = None) -> Iterator[Session]:
     """A session in a new database that has the extension and the server `hbase`."""
     name = f"phx_test_{os.getpid()}_{next(_serial)}"
-    _administer(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+    _administer(f"CREATE DATABASE {name} TEMPLATE template0 {options}", host)
     try:
-        with Session(name) as session:
+        with Session(name, host) as session:
             session.run("CREATE EXTENSION phx_fdw")
             session.create_server("hbase", **cluster.server_options())
             yield session
     finally:
-        _administer(f"DROP DATABASE {name} WITH (FORCE)")
+        _administer(f"DROP DATABASE {name} WITH (FORCE)", host)
 
 
-def _administer(sql: str) -> None:
-    with Session("postgres") as session:
+def _administer(sql: str, host: str | None) -> None:
+    with Session("postgres", host) as session:
         session.run(sql)
 
 

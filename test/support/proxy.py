@@ -19,6 +19,8 @@ _STAGE_OF_METHOD: dict[str, Stage] = {
     "GetRegionLoad": "survey",
 }
 
+_CATALOGS = b"SYSTEM.CATALOG,", b"SYSTEM.CHILD_LINK,", b"_phx_fdw_layouts,"
+
 _PREAMBLE = b"HBas\x00\x50"
 
 
@@ -65,7 +67,10 @@ def _field(message: bytes, number: int) -> bytes | None:
 
 def _mutates(request: bytes) -> bool:
     header, body = _take_delimited(request)
-    if (method := next(_fields(header, 3))) != b"Multi":
+    method = next(_fields(header, 3))
+    if method == b"ExecService":
+        return _field(next(_fields(_take_delimited(body)[0], 2)), 3) == b"MutateRows"
+    if method != b"Multi":
         return method == b"Mutate"
     regions = _fields(_take_delimited(body)[0], 1)
     return any(any(_fields(action, 2)) for region in regions for action in _fields(region, 3))
@@ -317,7 +322,7 @@ def _stage_of(request: Request) -> Stage:
         return _STAGE_OF_METHOD[request.method]
     if b"hbase:meta,,1" in request.message:
         return "meta"
-    if b"SYSTEM.CATALOG," in request.message or b"SYSTEM.CHILD_LINK," in request.message:
+    if any(table in request.message for table in _CATALOGS):
         return "catalog"
     if b"SYSTEM.STATS," in request.message or _is_sample(request.scan or b""):
         return "survey"
