@@ -1,11 +1,17 @@
 """A throw-away PostgreSQL server, whose commits share no locks with those of the usual one."""
 
 import os
+import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psycopg
+
+from support.postgres import Session
 
 
 @contextmanager
@@ -31,3 +37,17 @@ def second_server() -> Iterator[str]:
             yield directory
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
+
+
+def crash(session: Session) -> None:
+    """Kills a backend of the second server, and waits until that has ended all others and is up."""
+    assert session.host is not None
+    with Session("postgres", session.host) as witness:
+        os.kill(session.pid, signal.SIGKILL)
+        with suppress(psycopg.Error):
+            witness.run("SELECT pg_sleep(60)")
+    for _ in range(6000):
+        with suppress(psycopg.OperationalError), Session("postgres", session.host):
+            return
+        time.sleep(0.01)
+    raise AssertionError("the second server has not come back")

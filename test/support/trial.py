@@ -14,6 +14,8 @@ from support.judge import Judge, answer, settings
 TRANSACTIONS = 2
 ZONES = ["UTC", "America/New_York", "Australia/Lord_Howe"]
 
+EVERYTHING = Query(f"SELECT * FROM {TABLE}", [])
+
 SHAPES = {
     JoinWriter.filtered: 3,
     JoinWriter.in_key_order: 4,
@@ -35,6 +37,8 @@ PARALLEL = [
 class Trial:
     """Puts queries to one table in every way, and collects the faults."""
 
+    shapes = SHAPES
+
     def __init__(self, pg, table, tally, features):
         self.pg = pg
         self.table = table
@@ -53,19 +57,7 @@ class Trial:
             pg.run(sql)
         pg.run(f"{conditions.SETUP} PARALLEL SAFE; {queries.SETUP}; SET timezone = '{zone}'")
 
-        everything = Query(f"SELECT * FROM {TABLE}", [])
-        share = queries_in_all * (3 if table.indexes else 1) // 3
-        self.ask(everything)
-        self.ask_some(share)
-        for _ in range(TRANSACTIONS):
-            with pg.connection.transaction(force_rollback=True):
-                for _ in range(self.rng.randint(1, 5)):
-                    self.change()
-                self.ask(everything)
-                self.ask_some(share // TRANSACTIONS)
-            self.changes.clear()
-        pg.run("ANALYZE remote")
-        self.ask_some(share)
+        self.take_steps(queries_in_all * (3 if table.indexes else 1) // 3)
         self.tally["tables"] += 1
 
         if self.faults:
@@ -76,8 +68,24 @@ class Trial:
                 pytrace=False,
             )
 
+    def take_steps(self, share):
+        self.ask(EVERYTHING)
+        self.ask_some(share)
+        for _ in range(TRANSACTIONS):
+            self.ask_over_pending_changes(share // TRANSACTIONS)
+        self.pg.run("ANALYZE remote")
+        self.ask_some(share)
+
+    def ask_over_pending_changes(self, count):
+        with self.pg.connection.transaction(force_rollback=True):
+            for _ in range(self.rng.randint(1, 5)):
+                self.change()
+            self.ask(EVERYTHING)
+            self.ask_some(count)
+        self.changes.clear()
+
     def ask_some(self, count):
-        for shape in self.rng.choices(list(SHAPES), list(SHAPES.values()), k=count):
+        for shape in self.rng.choices(list(self.shapes), list(self.shapes.values()), k=count):
             self.ask(shape(JoinWriter(self.rng, self.table)))
 
     def ask(self, query):

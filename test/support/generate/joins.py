@@ -7,7 +7,7 @@ from random import Random
 
 from support.generate.kinds import Integer, Numeric, Text
 from support.generate.queries import TABLE, Query, QueryWriter, names
-from support.generate.tables import Column, Table, cell_values
+from support.generate.tables import Column, Index, Table, cell_values
 from support.postgres import literal
 
 _PROBES = 30
@@ -123,6 +123,23 @@ class JoinWriter(QueryWriter):
         first = self.rng.randrange(_PROBES - 5)
         sql = f"SELECT p_id, s.* FROM probes {kind} LATERAL ({inner}) s ON true"
         return self._query(f"{sql} WHERE p_id BETWEEN {first} AND {first + 4}", picks=True)
+
+    def by_several_indexes(self) -> Query:
+        def on_an_index(index: Index) -> str:
+            return self.rng.choice([self.pin, self.pin, self.test])(index.key[0]).sql
+
+        a, b, c = map(on_an_index, self.rng.sample(self.table.indexes, 3))
+        key = self.pin(self.table.key[0]).sql
+        shapes = ["{a} AND {b}"] * 3 + ["{a} OR {b}", "{a} AND ({b} OR {c})"]
+        shapes += ["{a} AND {b} OR {c}", "{a} OR {key}"]
+        where = self.rng.choice(shapes).format(a=a, b=b, c=c, key=key)
+        settings = ("work_mem = 64",) * self.chance(0.1)
+        return Query(f"SELECT * FROM {TABLE} WHERE {where}", self.arguments, settings=settings)
+
+    def by_later_columns(self) -> Query:
+        later = self.rng.choice(self.key[1:] or self.key)
+        where = f"{self.test(self.key[0]).sql} AND {self.test(later).sql}"
+        return Query(f"SELECT {names(self.key)} FROM {TABLE} WHERE {where}", self.arguments)
 
     def change(self) -> Query:
         """An INSERT, UPDATE or DELETE. An INSERT into `remote` also fills `local`."""

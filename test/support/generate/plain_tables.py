@@ -14,7 +14,7 @@ from typing import Any
 from support.agent import Cell
 from support.generate import tables
 from support.generate.kinds import SCALARS, VARCHAR, Instant, Integer, Kind, Numeric, Text
-from support.generate.tables import Column, Row, Table
+from support.generate.tables import Column, Index, Row, Table
 from support.postgres import literal
 
 _KINDS = {kind.phoenix: kind for kind in SCALARS}
@@ -126,6 +126,19 @@ FORMS = [
     _padded("char(4)", b"\0"),
 ]
 
+# Python does not make these bytes, so they are only for the cells of tables that INSERT fills.
+_PHOENIX_FORMS = [
+    Form(kind, declared, {"encoding": "phoenix"}, NotImplemented, may_be_key=False)
+    for kind, declared in [
+        (_KINDS["INTEGER"], "integer"),
+        (_KINDS["DOUBLE"], "float8"),
+        (_KINDS["DECIMAL"], "numeric"),
+        (_KINDS["BOOLEAN"], "boolean"),
+        (_instants(1000), "timestamptz"),
+        (VARCHAR, "text"),
+    ]
+]
+
 
 @dataclass(frozen=True)
 class PlainTable(Table):
@@ -140,7 +153,7 @@ class PlainTable(Table):
         return f"{self.name}_{os.getpid()}"
 
     def description(self) -> str:
-        return self.foreign_table()
+        return ";\n".join([self.foreign_table(), *self.index_calls()])
 
     def foreign_table(self) -> str:
         columns = []
@@ -156,6 +169,14 @@ class PlainTable(Table):
             options["key_separator"] = f"\\x{self.separator.hex()}"
         listed = ", ".join(columns)
         return f"CREATE FOREIGN TABLE remote ({listed}) SERVER hbase OPTIONS ({_listed(options)})"
+
+    def index_calls(self) -> list[str]:
+        calls = []
+        for index in self.indexes:
+            key = ", ".join(part.name + " DESC" * part.descending for part in index.key)
+            included = literal(", ".join(column.name for column in index.included) or None)
+            calls.append(f"SELECT phx_create_index('remote', '{index.name}', '{key}', {included})")
+        return calls
 
     def row_key(self, row: Row) -> bytes:
         parts = [self.forms[part.name].encode(row[part.name]) for part in self.key]
@@ -195,6 +216,32 @@ def plain_tables(seed: int, count: int) -> list[PlainTable]:
         key_forms = [*itertools.islice(key_deck, rng.choice([1, 2, 2, 3, 3]))]
         made.append(_table(rng, f"plain{seed}x{n}", key_forms, [*itertools.islice(cell_deck, 3)]))
     return made
+
+
+def indexed_tables(seed: int, count: int) -> list[PlainTable]:
+    """Each cell is in an index, so six tables have every form in one."""
+    keys = [form for form in FORMS if form.may_be_key]
+    cells = [form for form in FORMS if not form.descending]
+    cell_deck = itertools.cycle(Random(seed).sample(cells, len(cells)))
+    phoenix_deck = itertools.cycle(Random(seed).sample(_PHOENIX_FORMS, len(_PHOENIX_FORMS)))
+    made = []
+    for n in range(count):
+        rng = Random(f"indexed {seed} {n}")
+        is_ours = n % 2 == 0
+        forms = [*itertools.islice(cell_deck, 6), *itertools.islice(phoenix_deck, 2 * is_ours)]
+        table = _table(rng, f"indexed{seed}x{n}", rng.sample(keys, rng.choice([1, 2, 3])), forms)
+        dealt = rng.sample(table.cells, len(table.cells))
+        indexes = [_index(rng, f"i{i}", table, dealt[i::3]) for i in range(3)]
+        made.append(replace(table, indexes=indexes, is_ours=is_ours, salt_buckets=3 * (n % 3 == 2)))
+    return made
+
+
+def _index(rng: Random, name: str, table: PlainTable, columns: list[Column]) -> Index:
+    if rng.random() < 0.4:
+        columns.insert(rng.randint(0, len(columns)), rng.choice(table.key))
+    included = [cell for cell in table.cells if cell not in columns and rng.random() < 0.25]
+    key = [replace(column, descending=rng.random() < 0.4) for column in columns]
+    return Index(name, "", key, included, "")
 
 
 def _table(rng: Random, name: str, key_forms: list[Form], cell_forms: list[Form]) -> PlainTable:
