@@ -247,6 +247,21 @@ def test_a_key_that_cannot_be_written(define):
     assert pg.rows("SELECT a, w, z FROM t WHERE a = '' AND w = '::'") == [("", "::", "")]
 
 
+def test_uuids_and_times_in_a_key_sort_by_value(define):
+    pg = define("u uuid, t time, v int", "primary_key 'u, t', key_separator '\\x00'")
+    pg.run("""CREATE TABLE local AS SELECT md5(n::text)::uuid u, t, n v
+              FROM generate_series(1, 9) n,
+                  unnest('{00:00, 09:00:01, 09:00:01.05, 09:00:01.5, 10:00, 24:00}'::time[]) t;
+              INSERT INTO t TABLE local""")
+    for operator in "<", "<=", "=", ">=", ">":
+        for test in f"u {operator} $u", f"u = $u AND t {operator} '09:00:01'":
+            query = "SELECT u::text, t::text FROM {} x WHERE " + test + " ORDER BY x.u, x.t"
+            query = query.replace("$u", "md5('5')::uuid")
+            expected = pg.rows(query.format("local"))
+            assert pg.rows(query.format("t")) == expected
+            assert pg.fetched(query.format("t")) == len(expected)
+
+
 def test_what_is_written_ignores_the_session(define, hbase, plain_table):
     pg = define("k uuid, t timestamptz, f float8, i interval")
     pg.run("""SET datestyle = 'German'; SET timezone = 'Asia/Tokyo'; SET extra_float_digits = -9;

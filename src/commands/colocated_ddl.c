@@ -177,11 +177,25 @@ add_successor(Change *change, const ColocatedIndex *model, List *anchors)
 	change->set->indexes = lappend(change->set->indexes, index);
 }
 
+/* Then no writer can still believe that the table of layouts is missing. */
+static bool
+is_known_to_writers(const Change *change)
+{
+	ListCell *lc;
+
+	foreach(lc, change->set->indexes)
+	{
+		if (((const ColocatedIndex *) lfirst(lc))->state == INDEX_ACTIVE)
+			return true;
+	}
+	return change->stored.text.len > 0;
+}
+
 /* This PostgreSQL's writers hold a lock.  Of the others we know only how long they can take. */
 static void
 await_writers(const Change *change)
 {
-	int wait_ms = Max(writer_wait_ms, change->stored.text.len > 0 ? 0 : MISSING_TABLE_TRUST_MS);
+	int wait_ms = Max(writer_wait_ms, is_known_to_writers(change) ? 0 : MISSING_TABLE_TRUST_MS);
 
 	pgstat_progress_start_command(PROGRESS_COMMAND_CREATE_INDEX,
 								  RelationGetRelid(change->ddl->relation));

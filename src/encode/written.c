@@ -89,8 +89,10 @@ written_sorts_by_value(const Conversion *conversion)
 {
 	const StoredType *stored = &conversion->stored;
 
-	if (conversion->twin == NULL || !stored->one_spelling)
+	if (!stored->one_spelling)
 		return false;
+	if (conversion->twin == NULL)
+		return (conversion->type == UUIDOID || conversion->type == TIMEOID) && stored->length == 0;
 	return type_is_integer(conversion->type) ? stored->length > 0 && stored->pad == '0'
 											 : stored->pad <= ' ';
 }

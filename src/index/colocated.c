@@ -26,13 +26,13 @@ choose_sortable_type(const LayoutColumn *column, StoredType *sortable)
 	*sortable = *stored;
 	if (stored->is_array || column->role != ROLE_VALUE || type == JSONOID || type == JSONBOID)
 		return false;
-	if (kind == KIND_WRITTEN && type == UUIDOID)
-		*sortable =
-			(StoredType){stored->scalar,	   .length = stored->length, .pad = stored->pad,
-						 .written_type = type, .written_typmod = -1,	 .one_spelling = true};
-	else if (kind == KIND_WRITTEN && type == TIMEOID)
-		*sortable = stored_type_named("TIMESTAMP"); /* TIME has only milliseconds */
-	else if (kind == KIND_MILLIS && stored->scalar->is_plain)
+
+	/* Phoenix's forms of these allow many bytes for one value, so no condition could use them. */
+	if (type == UUIDOID || type == TIMEOID)
+		return plain_type_choose((TypeChoice){type, column->declared_typmod, ENCODING_TEXT,
+											  .in_key = true, .pad = DEFAULT_PAD},
+								 sortable) == NULL;
+	if (kind == KIND_MILLIS && stored->scalar->is_plain)
 		*sortable = stored_type_named("DATE");
 	else if (kind != KIND_TEXT && stored->scalar->is_plain)
 		return choose_phoenix_type((TypeChoice){type, -1}, sortable) && !sortable->is_array;

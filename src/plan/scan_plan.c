@@ -92,8 +92,11 @@ static void
 learn_about_table(PlannerInfo *root, RelOptInfo *rel, ScanInfo *info)
 {
 	SortedClauses sorted = sort_clauses(rel, NULL, rel->baserestrictinfo);
+
+	/* A co-located index can test values whose stored bytes no filter can. */
 	bool key_serves =
 		info->is_alone && sorted.by_filter == NIL &&
+		(sorted.local == NIL || !info->table->layout->is_plain) &&
 		order_of_scan(rel, NULL, sort_columns_of(rel, root->query_pathkeys)).nsorted ==
 			list_length(root->query_pathkeys);
 

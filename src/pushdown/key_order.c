@@ -39,7 +39,8 @@ value_order(const Field *field, Oid collation)
 	const Conversion *conversion = field->conversion;
 	const ScalarType *stored = conversion->stored.scalar;
 
-	if (conversion->stored.is_array || conversion->type == TIMEOID)
+	if (conversion->stored.is_array ||
+		(conversion->type == TIMEOID && stored->kind != KIND_WRITTEN))
 		return ORDER_DIFFERS;
 	switch (stored->kind)
 	{

@@ -30,7 +30,7 @@ written_test_obstacle(const ValueTest *test)
 		return "its text may be spelled in many ways";
 	if (test->kind != TEST_EQUAL && !written_sorts_by_value(conversion))
 		return "its text does not sort as its values do";
-	if (conversion->twin == NULL && ((type != NUMERICOID && type != UUIDOID) ||
+	if (conversion->twin == NULL && ((type != NUMERICOID && type != UUIDOID && type != TIMEOID) ||
 									 test->operand_type != type || OidIsValid(test->cast)))
 		return "equal values may have different text";
 	return NULL;
@@ -165,7 +165,7 @@ match_plain_ordinals(const ValueTest *test, int64 least, int64 greatest, Matches
 		matches_add(matches, true, gaps.items[i].start, gaps.items[i].stop);
 }
 
-/* For equality with an operand of the column's own type. */
+/* For an operand of the column's own type. */
 void
 match_written(const ValueTest *test, Datum operand, Matches *matches)
 {
@@ -183,5 +183,5 @@ match_written(const ValueTest *test, Datum operand, Matches *matches)
 	}
 	spelling = written_spelling(conversion, operand);
 	if (spelling.len > 0)
-		add_between(matches, spelling, spelling);
+		matches_add_compared(matches, test->kind, spelling, cut_above(spelling));
 }
