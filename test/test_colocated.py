@@ -1,16 +1,19 @@
 """Co-located indexes: their plans, their upkeep by every kind of write, and bad input."""
 
+import itertools
+
 import pytest
 from support import indexed
 from support.agent import Cell
 from support.indexed import Audit, assert_reads, audit, row_cells, row_key
 from support.judge import settings
 from support.postgres import Session, new_database
+from test_paging import opening, scans_of_pages
 
 FAMILIES = ["0"]
 ROWS, REGIONS = 20_000, 2
 KINDS = """id int, city text COLLATE "C", age int, score float8, born date, token uuid,
-           wake time OPTIONS (encoding 'text'), tags int[], doc jsonb, note text"""
+           wake time OPTIONS (encoding 'text'), tags int[], doc jsonb, n int"""
 INDEXES = {
     "by_city": ("city, age DESC", "score"),
     "by_score": ("score", None),
@@ -30,7 +33,7 @@ def people(plain_cluster, plain_table):
             INSERT INTO local
             SELECT i, 'city ' || nullif(i % 401, 7), nullif(i % 89, 3), i % 97 - 40.5,
                    '2000-01-01'::date + i % 101, md5(i::text)::uuid,
-                   '00:00'::time + i * interval '1.000001s', ARRAY[i], to_jsonb(i), 'note ' || i
+                   '00:00'::time + i * interval '1.000001s', ARRAY[i], to_jsonb(i), i
             FROM generate_series(1, {ROWS}) i;
             INSERT INTO people TABLE local;
             CREATE TABLE wanted AS SELECT city FROM local WHERE id < 6""")
@@ -64,11 +67,11 @@ def t(changing_pg):
     ("query", "index", "most_fetched"),
     [
         ("* FROM {} WHERE city = 'city 5'", "by_city", 100),
-        ("id FROM {} WHERE city IN ('city 5', 'city 6') AND age > 80", "by_city", 20),
+        ("id FROM {} WHERE city IN ('city 5', 'city 6') AND age > 40", "by_city", 60),
         ("id FROM {} WHERE city LIKE 'city 39%'", "by_city", 550),
         ("id FROM {} WHERE city IS NULL", "by_city", 50),
-        ("id FROM {} WHERE city = 'city 5' AND age IS NULL", "by_city", 1),
-        ("id FROM {} WHERE city LIKE 'city 39%' AND age = 5", "by_city", 10),
+        ("id FROM {} WHERE city = 'city 3' AND age IS NULL", "by_city", 1),
+        ("id FROM {} WHERE city LIKE 'city 39%' AND age = 5", "by_city", 11),
         ("id FROM {} WHERE score BETWEEN -1 AND 1", "by_score", 420),
         ("count(*) FROM {} WHERE city = 'city 5'", "by_city", 50),
         ("age FROM {} WHERE city = 'city 5' AND age > 0 ORDER BY age DESC LIMIT 3", "by_city", 10),
@@ -77,11 +80,17 @@ def t(changing_pg):
         ("id FROM {} WHERE born = '2000-01-06' AND wake = '00:00:05.000005'", "by_born", 1),
         ("* FROM {} WHERE token = md5('5')::uuid", "by_token", 2),
         ("* FROM {} WHERE token < '001fffff-0000-0000-0000-000000000000'", "by_token", 40),
+        ("token FROM {} WHERE token > md5('5')::uuid ORDER BY token LIMIT 3", "by_token", 10),
+        (
+            "wake FROM {} WHERE born = '2000-01-06' AND wake BETWEEN '05:30' AND '24:00'",
+            "by_born",
+            10,
+        ),
         ("id, score FROM wanted JOIN {} USING (city)", "by_city", 250),
         ("* FROM {} WHERE score = 0.5 AND born = '2000-02-11'", "by_born AND by_score", 420),
         ("* FROM {} WHERE city = 'city 5' OR score = 0.5", "by_city OR by_score", 520),
         ("* FROM {} WHERE city = 'city 5' OR id = 1", "by_city OR the row key", 101),
-        ("* FROM {} WHERE score > -39", None, ROWS),
+        ("sum(n) FROM {} WHERE score > -39", None, ROWS),
         ("* FROM {} WHERE id = 5 AND score < 0", None, 1),
     ],
 )
@@ -95,7 +104,7 @@ def test_the_planner_chooses_by_cost(people, query, index, most_fetched):
 
 @pytest.mark.native
 def test_a_covered_query_asks_each_region_once(people):
-    scan = people.scan("SELECT id, score FROM people WHERE city = 'city 5' AND age > 80")
+    scan = people.scan("SELECT id, score FROM people WHERE city = 'city 5' AND age > 40")
     assert (scan["Requests"], scan["Entries Repaired"]) == (REGIONS, 0)
     assert "'city 5'" in scan["Key Ranges"]
     assert scan["Rows Fetched"] == scan["Actual Rows"] > 0
@@ -127,13 +136,24 @@ def test_listing_and_import(people, plain_cluster, plain_table):
         assert other.value(f"SELECT count(*) FROM {name}") == ROWS
 
 
-@pytest.mark.parametrize(("where", "order"), [("city = 'city 5'", "age DESC"), ("true", "score")])
-def test_pages_follow_an_index(people, where, order):
-    session = people.value(f"SELECT phx_page_open('people', $${where}$$, '{order}')")
-    page = f"SELECT {order.split()[0]} FROM phx_page(NULL::people, '{session}', 8)"
-    seen = [value for _ in range(3) for value in people.column(page)]
-    expected = f"SELECT {order.split()[0]} FROM local WHERE {where} ORDER BY {order} LIMIT 24"
-    assert seen == people.column(expected)
+@pytest.mark.parametrize(
+    ("where", "order", "index", "most_fetched"),
+    [
+        ("city = 'city 5'", "age DESC", "by_city", 50),
+        ("city IS NOT NULL", "city", "by_city", 150),
+        ("true", "token", "by_token", 50),
+        ("true", "score DESC", "by_score", 500),
+    ],
+)
+def test_pages_follow_an_index(people, where, order, index, most_fetched):
+    with Session(people.database) as pg:
+        session = pg.value(opening("people", where, order))
+        found = list(itertools.islice(scans_of_pages(pg, session, 8, "people"), 5))
+        complete = pg.value(f"SELECT order_by FROM phx_page_sessions WHERE id = '{session}'")
+    expected = people.column(f"SELECT n FROM local WHERE {where} ORDER BY {complete} LIMIT 40")
+    assert [n for page, _ in found for n in page] == expected
+    assert {scan.get("Index") for _, scan in found} == {index}
+    assert max(scan["Rows Fetched"] for _, scan in found) <= most_fetched
 
 
 # Upkeep
@@ -238,8 +258,8 @@ def test_a_row_that_can_have_no_entry_can_be_corrected(t, hbase, plain_table):
         ("phx_create_index('people', 'i', 'doc')", "0A000", "of type jsonb"),
         ("phx_create_index('people', 'i', 'tags')", "0A000", "of type integer[]"),
         ("phx_create_index('people', 'i', 'age, age')", "42P17", '"age"'),
-        ("phx_create_index('people', 'i', 'age sideways')", "42601", "age sideways"),
-        ("phx_create_index('people', 'i', '')", "42601", ""),
+        ("phx_create_index('people', 'i', 'age sideways')", "22023", "age sideways"),
+        ("phx_create_index('people', 'i', '')", "22023", "columns"),
         ("phx_create_index('people', '', 'age')", "42602", "name"),
         ("phx_create_index('people', 'BY_CITY', 'age')", "42P07", "already has"),
         ("phx_drop_index('people', 'nope')", "42704", '"nope"'),

@@ -69,11 +69,12 @@ def test_splits_moves_and_merges(create, hbase, plain_name):
 def test_a_salted_table_stays_aligned(create, hbase, plain_name):
     pg = create(100, options=", salt_buckets '3'")
     pg.run(indexed.CREATE_INDEX)
-    hbase.hbase("merge", plain_name)
-    # HBase cuts the point of a split down to the bucket.
-    hbase.hbase("split", plain_name, "01")
+    # HBase cuts the point of a split down to its bucket, where a region starts already.
     assert "split_restriction.prefix_length' => '1'" in hbase.hbase("describe", plain_name)[0][0]
-    assert audit(pg) == Audit(100)
+    before = entries(hbase, plain_name)
+    hbase.hbase("merge", plain_name)
+    pg.run(REALIGN)
+    assert (audit(pg), entries(hbase, plain_name)) == (Audit(100), before)
 
 
 def test_a_build_and_a_realign_can_be_cancelled_and_run_again(create, hbase, plain_name, proxy):

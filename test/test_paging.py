@@ -217,6 +217,22 @@ def test_random_sessions_on_a_plain_table(plain_pg, hbase, plain_name, options):
     check_random_sessions(plain_pg, options, splitter(hbase, plain_name))
 
 
+def test_random_sessions_in_the_order_of_colocated_indexes(plain_pg, hbase, plain_name):
+    plain_pg.run(f"""CREATE FOREIGN TABLE t ({COLUMNS})
+                     SERVER hbase OPTIONS (hbase_table '{plain_name}', primary_key 'shop, n')""")
+    plain_pg.run("SELECT phx_create_table('t', '{1}'); SET phx_fdw.writer_wait = 0")
+    plain_pg.run("SELECT phx_create_index('t', 'i', 'status, amount DESC', 'placed, score')")
+    plain_pg.run("SELECT phx_create_index('t', 'j', 'score')")
+
+    def split_and_realign():
+        splitter(hbase, plain_name)()
+        plain_pg.run("SELECT phx_realign_index('t', 'i')")
+
+    check_random_sessions(plain_pg, 1, split_and_realign)
+    session = plain_pg.value(opening("t", "status = 'new'", "amount DESC"))
+    assert {scan.get("Index") for _, scan in scans_of_pages(plain_pg, session, 10, "t")} == {"i"}
+
+
 def scans_of_pages(pg, session, size, table):
     """Each page's rows, and its last Foreign Scan as EXPLAIN ANALYZE shows it."""
     pg.run("""LOAD 'auto_explain'; SET auto_explain.log_level = notice;

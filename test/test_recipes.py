@@ -1,6 +1,7 @@
 """Each recipe of docs/recipes.md prints what the page shows, and does what it claims."""
 
 import re
+import shlex
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,7 @@ CELLS = {
         Cell(b"p2", "info", b"name", b"chair"),
     ],
     "pages": [Cell(b"/home", "c", b"hits", long(41))],
+    "tickets": [Cell(b"t1", "d", b"status", b"open"), Cell(b"t2", "d", b"status", b"closed")],
 }
 
 _PAGE = (ROOT / "docs" / "recipes.md").read_text()
@@ -96,6 +98,16 @@ def test_time_series(plain_pg, hbase, plain_name, follow):
 def test_dynamic_columns(hbase, plain_name, follow):
     follow("products")
     assert CELLS["products"][1] in hbase.dump(plain_name)
+
+
+def test_scheduled_realign(plain_pg, hbase, plain_name, follow):
+    plain_pg.run(f"ALTER DATABASE {plain_pg.database} SET phx_fdw.writer_wait = 0")
+    query = follow("tickets")
+    hbase.hbase("split", plain_name, b"t2".hex())
+    assert plain_pg.rows(query) == [(2, 1)]
+    job = re.search(r"\* \*  (psql .*)", _PAGE)[1].replace("shop", plain_pg.database)
+    subprocess.run(shlex.split(job), check=True)
+    assert plain_pg.rows(query) == [(2, 0)]
 
 
 def test_counters(plain_cluster, plain_pg, plain_name, follow):

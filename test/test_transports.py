@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -73,6 +74,12 @@ def test_queries(cluster, pg, table):
 @spread("table", [t for t in test_plain_property.TABLES if not t.is_ours][:2], name_of)
 def test_queries_of_plain_tables(plain_pg, hbase, discard, table):
     test_plain_property.test_answers_as_a_local_copy(plain_pg, hbase, discard, Counter(), table)
+
+
+@spread("table", test_plain_property.INDEXED_TABLES[::3], name_of)
+def test_colocated_indexes(plain_cluster, discard, table, mode):
+    table = replace(table, name=f"{table.name}g")
+    test_plain_property.try_with_indexes(plain_cluster.through(mode), discard, table)
 
 
 @spread("table", ["salted", "packed"])

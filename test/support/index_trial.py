@@ -20,7 +20,6 @@ class IndexTrial(Trial):
             steps[:2] = self.split, self.create_indexes
         for step in steps:
             step()
-            self.tally[step.__name__] += 1
             for _ in range(CHANGES_PER_STEP):
                 self.change()
             self.changes.clear()
@@ -37,7 +36,7 @@ class IndexTrial(Trial):
             self.pg.run(call)
 
     def split(self):
-        """At a row or among the entries, and perhaps within a key."""
+        """At a row or among the entries, and perhaps within a key. A bucket cannot be split."""
         key = self.rng.choice(
             sorted({cell.row for cell in self.hbase.dump(self.table.hbase_table)})
         )
@@ -51,13 +50,19 @@ class IndexTrial(Trial):
         )
 
     def merge(self):
+        # Or else HBase takes many seconds to let go of the files from before the split.
+        for command in "compact", "reopen":
+            self.hbase.hbase(command, self.table.hbase_table)
         self.hbase.hbase("merge", self.table.hbase_table)
 
     def seem_large(self):
-        """On so few rows it would never pay to combine indexes."""
+        """On so few rows and values it would never pay to combine indexes."""
         self.pg.run("ANALYZE remote")
         rows = self.rng.choice([10_000, 100_000])
-        self.pg.run(f"UPDATE pg_class SET reltuples = {rows} WHERE oid = 'remote'::regclass")
+        self.pg.run(f"""
+            UPDATE pg_class SET reltuples = {rows} WHERE oid = 'remote'::regclass;
+            UPDATE pg_statistic SET stadistinct = 200, stanullfrac = 0.005, stakind1 = 0
+                WHERE starelid = 'remote'::regclass""")
 
     def expect(self, index, columns, expected):
         sql = f"SELECT {columns} FROM phx_verify_index('remote', '{index.name}')"

@@ -11,9 +11,9 @@ COLUMNS = 'id int, tag text COLLATE "C", n int, note text'
 CREATE_INDEX = "SELECT phx_create_index('t', 'by_tag', 'tag', include => 'n')"
 ENTRIES, STAMPS = "_phx_i", "_phx_s"
 
-# The id of a table's first index, and how its entries start if it was built on one region.
+# The id of a table's first index, and what comes before a tag in it, if built on one region.
 _FIRST_ID = (1).to_bytes(4)
-ENTRY_PREFIX = b"\0" + _FIRST_ID
+ENTRY_PREFIX = b"\0" + _FIRST_ID + b"\2"
 
 # Covered, not covered, counted and ordered. Every tag is one small letter.
 _TAGGED = "WHERE tag BETWEEN 'a' AND 'z'"
