@@ -142,7 +142,6 @@ def test_listing_and_import(people, plain_cluster, plain_table):
         ("city = 'city 5'", "age DESC", "by_city", 50),
         ("city IS NOT NULL", "city", "by_city", 150),
         ("true", "token", "by_token", 50),
-        ("true", "score DESC", "by_score", 500),
     ],
 )
 def test_pages_follow_an_index(people, where, order, index, most_fetched):

@@ -60,6 +60,10 @@ def test_splits_moves_and_merges(create, hbase, plain_name):
         assert_reads(pg)
     assert len(pg.notices) == 2
 
+    pg.run("ALTER FOREIGN TABLE t ADD more int OPTIONS (family 'm')")
+    pg.run("""SELECT phx_alter_table('t', properties => '{"VERSIONS": 2}')""")
+    assert entries(hbase, plain_name) == aligned
+
     pg.run("SELECT phx_drop_index('t', 'by_tag')")
     assert (states(pg), entries(hbase, plain_name)) == ([], [])
     pg.run("UPDATE t SET tag = 'z' WHERE id = 1")
@@ -175,6 +179,30 @@ def test_history_shows_only_the_rows(create):
     with pg.setting("phx_fdw.as_of", since):
         assert pg.rows("SELECT id FROM t WHERE tag IN ('b', 'c', 'x') ORDER BY tag") == [(1,), (2,)]
     assert_reads(pg, [(1, "x", 1)])
+
+    pg.run("SELECT phx_drop_table('t')")
+    pg.run("SELECT phx_create_table('t')")
+    pg.run("INSERT INTO t VALUES (1, 'a')")
+    assert states(pg) == []
+
+
+def test_a_row_may_have_the_key_of_an_entry(plain_pg, hbase, plain_name):
+    pg = plain_pg
+    indexed.define(pg, plain_name, columns="id bytea, tag text")
+    pg.run("SELECT phx_create_table('t')")
+    pg.run("SELECT phx_create_index('t', 'by_tag', 'tag')")
+    pg.run("INSERT INTO t VALUES ('k', 'a')")
+    (entry,) = entries(hbase, plain_name)
+    twin = f"'\\x{entry.row.hex()}'"
+    assert pg.rows(f"SELECT * FROM t WHERE id = {twin}") == []
+    for change, tags in [
+        (f"INSERT INTO t VALUES ({twin}, 'b')", ["a", "b"]),
+        (f"DELETE FROM t WHERE id = {twin}", ["a"]),
+        (f"INSERT INTO t VALUES ({twin}, 'c'); DELETE FROM t WHERE id = 'k'", ["c"]),
+    ]:
+        pg.run(change)
+        assert pg.column("SELECT tag FROM t WHERE tag IN ('a', 'b', 'c') ORDER BY tag") == tags
+        assert audit(pg) == Audit(len(tags))
 
 
 def test_writers_race_with_readers_repair_a_build_and_a_realign(

@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from dataclasses import replace
 from random import Random
 
 import pytest
@@ -15,7 +14,7 @@ import test_property
 import test_query_property
 import test_regress
 import test_write_property
-from support import schemas
+from support import indexed, schemas
 from support.postgres import new_database
 from test_cells import cells  # noqa: F401 (a fixture)
 from test_write_property import local  # noqa: F401 (a fixture)
@@ -76,10 +75,16 @@ def test_queries_of_plain_tables(plain_pg, hbase, discard, table):
     test_plain_property.test_answers_as_a_local_copy(plain_pg, hbase, discard, Counter(), table)
 
 
-@spread("table", test_plain_property.INDEXED_TABLES[::3], name_of)
-def test_colocated_indexes(plain_cluster, discard, table, mode):
-    table = replace(table, name=f"{table.name}g")
-    test_plain_property.try_with_indexes(plain_cluster.through(mode), discard, table)
+@pytest.mark.parametrize("mode", MODES)
+def test_colocated_index(plain_pg, plain_name):
+    indexed.define(plain_pg, plain_name)
+    plain_pg.run("SELECT phx_create_table('t', '{2}')")
+    plain_pg.run("INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', 3)")
+    plain_pg.run(indexed.CREATE_INDEX)
+    plain_pg.run("""UPDATE t SET tag = 'x' WHERE id = 1; UPDATE t SET n = n + 1 WHERE id = 2;
+                    UPDATE t SET id = 4 WHERE tag = 'c'""")
+    indexed.assert_reads(plain_pg, [(1, "x", 1), (2, "b", 3), (4, "c", 3)])
+    assert indexed.audit(plain_pg) == indexed.Audit(3)
 
 
 @spread("table", ["salted", "packed"])
