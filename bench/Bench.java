@@ -18,6 +18,13 @@ public final class Bench {
   /** So does this. */
   private static final String LOOKUP_MEMORY = "lookup-memory";
 
+  /** And this. */
+  private static final String INDEX_GROWTH = "index-growth";
+
+  private static final String INDEX_READS = "index-reads";
+  private static final String INDEX_WRITES = "index-writes";
+  private static final String INDEX_PAGES = "index-pages";
+  private static final String TABLE_GROUP = "table-group";
   private static final String GATEWAY = "gateway";
   private static final String CHANGES = "changes";
   private static final String SWEEP = "sweep";
@@ -42,7 +49,7 @@ public final class Bench {
     known.addAll(QueryWorkload.ALL.stream().map(QueryWorkload::name).toList());
     known.addAll(List.of(SWEEP, GATEWAY, CHANGES, MEMORY, LOOKUP_MEMORY));
     known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
-    known.addAll(List.of(WRITES, COPY));
+    known.addAll(List.of(WRITES, COPY, INDEX_READS, INDEX_GROWTH, INDEX_WRITES, INDEX_PAGES, TABLE_GROUP));
     List<String> names = choose("workload", workloadList, known);
     List<String> sideNames =
         choose("side", sideList, Arrays.stream(Side.values()).map(Side::toString).toList());
@@ -80,7 +87,29 @@ public final class Bench {
     if (named && names.contains(COPY) && sides.contains(Side.PHX_FDW)) {
       copy(report);
     }
+    for (int regions : IndexReads.REGIONS) {
+      useIndexes(names, sides, named, regions, report);
+    }
+    if (names.contains(TABLE_GROUP) && !sides.equals(List.of(Side.HBASE))) {
+      TableGroup.race(sides, report);
+    }
     report.print();
+  }
+
+  private static void useIndexes(List<String> names, List<Side> sides, boolean named, int regions, Report report)
+      throws Exception {
+    if (names.contains(INDEX_READS)) {
+      IndexReads.race(regions, sides, report);
+    }
+    if (named && names.contains(INDEX_GROWTH) && sides.contains(Side.PHX_FDW)) {
+      IndexReads.raceWithTenTimesTheRows(regions, report);
+    }
+    if (names.contains(INDEX_WRITES)) {
+      IndexWrites.race(regions, sides, report);
+    }
+    if (names.contains(INDEX_PAGES) && sides.contains(Side.PHX_FDW)) {
+      Pages.race(regions, report);
+    }
   }
 
   private static void read(List<String> names, List<Side> sides, boolean named, Report report)

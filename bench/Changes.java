@@ -1,6 +1,5 @@
 package bench;
 
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.LinkedHashSet;
@@ -50,9 +49,7 @@ final class Changes {
       statement.execute(add.formatted(-1));
       statement.execute(keep.formatted(0));
     }
-    try (Connection phoenix = PhoenixClient.connect("")) {
-      table.compact(phoenix);
-    }
+    Storage.compact(name);
   }
 
   private static void readFeed(Statement statement, String name, Tally tally) throws Exception {

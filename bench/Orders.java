@@ -1,28 +1,30 @@
 package bench;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
-import org.apache.hadoop.hbase.TableName;
-import org.apache.hadoop.hbase.client.Admin;
-import org.apache.hadoop.hbase.client.CompactionState;
-import org.apache.phoenix.jdbc.PhoenixConnection;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** A table of orders in four regions, or in salt buckets. Its name is the same on both SQL sides. */
-record Orders(String name, int rows, int saltBuckets) {
+/** A table of orders in some regions, or in salt buckets. Its name is the same on both SQL sides. */
+record Orders(String name, int rows, int saltBuckets, int regions) {
   static final int PER_CUSTOMER = 20;
   static final int REGIONS = 4;
   static final Orders MILLION = new Orders("ORDERS", 1_000_000);
   static final Orders TEN_MILLION = new Orders("ORDERS_10M", 10_000_000);
-  static final Orders SALTED = new Orders("ORDERS_SALTED", 1_000_000, 8);
+  static final Orders SALTED = new Orders("ORDERS_SALTED", 1_000_000, 8, 8);
 
   Orders(String name, int rows) {
-    this(name, rows, 0);
+    this(name, rows, 0, REGIONS);
+  }
+
+  /** Its name tells its size, so that each size is loaded apart. */
+  static Orders sized(String kind, int rows, int regions) {
+    return new Orders(kind + "_" + rows + "_" + regions, rows, 0, regions);
   }
 
   record Key(String customer, int order) {}
@@ -56,18 +58,26 @@ record Orders(String name, int rows, int saltBuckets) {
     return "SELECT customer_id, order_id, amount, status, quantity, note FROM " + fullName();
   }
 
-  /** Loads and compacts the table, unless an earlier run finished doing so. */
-  void load() throws Exception {
-    Path done = Path.of(System.getenv("PHX_HBASE_DIR"), fullName() + ".loaded");
-    if (Files.exists(done)) {
-      return;
-    }
-    try (Connection phoenix = PhoenixClient.connect("")) {
-      create(phoenix);
-      fill(phoenix);
-      compact(phoenix);
-    }
-    Files.createFile(done);
+  List<String> splitPoints() {
+    return IntStream.range(1, regions).mapToObj(n -> customer(n * (customers() / regions))).toList();
+  }
+
+  /** The same on every call, in key order. */
+  Stream<Order> all() {
+    Random random = new Random(1);
+    return IntStream.range(0, rows).mapToObj(row -> Order.random(row / PER_CUSTOMER, row % PER_CUSTOMER + 1, random));
+  }
+
+  /** Into Phoenix, once. */
+  void load(String... indexes) throws Exception {
+    Storage.loadOnce(
+        fullName(),
+        () -> {
+          try (Connection phoenix = PhoenixClient.connect("")) {
+            create(phoenix, indexes);
+            fill(phoenix);
+          }
+        });
   }
 
   void drop(Connection phoenix) throws SQLException {
@@ -76,12 +86,11 @@ record Orders(String name, int rows, int saltBuckets) {
     }
   }
 
-  void create(Connection phoenix) throws SQLException {
-    int quarter = customers() / REGIONS;
-    String regions =
+  void create(Connection phoenix, String... indexes) throws SQLException {
+    String layout =
         saltBuckets > 0
             ? "SALT_BUCKETS = " + saltBuckets
-            : "SPLIT ON ('%s', '%s', '%s')".formatted(customer(quarter), customer(2 * quarter), customer(3 * quarter));
+            : "SPLIT ON ('%s')".formatted(String.join("', '", splitPoints()));
     drop(phoenix);
     try (Statement statement = phoenix.createStatement()) {
       statement.execute(
@@ -91,19 +100,22 @@ record Orders(String name, int rows, int saltBuckets) {
             amount DECIMAL(12, 2), status VARCHAR, quantity INTEGER, note VARCHAR,
             CONSTRAINT pk PRIMARY KEY (customer_id, order_id)
           ) %s"""
-              .formatted(fullName(), regions));
+              .formatted(fullName(), layout));
+      for (String index : indexes) {
+        statement.execute(index);
+      }
     }
   }
 
   private void fill(Connection phoenix) throws SQLException {
-    Random random = new Random(1);
+    Iterator<Order> orders = all().iterator();
     try (PreparedStatement upsert =
         phoenix.prepareStatement("UPSERT INTO " + fullName() + " VALUES (?, ?, ?, ?, ?, ?)")) {
       for (int row = 0; row < rows; row++) {
         if (row % 100_000 == 0) {
-          System.err.printf("Loading %s (once): %,d of %,d rows%n", fullName(), row, rows);
+          System.err.printf("%s: %,d of %,d rows%n", fullName(), row, rows);
         }
-        Order.random(row / PER_CUSTOMER, row % PER_CUSTOMER + 1, random).bind(upsert);
+        orders.next().bind(upsert);
         upsert.executeUpdate();
         if (row % 5_000 == 0) {
           phoenix.commit();
@@ -111,31 +123,5 @@ record Orders(String name, int rows, int saltBuckets) {
       }
     }
     phoenix.commit();
-  }
-
-  void compact(Connection phoenix) throws Exception {
-    System.err.println("Compacting " + fullName());
-    TableName table = TableName.valueOf(fullName());
-    try (Admin admin = phoenix.unwrap(PhoenixConnection.class).getQueryServices().getAdmin()) {
-      admin.flush(table);
-      // The request is only queued, and is dropped while another compaction holds the files.
-      do {
-        admin.majorCompact(table);
-        do {
-          Thread.sleep(2_000);
-        } while (admin.getCompactionState(table) != CompactionState.NONE);
-      } while (!hasOneFilePerRegion(admin, table));
-    }
-  }
-
-  private static boolean hasOneFilePerRegion(Admin admin, TableName table) throws Exception {
-    for (var server : admin.getRegionServers()) {
-      for (var region : admin.getRegionMetrics(server, table)) {
-        if (region.getStoreFileCount() != 1) {
-          return false;
-        }
-      }
-    }
-    return true;
   }
 }

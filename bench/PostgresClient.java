@@ -12,6 +12,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
 
@@ -58,12 +59,25 @@ final class PostgresClient extends SqlClient {
   /** Fills the local table that joins start from. */
   void setWanted(List<Orders.Key> keys) throws IOException, SQLException {
     execute("TRUNCATE wanted");
-    try (OutputStream out = new PGCopyOutputStream(connection.unwrap(PGConnection.class), "COPY wanted FROM STDIN")) {
-      for (Orders.Key key : keys) {
-        out.write((key.customer() + '\t' + key.order() + '\n').getBytes(StandardCharsets.UTF_8));
+    copy("wanted", keys.stream().map(key -> List.of(key.customer(), String.valueOf(key.order()))));
+    execute("VACUUM ANALYZE wanted");
+  }
+
+  void copy(String name, Stream<List<String>> rows) throws IOException, SQLException {
+    String copy = "COPY " + name + " FROM STDIN";
+    try (OutputStream out = new PGCopyOutputStream(connection.unwrap(PGConnection.class), copy)) {
+      for (List<String> row : (Iterable<List<String>>) rows::iterator) {
+        out.write((String.join("\t", row) + '\n').getBytes(StandardCharsets.UTF_8));
       }
     }
-    execute("VACUUM ANALYZE wanted");
+  }
+
+  /** In place of any that is left over. The foreign table and the HBase table share the name. */
+  void createPlainTable(String name, List<String> splitPoints) throws Exception {
+    if (Storage.exists(name)) {
+      run("SELECT phx_drop_table('" + name + "')");
+    }
+    run("SELECT phx_create_table('%s', '{%s}')".formatted(name, String.join(",", splitPoints)));
   }
 
   int backendPid() throws SQLException {

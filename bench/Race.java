@@ -45,6 +45,13 @@ record Race<S>(String name, Set<S> sides, int warmUps, int rounds, Trial<S> tria
     return medians;
   }
 
+  /** The same for one of the statements, of which each run has that many. */
+  Map<S, Double> runEach(int statements) throws Exception {
+    Map<S, Double> medians = run();
+    medians.replaceAll((side, millis) -> millis / statements);
+    return medians;
+  }
+
   private void warmUp(S side) throws Exception {
     System.err.println(name + ": warming up " + side);
     for (int run = 1; run <= warmUps; run++) {

@@ -11,6 +11,8 @@ final class Report {
   private final StringBuilder sweep = new StringBuilder();
   private final StringBuilder gateway = new StringBuilder();
   private final StringBuilder changes = new StringBuilder();
+  private final StringBuilder ratios = new StringBuilder();
+  private final StringBuilder requests = new StringBuilder();
   private final StringBuilder memory = new StringBuilder();
 
   void addTimes(String title, Target target, Map<Side, Double> medians) {
@@ -58,6 +60,27 @@ final class Report {
             "under " + Changes.TARGET_SHARE + Target.verdict(feed / scan < Changes.TARGET_SHARE)));
   }
 
+  /** Compares two of the sides, if the peer ran. */
+  void addRatio(String title, Map<String, Double> medians, String side, String peer, Target target) {
+    double ours = medians.getOrDefault(side, Double.NaN);
+    Double theirs = medians.get(peer);
+    if (theirs != null) {
+      ratios.append(
+          row(
+              title,
+              number("%,.3f ms", ours),
+              peer,
+              number("%,.3f ms", theirs),
+              number("%,.2f×", theirs / ours),
+              number("%.3f×", ours / theirs),
+              target.judge(ours, theirs)));
+    }
+  }
+
+  void addRequests(String title, int count, int target) {
+    requests.append(row(title, String.valueOf(count), target + Target.verdict(count == target)));
+  }
+
   void addMemory(String verb, int rows, Memory used, int targetMegabytes) {
     memory.append(
         row(
@@ -78,6 +101,8 @@ final class Report {
     print(sweep, "Local rows", "Plan", "Requests", "Chosen", "Batched", "Loop", "Hash", "Merge", "vs the best, at most 1.5×");
     print(gateway, "Through a gateway", "phx_fdw", "happybase", "vs happybase", "Target");
     print(changes, "History", "phx_changes", "A full scan", "Share", "Target");
+    print(ratios, "One statement", "phx_fdw", "Peer", "Its time", "Speed over it", "Time over it", "Target");
+    print(requests, "Work", "Requests", "Target");
     print(memory, "Work", "Time", "Time per row", "Peak private memory of the backend", "Target");
   }
 

@@ -4,7 +4,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** What the two JDBC sides share: the same statements, each prepared once. */
@@ -56,6 +59,33 @@ abstract class SqlClient implements Client {
     PreparedStatement statement = prepare(sql);
     order.bind(statement);
     statement.executeUpdate();
+  }
+
+  /** For a statement that is run once. */
+  void run(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+
+  /** Each row's values, with spaces between them. */
+  List<String> lines(String sql) throws SQLException {
+    List<String> lines = new ArrayList<>();
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery(sql)) {
+      while (row.next()) {
+        List<String> values = new ArrayList<>();
+        for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+          values.add(row.getString(column));
+        }
+        lines.add(String.join(" ", values));
+      }
+    }
+    return lines;
+  }
+
+  String plan(String sql) throws SQLException {
+    return String.join("\n", lines("EXPLAIN " + sql));
   }
 
   static void read(PreparedStatement statement, Tally tally) throws SQLException {

@@ -1,6 +1,8 @@
 package bench;
 
 import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 
 /** What one run received, and how long it took. The checksum ignores the order of rows. */
 final class Tally {
@@ -16,6 +18,22 @@ final class Tally {
     hash = 31 * hash + status.hashCode();
     hash = 31 * hash + quantity;
     hash = 31 * hash + note.hashCode();
+    addRow(hash);
+  }
+
+  /** For values whose text is the same on all sides. */
+  void addAll(ResultSet result) throws SQLException {
+    int columns = result.getMetaData().getColumnCount();
+    while (result.next()) {
+      long hash = 0;
+      for (int column = 1; column <= columns; column++) {
+        hash = 31 * hash + result.getString(column).hashCode();
+      }
+      addRow(hash);
+    }
+  }
+
+  private void addRow(long hash) {
     // Not linear, so that values which change places between rows change the sum.
     checksum += hash * (hash >>> 17 | 1);
     rows++;

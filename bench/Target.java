@@ -6,7 +6,7 @@ import java.util.function.DoubleBinaryOperator;
 /**
  * What phx_fdw should achieve.
  *
- * @param margin from phx_fdw's and Phoenix's milliseconds: negative when missed, NaN when unknown
+ * @param margin from phx_fdw's and the peer's milliseconds: negative when missed, NaN when unknown
  */
 record Target(String text, DoubleBinaryOperator margin) {
   static final Target NONE = new Target("", (ours, phoenix) -> Double.NaN);
@@ -14,6 +14,14 @@ record Target(String text, DoubleBinaryOperator margin) {
   static Target timesPhoenix(double ratio) {
     return new Target(
         new DecimalFormat("0.#").format(ratio) + "× Phoenix", (ours, phoenix) -> phoenix / ours - ratio);
+  }
+
+  static Target timesFaster(int ratio) {
+    return new Target(ratio == 1 ? "faster" : ratio + "× as fast", (ours, peer) -> peer / ours - ratio);
+  }
+
+  static Target atMostTimes(double ratio) {
+    return new Target("at most " + ratio + "× the time", (ours, peer) -> ratio - ours / peer);
   }
 
   static Target underMillis(int millis) {
