@@ -66,6 +66,13 @@ def test_answers_as_a_local_copy(plain_pg, history, versions, kept):
         assert plain_pg.scan(query % "cells")["Bytes Fetched"] <= share * everything, condition
 
 
+def test_qualifier_ranges_in_reverse(plain_pg, history):
+    define(plain_pg, history[0])
+    query = "SELECT row_key, qualifier FROM cells WHERE qualifier >= 'q' ORDER BY 1 DESC LIMIT 6"
+    assert "Key Order" in plain_pg.scan(query)
+    assert sorted(plain_pg.rows(query)) == sorted([(b"k|9", q) for q in (b"q", b"q\0", b"r")] * 2)
+
+
 @pytest.fixture
 def cells(plain_pg, hbase, plain_name):
     hbase.hbase("create", plain_name, "a", "b")

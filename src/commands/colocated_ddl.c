@@ -177,9 +177,25 @@ add_successor(Change *change, const ColocatedIndex *model, List *anchors)
 	change->set->indexes = lappend(change->set->indexes, index);
 }
 
+/* Then no writer can still believe that the table of layouts is missing. */
+static bool
+is_known_to_writers(const Change *change)
+{
+	ListCell *lc;
+
+	foreach(lc, change->set->indexes)
+	{
+		if (((const ColocatedIndex *) lfirst(lc))->state == INDEX_ACTIVE)
+			return true;
+	}
+	return change->stored.text.len > 0;
+}
+
 static void
 await_writers(const Change *change)
 {
+	int wait_ms = Max(writer_wait_ms, is_known_to_writers(change) ? 0 : MISSING_TABLE_TRUST_MS);
+
 	pgstat_progress_start_command(PROGRESS_COMMAND_CREATE_INDEX,
 								  RelationGetRelid(change->ddl->relation));
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_COMMAND,
