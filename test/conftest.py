@@ -135,15 +135,19 @@ def discard(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[Cal
 
 
 @pytest.fixture(scope="module")
-def plain_table(
-    plain_cluster: Cluster, janitor: ThreadPoolExecutor, request: pytest.FixtureRequest
-) -> Iterator[str]:
-    """A table for a whole topic, with the families that its module lists as FAMILIES."""
+def topic_name(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[str]:
+    """As `plain_name`, for a whole topic."""
     name = next(_scratch_names).lower()
-    with plain_cluster.agent() as agent:
-        agent.hbase("create", name, *request.module.FAMILIES)
     yield name
     janitor.submit(_drop, plain_cluster, name)
+
+
+@pytest.fixture(scope="module")
+def plain_table(plain_cluster: Cluster, topic_name: str, request: pytest.FixtureRequest) -> str:
+    """A table for a whole topic, with the families that its module lists as FAMILIES."""
+    with plain_cluster.agent() as agent:
+        agent.hbase("create", topic_name, *request.module.FAMILIES)
+    return topic_name
 
 
 @pytest.fixture

@@ -201,9 +201,7 @@ await_writers(const Change *change)
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_COMMAND,
 								 PROGRESS_CREATEIDX_COMMAND_CREATE_CONCURRENTLY);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_PHASE, PROGRESS_CREATEIDX_PHASE_WAIT_1);
-	ddl_await_writers(
-		change->hbase_table,
-		Max(writer_wait_ms, change->stored.text.len > 0 ? 0 : MISSING_TABLE_TRUST_MS));
+	ddl_await_writers(change->hbase_table, wait_ms);
 }
 
 static void
