@@ -25,9 +25,11 @@ INDEXES = {
 @pytest.fixture(scope="module")
 def people(plain_cluster, plain_table):
     """A table that no test changes, and its local copy."""
-    with new_database(plain_cluster) as pg:
+    # A framed gateway cannot split a new table.
+    with new_database(plain_cluster.through(None)) as pg:
         indexed.define(pg, f"{plain_table}_people", "people", KINDS)
         pg.run(f"SELECT phx_create_table('people', '{{{ROWS // REGIONS}}}')")
+        pg.set_server_options(**plain_cluster.server_options())
         pg.run(f"""
             CREATE TABLE local ({KINDS.replace("OPTIONS (encoding 'text')", "")});
             INSERT INTO local
@@ -114,6 +116,13 @@ def test_a_join_is_batched(people):
     query = "SELECT id FROM wanted JOIN people USING (city)"
     plan = "\n".join(people.column(f"EXPLAIN {query}"))
     assert "Batched Key Join" in plan and "Index: by_city" in plan
+
+
+@pytest.mark.parametrize("more", ["", "OR city = 'city 5'"])
+def test_explain_does_not_evaluate_outer_values_that_only_an_index_can_test(people, more):
+    inner = f"SELECT count(*) FROM people WHERE token = md5(w.city)::uuid {more}"
+    plan = "\n".join(people.column(f"EXPLAIN SELECT ({inner}) FROM wanted w"))
+    assert "Index: by_token" in plan
 
 
 def test_a_lookup_that_outgrows_work_mem(people):

@@ -36,6 +36,31 @@ clause_text(ForeignScanState *node, Node *clause, ExplainState *es)
 	return shown < length ? psprintf("%.*s ...", shown, text) : text;
 }
 
+static bool
+conditions_are_constant(const Conditions *conditions)
+{
+	return condition_is_constant(conditions->pushed) && condition_is_constant(conditions->local);
+}
+
+/* An index may test a clause that the table cannot, so each one that is read counts. */
+static bool
+operands_are_constant(const PhxScanState *state)
+{
+	ListCell *lookup;
+	ListCell *lc;
+
+	foreach(lookup, state->lookups)
+	{
+		foreach(lc, (List *) lfirst(lookup))
+		{
+			if (!conditions_are_constant(&((const LookupPart *) lfirst(lc))->conditions))
+				return false;
+		}
+	}
+	return conditions_are_constant(&state->conditions) &&
+		   (state->index == NULL || conditions_are_constant(&state->index_conditions));
+}
+
 /* The plan itself if the scan has just one, and otherwise NULL. */
 static const ReadPlan *
 only_plan(PhxScanState *state)
@@ -49,10 +74,7 @@ only_plan(PhxScanState *state)
 		if (!IsA(lfirst(lc), Const) && state->spec.limit_is_own)
 			return NULL;
 	}
-	if (!condition_is_constant(state->conditions.pushed) ||
-		!condition_is_constant(state->conditions.local))
-		return NULL;
-	return foreign_scan_plan(state);
+	return operands_are_constant(state) ? foreign_scan_plan(state) : NULL;
 }
 
 /* What the key ranges are worked out from, or else the filter; NULL if from nothing. */
