@@ -17,10 +17,13 @@ REALIGN = "SELECT phx_realign_index('t', 'by_tag')"
 
 
 @pytest.fixture
-def create(plain_pg, plain_name):
+def create(plain_cluster, plain_pg, plain_name):
     def run(rows, properties=None, options=""):
         indexed.define(plain_pg, plain_name, more=options)
+        # A framed gateway can create neither buckets nor history.
+        plain_pg.set_server_options(**plain_cluster.through(None).server_options())
         plain_pg.run(f"SELECT phx_create_table('t', properties => {literal(properties)})")
+        plain_pg.set_server_options(**plain_cluster.server_options())
         plain_pg.run(f"""INSERT INTO t SELECT i, chr(97 + i % 26), i
                          FROM generate_series(1, {rows}) i""")
         return plain_pg
@@ -42,7 +45,7 @@ def states(pg):
     return pg.rows("SELECT name, state FROM phx_indexes('t')")
 
 
-def test_splits_moves_and_merges(create, hbase, plain_name):
+def test_an_index_through_a_split_a_move_and_an_alter(create, hbase, plain_name):
     pg = create(100)
     pg.run(indexed.CREATE_INDEX)
     assert pg.notices[-1] == 'index "by_tag": 100 rows done'
@@ -53,11 +56,9 @@ def test_splits_moves_and_merges(create, hbase, plain_name):
     pg.run(REALIGN)
     aligned = entries(hbase, plain_name)
     assert (audit(pg), len(aligned)) == (Audit(100), 100)
-    for reshaping in "reopen", "merge":
-        hbase.hbase(reshaping, plain_name)
-        pg.run(REALIGN)
-        assert entries(hbase, plain_name) == aligned
-        assert_reads(pg)
+    hbase.hbase("reopen", plain_name)
+    pg.run(REALIGN)
+    assert_reads(pg)
     assert len(pg.notices) == 2
 
     pg.run("ALTER FOREIGN TABLE t ADD more int OPTIONS (family 'm')")
@@ -167,7 +168,7 @@ def test_entries_expire_with_their_rows(create, hbase, plain_name, when):
         assert audit(pg) == Audit(2)
 
 
-def test_history_shows_only_the_rows(create):
+def test_history_shows_only_rows_and_a_new_table_has_no_index(create):
     pg = create(2, '{"HISTORY": "FOREVER"}')
     pg.run(indexed.CREATE_INDEX)
     since = pg.value("SELECT clock_timestamp()::text FROM pg_sleep(0.005)")

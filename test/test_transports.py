@@ -78,7 +78,7 @@ def test_queries_of_plain_tables(plain_pg, hbase, discard, table):
 @pytest.mark.parametrize("mode", MODES)
 def test_colocated_index(plain_pg, plain_name):
     indexed.define(plain_pg, plain_name)
-    plain_pg.run("SELECT phx_create_table('t', '{2}')")
+    plain_pg.run("SELECT phx_create_table('t')")
     plain_pg.run("INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', 3)")
     plain_pg.run(indexed.CREATE_INDEX)
     plain_pg.run("""UPDATE t SET tag = 'x' WHERE id = 1; UPDATE t SET n = n + 1 WHERE id = 2;
