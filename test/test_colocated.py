@@ -91,6 +91,7 @@ def t(changing_pg):
         ("id, score FROM wanted JOIN {} USING (city)", "by_city", 250),
         ("* FROM {} WHERE score = 0.5 AND born = '2000-02-11'", "by_born AND by_score", 420),
         ("* FROM {} WHERE city = 'city 5' OR score = 0.5", "by_city OR by_score", 520),
+        ("* FROM {} WHERE city = 'city 5' OR token = md5('6')::uuid", "by_city OR by_token", 102),
         ("* FROM {} WHERE city = 'city 5' OR id = 1", "by_city OR the row key", 101),
         ("sum(n) FROM {} WHERE score > -39", None, ROWS),
         ("* FROM {} WHERE id = 5 AND score < 0", None, 1),

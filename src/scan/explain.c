@@ -42,6 +42,19 @@ conditions_are_constant(const Conditions *conditions)
 	return condition_is_constant(conditions->pushed) && condition_is_constant(conditions->local);
 }
 
+static bool
+part_is_constant(const LookupPart *part)
+{
+	ListCell *lc;
+
+	foreach(lc, part->arms)
+	{
+		if (!condition_is_constant(lfirst(lc)))
+			return false;
+	}
+	return conditions_are_constant(&part->conditions);
+}
+
 /* An index may test a clause that the table cannot, so each one that is read counts. */
 static bool
 operands_are_constant(const PhxScanState *state)
@@ -53,7 +66,7 @@ operands_are_constant(const PhxScanState *state)
 	{
 		foreach(lc, (List *) lfirst(lookup))
 		{
-			if (!conditions_are_constant(&((const LookupPart *) lfirst(lc))->conditions))
+			if (!part_is_constant(lfirst(lc)))
 				return false;
 		}
 	}

@@ -32,14 +32,22 @@ forget_plan(PhxScanState *state)
 	MemoryContextReset(state->plan_context);
 }
 
+static ClauseScope
+scope_of(const PhxScanState *state, const TableIndex *index)
+{
+	const Scan *plan = (const Scan *) state->node->ss.ps.plan;
+
+	return (ClauseScope){state->spec.goal == GOAL_GROUPS ? INDEX_VAR : (int) plan->scanrelid,
+						 index_fields(index, state->table->fields),
+						 index ? index->layout : state->table->layout};
+}
+
 static Conditions
 translate_clauses(PhxScanState *state, const TableIndex *index)
 {
 	const ForeignScan *plan = (const ForeignScan *) state->node->ss.ps.plan;
 	bool is_grouped = state->spec.goal == GOAL_GROUPS;
-	ClauseScope scope = {is_grouped ? INDEX_VAR : (int) plan->scan.scanrelid,
-						 index_fields(index, state->table->fields),
-						 index ? index->layout : state->table->layout};
+	ClauseScope scope = scope_of(state, index);
 
 	/* The quals of a grouped scan are its HAVING. */
 	Conditions conditions = {condition_of_clauses(plan->fdw_recheck_quals, scope),
@@ -87,6 +95,20 @@ part_for_index(PhxScanState *state, List **parts, const TableIndex *index)
 	return part;
 }
 
+/* Alone, since the index may be unable to test the other arms, and so the whole OR. */
+static Condition *
+translate_arm(PhxScanState *state, const TableIndex *index, int clause, int arm)
+{
+	const ForeignScan *plan = (const ForeignScan *) state->node->ss.ps.plan;
+	List *clauses = list_concat_copy(plan->fdw_recheck_quals, plan->scan.plan.qual);
+	Condition *condition = condition_of_clauses(
+		list_make1(list_nth(list_nth_node(BoolExpr, clauses, clause)->args, arm)),
+		scope_of(state, index));
+
+	condition_prepare(condition, &state->node->ss.ps);
+	return condition;
+}
+
 /* NIL if it no longer fits the table. */
 static List *
 translate_lookup(PhxScanState *state, List *lookup)
@@ -98,7 +120,6 @@ translate_lookup(PhxScanState *state, List *lookup)
 	for_each_from(lc, lookup, 1)
 	{
 		const TableIndex *index = lfirst(lc) ? find_index(state->table, strVal(lfirst(lc))) : NULL;
-		const Condition *choice;
 		LookupPart *part;
 
 		if (lfirst(lc) && (index == NULL || index->colocated == NULL))
@@ -106,13 +127,8 @@ translate_lookup(PhxScanState *state, List *lookup)
 		part = part_for_index(state, &parts, index);
 		if (clause < 0)
 			break;
-		choice = list_nth(
-			list_concat_copy(part->conditions.pushed->children, part->conditions.local->children),
-			clause);
-		if (choice->kind != CONDITION_OR ||
-			list_length(choice->children) != list_length(lookup) - 1)
-			return NIL;
-		part->arms = lappend(part->arms, list_nth(choice->children, foreach_current_index(lc) - 1));
+		part->arms =
+			lappend(part->arms, translate_arm(state, index, clause, foreach_current_index(lc) - 1));
 	}
 	return parts;
 }
