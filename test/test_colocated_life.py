@@ -71,6 +71,7 @@ def test_an_index_through_a_split_a_move_and_an_alter(create, hbase, plain_name)
     assert pg.column("SELECT id FROM t WHERE tag = 'z' ORDER BY id") == [1, 25, 51, 77]
 
 
+@pytest.mark.native
 def test_a_salted_table_stays_aligned(create, hbase, plain_name):
     pg = create(100, options=", salt_buckets '3'")
     pg.run(indexed.CREATE_INDEX)
