@@ -1,5 +1,7 @@
 """Table groups: what they store, what they read, and their structure."""
 
+import time
+
 import pytest
 from support import people
 from support.people import JOIN, assert_sound, declare_child
@@ -243,3 +245,22 @@ def test_a_wide_parent_streams(plain_cluster, group, hbase, plain_name):
         update = "UPDATE phone SET number = 'x' WHERE id = 2 AND line = 150000"
         assert pg.scan(update)["Bytes Fetched"] < 1000
         assert pg.peak_megabytes() < MEMORY_MEGABYTES
+
+
+def test_loading_children_does_not_flush_the_parents(plain_cluster, group, plain_name):
+    """HBase flushes only the families of over 16 MB, so the region must hold more than that."""
+
+    def files(family):
+        return list(plain_cluster.directory.glob(f"data/data/default/{plain_name}/*/{family}/*"))
+
+    group.run(f"""SELECT phx_alter_table('person',
+                      properties => '{{"MEMSTORE_FLUSHSIZE": {20 << 20}}}')""")
+    before = {family: len(files(family)) for family in ("p", "memos")}
+    for start in 100, 200:
+        group.run(f"""INSERT INTO phone SELECT 1 + i % 3, i, 'n', repeat('x', 1 << 20)
+                      FROM generate_series({start}, {start + 20}) i""")
+    deadline = time.monotonic() + 30
+    while len(files("memos")) == before["memos"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert len(files("p")) == before["p"]
