@@ -18,7 +18,8 @@ THRIFT_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags thrift_
 THRIFT_LIBS := $(shell pkg-config --libs thrift_c_glib)
 
 PG_CFLAGS = -MMD -MP -fno-semantic-interposition
-SHLIB_LINK = -Wl,--version-script=phx_fdw.map -lprotobuf-c -lzookeeper_st $(THRIFT_LIBS) -lm
+SHLIB_LINK = -Wl,--version-script=phx_fdw.map -lprotobuf-c -lzookeeper_st $(THRIFT_LIBS) -lm \
+	-lgssapi_krb5 -lkrb5 -lssl -lcrypto
 EXTRA_CLEAN = $(PROTO_SOURCES) $(PROTO_HEADERS) $(THRIFT_TYPES).[ch] $(OBJS:.o=.d) test/unit/unit
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))

@@ -84,6 +84,9 @@ CREATE FUNCTION phx_regions(regclass)
     RETURNS TABLE (region text, start_key text, end_key text, server text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
 
+CREATE FUNCTION phx_check(server name) RETURNS TABLE (step text, ok boolean, detail text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 10;
+
 CREATE FUNCTION phx_connections()
     RETURNS TABLE (server_name text, role_name text, hbase_user text, address text, service text,
                    requests bigint)

@@ -49,6 +49,11 @@ stop_jvm() {
     rm -f "$1/pid"
 }
 
+# The id of the user who runs PostgreSQL, which refuses to run as root.
+postgres_owner() {
+    if ((EUID != 0)); then echo "$EUID"; else id -u postgres 2>/dev/null || id -u nobody; fi
+}
+
 # provide_venv REQUIREMENTS DIRECTORY
 provide_venv() {
     cmp -s "$1" "$2/requirements.txt" && return

@@ -20,6 +20,8 @@ import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.security.access.Permission;
+import org.apache.hadoop.hbase.security.access.UserPermission;
 import org.apache.hadoop.hbase.util.Bytes;
 
 /**
@@ -61,6 +63,7 @@ final class HBaseCommands {
                 case "disable" -> admin.disableTable(name);
                 case "enable" -> admin.enableTable(name);
                 case "drop" -> drop(admin, name);
+                case "grant" -> grant(admin, name, args.get(0), args.get(1));
                 case "tables" -> listTables(admin, tableName);
                 default -> throw new IllegalArgumentException("unknown HBase command " + command);
             }
@@ -136,6 +139,12 @@ final class HBaseCommands {
                 }
             }
         }
+    }
+
+    /** Replaces the user's rights by those given as letters of RWXCA. */
+    private static void grant(Admin admin, TableName name, String user, String rights) throws IOException {
+        Permission permission = Permission.newBuilder(name).withActionCodes(Bytes.toBytes(rights)).build();
+        admin.grant(new UserPermission(user, permission), false);
     }
 
     private void listTables(Admin admin, String prefix) throws IOException {

@@ -167,3 +167,23 @@ phoenix_change_catalog(const Catalog *catalog, const CatalogChange *change)
 		report_refusal(change, response);
 	return false;
 }
+
+/* That of the coprocessor, such as "5.2", since it misstates the patch release.  NULL if it cannot
+ * be asked. */
+char *
+phoenix_version(const Catalog *catalog)
+{
+	Phoenix__VersionRequest request = PHOENIX__VERSION_REQUEST__INIT;
+	EndpointCall call = {catalog->entries_table, NO_BYTES, "MetaDataService", "getVersion"};
+	const Phoenix__VersionResponse *response;
+
+	if (!hbase_has_endpoints(catalog->client))
+		return NULL;
+	request.client_version = PHOENIX_CLIENT_VERSION;
+	call.request = protobuf_pack(&request);
+	response = protobuf_unpack(&phoenix__version_response__descriptor,
+							   hbase_call_endpoint(catalog->client, &call));
+	return response ? psprintf("%d.%d", (uint8) (response->versions >> 24),
+							   (uint8) (response->versions >> 16))
+					: NULL;
+}

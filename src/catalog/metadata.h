@@ -26,6 +26,7 @@ typedef struct CatalogChange
 	List *mutexes;		/* of Bytes: the keys to hold meanwhile */
 } CatalogChange;
 
+extern char *phoenix_version(const Catalog *catalog);
 extern bool phoenix_change_catalog(const Catalog *catalog, const CatalogChange *change);
 
 #endif

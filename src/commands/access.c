@@ -42,6 +42,28 @@ table_for_reading(Oid relid)
 	return remote_table_refresh(remote_table_get(relid, GetUserId()));
 }
 
+static void
+require_usage(const ForeignServer *server)
+{
+	if (!DatumGetBool(DirectFunctionCall2(has_server_privilege_id,
+										  ObjectIdGetDatum(server->serverid),
+										  CStringGetTextDatum("USAGE"))))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
+}
+
+Oid
+server_for_using(const char *name)
+{
+	ForeignServer *server = GetForeignServerByName(name, false);
+	Oid handler = GetForeignDataWrapper(server->fdwid)->fdwhandler;
+
+	require_usage(server);
+	if (!OidIsValid(handler) || GetFdwRoutine(handler)->BeginForeignScan != foreign_scan_begin)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a server of phx_fdw", name));
+	return server->serverid;
+}
+
 /* For a function that changes the remote table's structure.  The caller closes the relation. */
 Relation
 table_for_changing(Oid relid, const char *function, Connection **connection)
@@ -51,10 +73,7 @@ table_for_changing(Oid relid, const char *function, Connection **connection)
 
 	if (!has_privs_of_role(GetUserId(), relation->rd_rel->relowner))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, RelationGetRelationName(relation));
-	if (!DatumGetBool(DirectFunctionCall2(has_server_privilege_id,
-										  ObjectIdGetDatum(server->serverid),
-										  CStringGetTextDatum("USAGE"))))
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
+	require_usage(server);
 	PreventCommandIfReadOnly(function);
 	*connection = connection_get(server->serverid, GetUserId());
 	return relation;

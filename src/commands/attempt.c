@@ -21,11 +21,9 @@ is_about_the_object(int sqlstate)
 			sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE);
 }
 
-/*
- * Runs the step in a subtransaction.  Such an error gives a warning of the consequence, and false.
- */
-bool
-attempt(void (*step)(void *), void *argument, const char *consequence)
+/* Runs the step in a subtransaction, and returns its error or NULL. */
+ErrorData *
+catch_error(void (*step)(void *), void *argument)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -48,6 +46,14 @@ attempt(void (*step)(void *), void *argument, const char *consequence)
 	PG_END_TRY();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
+	return error;
+}
+
+/* The same, but an error about the object gives a warning of the consequence, and false. */
+bool
+attempt(void (*step)(void *), void *argument, const char *consequence)
+{
+	ErrorData *error = catch_error(step, argument);
 
 	if (error && !is_about_the_object(error->sqlerrcode))
 		ReThrowError(error);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "foreign/foreign.h"
+#include "utils/memutils.h"
 
 #include "src/commands/access.h"
 #include "src/commands/result.h"
@@ -99,6 +100,15 @@ phx_connections(PG_FUNCTION_ARGS)
 Datum
 phx_disconnect(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(connection_close(
-		PG_ARGISNULL(0) ? InvalidOid : get_foreign_server_oid(NameStr(*PG_GETARG_NAME(0)), false)));
+	Oid server =
+		PG_ARGISNULL(0) ? InvalidOid : get_foreign_server_oid(NameStr(*PG_GETARG_NAME(0)), false);
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw disconnect", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	bool any = connection_close(server);
+
+	/* This closes the sockets, unless a scan is using them. */
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	PG_RETURN_BOOL(any);
 }

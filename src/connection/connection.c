@@ -11,11 +11,13 @@
 #include "catalog/pg_user_mapping.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
 #include "src/connection/connection.h"
+#include "src/connection/credentials.h"
 #include "src/connection/options.h"
 
 #define DEFAULT_CONNECT_TIMEOUT_MS 10000
@@ -72,24 +74,15 @@ read_config(Oid server_id, Oid role, HBaseConfig *config)
 {
 	ForeignServer *server = GetForeignServer(server_id);
 	List *mapping = mapping_options(server_id, role);
-	const char *user = option_text(mapping, "user");
 
 	*config = (HBaseConfig){0};
 	config->name = server->servername;
-	config->user = user ? user : GetUserNameFromId(role, false);
 	config->connect_timeout =
 		option_number(server->options, "connect_timeout", DEFAULT_CONNECT_TIMEOUT_MS);
 	config->operation_timeout =
 		option_number(server->options, "operation_timeout", DEFAULT_OPERATION_TIMEOUT_MS);
 	option_seeds(server->options, config);
-	if (user && config->bootstrap == BOOTSTRAP_THRIFT)
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("option \"user\" of a user mapping cannot be used with a Thrift gateway"),
-			errdetail("HBase sees every request as from the user who runs the gateway."),
-			errhint(
-				"Drop the option, or give server \"%s\" the option \"zookeeper\" or \"masters\".",
-				config->name));
+	credentials_read(server->options, mapping, role, config);
 	return option_text(mapping, "tenant_id");
 }
 
@@ -158,7 +151,21 @@ connection_get(Oid server, Oid role)
 	return connection_hold(create_connection(server, role));
 }
 
-/* All cached connections, which last as long as the current memory context. */
+/* Where HBase knows who its users are, the writes of one must not go out with another's rights. */
+bool
+connection_may_speak_for(const Connection *sender, const Connection *writer)
+{
+	const HBaseConfig *ours = &sender->client->config;
+	const HBaseConfig *theirs = &writer->client->config;
+
+	return (ours->kerberos.service == NULL && theirs->kerberos.service == NULL) ||
+		   strcmp(ours->user, theirs->user) == 0;
+}
+
+/*
+ * The cached connections of the roles that the caller could act as, and so not those of every
+ * view's owner.  They last as long as the current memory context.
+ */
 List *
 connection_list(void)
 {
@@ -167,17 +174,37 @@ connection_list(void)
 
 	foreach(lc, connections)
 		held = lappend(held, connection_hold(lfirst(lc)));
+
+	/* Looking at roles can change the cache, so it comes second. */
+	foreach(lc, held)
+	{
+		Oid role = ((const Connection *) lfirst(lc))->role;
+
+		if (!has_privs_of_role(GetUserId(), role) && !is_member_of_role(GetSessionUserId(), role))
+			held = foreach_delete_current(held, lc);
+	}
 	return held;
 }
 
-/* Lets go of the server's connections, or of all for InvalidOid.  Says whether there were any. */
+/* Lets go of those that lead to the server, or of all for InvalidOid.  Says whether there were any.
+ */
 bool
 connection_close(Oid server)
 {
-	int before = list_length(connections);
+	List *listed = connection_list();
+	bool any = false;
+	ListCell *lc;
 
-	invalidate_connections(
-		(Datum) 0, FOREIGNSERVEROID,
-		OidIsValid(server) ? GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(server)) : 0);
-	return list_length(connections) < before;
+	foreach(lc, listed)
+	{
+		Connection *connection = lfirst(lc);
+
+		if ((OidIsValid(server) && connection->server != server) ||
+			!list_member_ptr(connections, connection))
+			continue;
+		connections = list_delete_ptr(connections, connection);
+		hbase_client_unpin(connection->client);
+		any = true;
+	}
+	return any;
 }

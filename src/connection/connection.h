@@ -23,6 +23,7 @@ typedef struct Connection
 extern void connection_cache_init(void);
 extern Connection *connection_get(Oid server, Oid role);
 extern Connection *connection_hold(Connection *connection);
+extern bool connection_may_speak_for(const Connection *sender, const Connection *writer);
 extern List *connection_list(void);
 extern bool connection_close(Oid server);
 

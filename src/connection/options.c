@@ -17,6 +17,7 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
+#include "src/connection/credentials.h"
 #include "src/connection/options.h"
 #include "src/encode/cell_object.h"
 #include "src/encode/plain_type.h"
@@ -73,6 +74,10 @@ static const OptionSpec option_specs[] = {
 	{"thrift", ON_SERVER, OPTION_SEEDS},
 	{"thrift_transport", ON_SERVER, OPTION_SEEDS},
 	{"thrift_protocol", ON_SERVER, OPTION_SEEDS},
+	{"kerberos_service", ON_SERVER, OPTION_NAME},
+	{"kerberos_protection", ON_SERVER, OPTION_CHOICE, .choices = protection_names},
+	{"sslmode", ON_SERVER, OPTION_CHOICE, .choices = tls_mode_names},
+	{"sslrootcert", ON_SERVER, OPTION_NAME},
 	{"connect_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
 	{"operation_timeout", ON_SERVER, OPTION_DURATION, 1, PG_INT32_MAX},
 	{"max_requests", ON_SERVER | ON_TABLE, OPTION_COUNT, 1, 256},
@@ -81,6 +86,10 @@ static const OptionSpec option_specs[] = {
 	{"truncatable", ON_SERVER | ON_TABLE, OPTION_BOOL},
 	{"on_conflict", ON_TABLE, OPTION_CHOICE, .choices = conflict_names},
 	{"user", ON_MAPPING, OPTION_NAME},
+	{"principal", ON_MAPPING, OPTION_NAME},
+	{"keytab", ON_MAPPING, OPTION_NAME},
+	{"sslcert", ON_MAPPING, OPTION_NAME},
+	{"sslkey", ON_MAPPING, OPTION_NAME},
 	{"tenant_id", ON_MAPPING, OPTION_NAME},
 	{"schema_name", ON_TABLE, OPTION_TEXT},
 	{"table_name", ON_TABLE, OPTION_NAME},
@@ -528,5 +537,8 @@ options_validate(List *options, Oid catalog)
 			check_kind_of_table(options, name);
 	}
 	if (place == ON_SERVER)
+	{
 		option_seeds(options, &config);
+		credentials_validate_server(options);
+	}
 }

@@ -7,6 +7,9 @@
 
 #define MAX_HOST_LENGTH 255
 
+/* The most that we take from a cluster's own list. */
+#define MAX_LISTED_SERVERS 10000
+
 typedef struct Address
 {
 	char host[MAX_HOST_LENGTH + 1];

@@ -14,6 +14,18 @@
 #include "src/hbase/client.h"
 #include "src/hbase/transport.h"
 
+static void
+copy_optional_texts(HBaseConfig *config)
+{
+	char **texts[] = {
+		&config->znode_parent,	  &config->kerberos.service,	 &config->kerberos.principal,
+		&config->kerberos.keytab, &config->tls.root_certificate, &config->tls.certificate,
+		&config->tls.key};
+
+	for (int i = 0; i < lengthof(texts); i++)
+		*texts[i] = *texts[i] ? pstrdup(*texts[i]) : NULL;
+}
+
 /* Opens no connection yet. */
 HBaseClient *
 hbase_client_create(const HBaseConfig *config)
@@ -34,8 +46,7 @@ hbase_client_create(const HBaseConfig *config)
 	client->config.name = pstrdup(config->name);
 	client->config.user = pstrdup(config->user);
 	client->config.seeds.items = memcpy(palloc(seeds_size), config->seeds.items, seeds_size);
-	if (config->znode_parent)
-		client->config.znode_parent = pstrdup(config->znode_parent);
+	copy_optional_texts(&client->config);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextSetParent(context, TopMemoryContext);
@@ -115,6 +126,12 @@ hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint, F
 	else
 		failure_set(failure, client->has_reached_cluster ? FAILURE_RELOCATE : FAILURE_FATAL,
 					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "%s", reasons.data);
+	if (latest.sqlstate == ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION)
+	{
+		failure->sqlstate = latest.sqlstate;
+		hint = latest.hint;
+	}
+	failure->in_tls = latest.in_tls;
 	failure->hint = hint;
 	failure->not_run = true;
 	return false;
@@ -149,7 +166,8 @@ hbase_report_failure(const HBaseClient *client, const char *table, const Failure
 						client->config.operation_timeout));
 
 	ereport(ERROR, errcode(failure->sqlstate),
-			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION
+			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION ||
+					failure->sqlstate == ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION
 				? errmsg("could not connect to server \"%s\"", server)
 				: errmsg("could not access HBase table \"%s\" on server \"%s\"", table, server),
 			errdetail_internal("%s", failure->text),

@@ -7,6 +7,7 @@
 
 #include "nodes/pg_list.h"
 
+#include "src/hbase/security.h"
 #include "src/hbase/socket.h"
 
 typedef enum Bootstrap
@@ -31,6 +32,8 @@ typedef struct HBaseConfig
 	char *znode_parent;
 	ThriftMode thrift_mode;
 	const char *user;
+	KerberosConfig kerberos;
+	TlsConfig tls;
 	int connect_timeout; /* in milliseconds */
 	int operation_timeout;
 } HBaseConfig;

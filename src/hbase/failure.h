@@ -26,6 +26,7 @@ typedef struct Failure
 	bool not_run; /* the request is known to have had no effect */
 	bool timed_out;
 	bool too_large;	  /* the reply was */
+	bool in_tls;	  /* the handshake failed */
 	const char *hint; /* a constant, or NULL */
 	char text[512];
 } Failure;

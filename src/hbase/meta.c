@@ -178,3 +178,48 @@ meta_list_regions(HBaseClient *client, const char *table)
 	}
 	return regions;
 }
+
+static bool
+is_listed(List *servers, const Address *server)
+{
+	ListCell *lc;
+
+	foreach(lc, servers)
+	{
+		const Address *other = lfirst(lc);
+
+		if (other->port == server->port && strcmp(other->host, server->host) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* An Address for each server that has an open region of any table.  A failure leaves gaps. */
+List *
+meta_list_servers(HBaseClient *client)
+{
+	Bytes from = NO_BYTES;
+	List *servers = NIL;
+
+	for (int listing = 0; listing < MAX_LISTINGS; listing++)
+	{
+		Reply reply = {0};
+		Failure failure;
+		Region region;
+
+		if (!scan_meta(client, "info", from, NO_BYTES, ROWS_PER_LISTING, &reply, &failure))
+			break;
+		for (int i = 0; i < Min(reply.nrows, ROWS_PER_LISTING); i++)
+		{
+			if (read_live_region(&reply.rows[i], &region) &&
+				read_open_server(&reply.rows[i], &region) &&
+				list_length(servers) < MAX_LISTED_SERVERS && !is_listed(servers, &region.server))
+				servers = lappend(servers,
+								  memcpy(palloc(sizeof(Address)), &region.server, sizeof(Address)));
+		}
+		if (reply.nrows < ROWS_PER_LISTING)
+			break;
+		from = reply.rows[reply.nrows - 1].key;
+	}
+	return servers;
+}

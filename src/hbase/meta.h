@@ -11,6 +11,7 @@
 
 extern bool meta_locate(HBaseClient *client, const char *table, Bytes key, Region *region,
 						Failure *failure);
+extern List *meta_list_servers(HBaseClient *client);
 extern List *meta_list_regions(HBaseClient *client, const char *table);
 extern bool meta_row_confirms(const Row *row, int64 opened_at);
 

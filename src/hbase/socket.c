@@ -2,7 +2,8 @@
  * socket.c
  *		A non-blocking TCP connection.
  *
- * Nothing here waits, except for name resolution, which libc offers in no other form.
+ * Nothing here waits, except for name resolution and a layer's exchanges with the KDC, which their
+ * libraries offer in no other form.
  */
 #include "postgres.h"
 
@@ -78,6 +79,7 @@ close_descriptor(Socket *sock)
 void
 socket_close(Socket *sock)
 {
+	layers_release(sock);
 	close_descriptor(sock);
 	if (sock->frame)
 		pfree(sock->frame);
@@ -86,6 +88,13 @@ socket_close(Socket *sock)
 	sock->connecting = sock->has_sent = sock->has_answered = false;
 	sock->output_sent = sock->input_start = sock->input_end = 0;
 	resetStringInfo(&sock->output);
+}
+
+void
+socket_restart_connect_timeout(Socket *sock)
+{
+	sock->connect_deadline =
+		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), sock->connect_timeout);
 }
 
 /* Returns 0 if the connection is under way, or else an errno. */
@@ -110,8 +119,7 @@ start_connecting(Socket *sock, const SockAddr *target)
 		return errno;
 
 	sock->connecting = true;
-	sock->connect_deadline =
-		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), sock->connect_timeout);
+	socket_restart_connect_timeout(sock);
 	return 0;
 }
 
@@ -140,6 +148,14 @@ socket_open(Socket *sock, Failure *failure)
 		   try_next_address(sock, EADDRNOTAVAIL, failure);
 }
 
+/* Starts again with the same address, and keeps the output and the layers. */
+bool
+socket_reconnect(Socket *sock, Failure *failure)
+{
+	sock->next_candidate--;
+	return try_next_address(sock, EADDRNOTAVAIL, failure);
+}
+
 /* For a connecting socket that became ready, or ran out of time.  May change its descriptor. */
 static bool
 continue_connecting(Socket *sock, bool timed_out, Failure *failure)
@@ -155,14 +171,9 @@ continue_connecting(Socket *sock, bool timed_out, Failure *failure)
 	return true;
 }
 
-static bool
-would_block(void)
-{
-	return errno == EAGAIN || errno == EINTR;
-}
-
-static bool
-connection_lost(const Socket *sock, const char *reason, Failure *failure)
+/* Returns TRANSFER_FAILED. */
+int
+socket_lost(const Socket *sock, const char *reason, Failure *failure)
 {
 	/* A server that dislikes our greeting just hangs up. */
 	failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
@@ -170,23 +181,20 @@ connection_lost(const Socket *sock, const char *reason, Failure *failure)
 								   : "The connection to %s ended before any reply, so it may not "
 									 "be the right service: %s.",
 				sock->name, reason);
-	return false;
+	return TRANSFER_FAILED;
 }
 
 /* Sends as much of the output as the kernel takes.  Never throws. */
 bool
 socket_send(Socket *sock, Failure *failure)
 {
-	ssize_t sent;
+	Bytes unsent = bytes_slice(bytes_of_buffer(&sock->output), sock->output_sent, sock->output.len);
+	int sent = sock->connecting ? 0 : layer_send(sock, sock->layer, unsent, failure);
 
-	if (sock->connecting || sock->output.len == 0)
-		return true;
-	sent = send(sock->fd, sock->output.data + sock->output_sent,
-				sock->output.len - sock->output_sent, MSG_NOSIGNAL);
-	if (sent < 0)
-		return would_block() || connection_lost(sock, strerror(errno), failure);
+	if (sent <= 0)
+		return sent == 0;
 	sock->has_sent = true;
-	sock->output_sent += (int) sent;
+	sock->output_sent += sent;
 	if (sock->output_sent == sock->output.len)
 	{
 		resetStringInfo(&sock->output);
@@ -201,26 +209,25 @@ socket_receive(Socket *sock, Failure *failure)
 {
 	int buffered = sock->input_end - sock->input_start;
 	bool direct = sock->frame != NULL && buffered == 0 && sock->frame_filled < sock->frame_length;
-	ssize_t received;
+	int received;
 
 	memmove(sock->input, sock->input + sock->input_start, buffered);
 	sock->input_start = 0;
 	sock->input_end = buffered;
 
 	if (direct)
-		received = recv(sock->fd, sock->frame + sock->frame_filled,
-						sock->frame_length - sock->frame_filled, 0);
+		received = layer_receive(sock, sock->layer, sock->frame + sock->frame_filled,
+								 sock->frame_length - sock->frame_filled, failure);
 	else
-		received = recv(sock->fd, sock->input + buffered, SOCKET_INPUT_SIZE - buffered, 0);
-	if (received == 0)
-		return connection_lost(sock, "the server closed it", failure);
-	if (received < 0)
-		return would_block() || connection_lost(sock, strerror(errno), failure);
+		received = layer_receive(sock, sock->layer, sock->input + buffered,
+								 SOCKET_INPUT_SIZE - buffered, failure);
+	if (received == TRANSFER_FAILED)
+		return false;
 
 	if (direct)
-		sock->frame_filled += (int) received;
+		sock->frame_filled += received;
 	else
-		sock->input_end += (int) received;
+		sock->input_end += received;
 	return true;
 }
 
@@ -233,6 +240,10 @@ socket_serve(Socket *sock, TimestampTz deadline, Failure *failure)
 {
 	TimestampTz now;
 
+	if (layer_has_input(sock->layer))
+		sock->events |= WL_SOCKET_READABLE;
+	if (sock->events != 0 && layer_is_shaking_hands(sock->layer))
+		socket_restart_connect_timeout(sock);
 	if (sock->events != 0 && sock->connecting)
 		return continue_connecting(sock, false, failure);
 	if (sock->events != 0)

@@ -10,7 +10,7 @@
 #include "storage/latch.h"
 
 #include "src/hbase/address.h"
-#include "src/hbase/failure.h"
+#include "src/hbase/layer.h"
 
 #define MAX_HOST_ADDRESSES 8
 #define SOCKET_INPUT_SIZE 16384
@@ -53,6 +53,7 @@ typedef struct Socket
 	int connect_timeout;
 	HostAddresses candidates;
 	int next_candidate;
+	Layer *layer; /* the topmost, or NULL */
 
 	StringInfoData output;
 	int output_sent;
@@ -77,7 +78,7 @@ socket_is_open(const Socket *sock)
 static inline bool
 socket_wants_to_write(const Socket *sock)
 {
-	return sock->connecting || sock->output.len > 0;
+	return sock->connecting || layer_wants_to_write(sock->layer, sock->output.len > 0);
 }
 
 extern bool resolve_address(const Address *address, HostAddresses *found, Failure *failure);
@@ -92,7 +93,12 @@ extern bool socket_send(Socket *sock, Failure *failure);
 extern bool socket_receive(Socket *sock, Failure *failure);
 extern bool socket_serve(Socket *sock, TimestampTz deadline, Failure *failure);
 
-/* In frame.c.  These too. */
+/* For layers. */
+extern bool socket_reconnect(Socket *sock, Failure *failure);
+extern void socket_restart_connect_timeout(Socket *sock);
+extern int socket_lost(const Socket *sock, const char *reason, Failure *failure);
+
+/* In frame.c.  These return false in the same way. */
 extern bool socket_take_frame(Socket *sock, Bytes *frame, Failure *failure);
 extern bool socket_gather(Socket *sock, Bytes *so_far, Failure *failure);
 extern Bytes socket_take_gathered(Socket *sock);

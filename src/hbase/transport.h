@@ -65,6 +65,9 @@ typedef struct Transport
 						Failure *failure);
 	bool (*change_schema)(HBaseClient *client, const SchemaChange *change, Failure *failure);
 
+	/* Likewise.  Gives HBase's version, and an Address for each region server.  May be NULL. */
+	bool (*describe_cluster)(HBaseClient *client, Bytes *version, List **servers, Failure *failure);
+
 	/* This blocks as well.  NULL if coprocessors cannot be called. */
 	bool (*call_endpoint)(HBaseClient *client, const Region *region, const EndpointCall *call,
 						  Bytes *reply, Failure *failure);

@@ -229,6 +229,10 @@ acquire_rows(Relation relation, int level, HeapTuple *rows, int capacity, double
 		*total = rint(sample_runs(&sampler, table_statistics(table)));
 	*dead = 0;
 	ExecDropSingleTupleTableSlot(sampler.slot);
+
+	/* pg_stats would show each tenant the values of others. */
+	if (table->layout->multi_tenant)
+		sampler.count = 0;
 	ereport(level, errmsg("\"%s\": read %.0f rows; %d rows in sample, %.0f estimated total rows",
 						  table->name, sampler.seen, sampler.count, *total));
 	return sampler.count;

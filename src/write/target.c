@@ -171,6 +171,13 @@ take_over_row(const Target *target, const PendingRow *row)
 	const Target *earlier = list_nth(target->pending->targets, row->target);
 	ListCell *lc;
 
+	if (!connection_may_speak_for(target->table->connection, earlier->table->connection))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot change a row as two HBase users in one transaction"),
+			errdetail("This transaction has already changed row %s through foreign table \"%s\".",
+					  describe_row_key(target->layout, row->key), earlier->table->name),
+			errhint("Commit between the two changes."));
 	foreach(lc, earlier->upkeep->index_names)
 	{
 		if (!maintains_index(target, lfirst(lc)))

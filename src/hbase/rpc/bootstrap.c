@@ -14,7 +14,7 @@ static const RpcMethod get_meta_locations = {"ClientMetaService", "GetMetaRegion
 static const RpcMethod get_active_master = {"ClientMetaService", "GetActiveMaster",
 											&pb__active_master__descriptor, 0};
 
-static bool
+bool
 read_server_name(const Pb__ServerName *server, Address *address)
 {
 	if (server == NULL || server->port > PG_UINT16_MAX)

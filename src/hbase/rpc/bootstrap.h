@@ -7,6 +7,7 @@
 
 #include "src/hbase/rpc/channel.h"
 
+extern bool read_server_name(const Pb__ServerName *server, Address *address);
 extern bool bootstrap_find_meta(RpcClient *client, Failure *failure);
 extern bool bootstrap_find_master(RpcClient *client, int timeout);
 

@@ -13,6 +13,8 @@
 #include "utils/timestamp.h"
 
 #include "src/hbase/rpc/channel.h"
+#include "src/hbase/rpc/sasl.h"
+#include "src/hbase/tls.h"
 
 /* The server uses this number for a complaint about the connection itself. */
 #define CONNECTION_CALL_ID 0xFFFFFFFF
@@ -112,6 +114,25 @@ queue_request(Channel *channel, const RpcMethod *method, const void *request, By
 	return header.call_id;
 }
 
+/* Gives a closed socket its layers and its first bytes. */
+static void
+prepare_connection(Channel *channel)
+{
+	const HBaseConfig *config = &channel->client->base.config;
+	const KerberosConfig *kerberos = &config->kerberos;
+	Socket *sock = &channel->socket;
+
+	socket_close(sock);
+	if (config->tls.mode != TLS_DISABLE)
+		tls_push(sock, &config->tls);
+	if (kerberos->service)
+		sasl_push(sock, kerberos, &channel->client->login);
+	else
+		append_bytes(&sock->output, bytes_make(SIMPLE_PREAMBLE, PREAMBLE_SIZE));
+	wire_append_greeting(&sock->output, sock->service,
+						 kerberos->service && !kerberos->impersonates ? NULL : config->user);
+}
+
 /*
  * Queues a call, connecting first if need be.  The result is "state_size" zeroed bytes that begin
  * with an RpcCall; the caller must release it.
@@ -128,10 +149,7 @@ rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, B
 	Failure failure;
 
 	if (must_connect)
-	{
-		socket_close(&channel->socket);
-		wire_append_greeting(&channel->socket.output, channel->socket.service, client->config.user);
-	}
+		prepare_connection(channel);
 	call->base.client = client;
 	call->context = context;
 	call->channel = channel;
@@ -223,6 +241,18 @@ find_call(Channel *channel, uint32 id)
 	return NULL;
 }
 
+/* For a server that will not have the connection at all. */
+static const char *
+hint_for_denial(const KerberosConfig *kerberos)
+{
+	if (kerberos->service == NULL)
+		return "If the cluster uses Kerberos, give the server the option \"kerberos_service\", and "
+			   "the user mapping \"principal\" and \"keytab\".";
+	return kerberos->impersonates ? "To act for the user mapping's \"user\", its \"principal\" "
+									"needs the cluster's hadoop.proxyuser settings."
+								  : NULL;
+}
+
 /* Hands the frame to its call, or frees it.  Returns false if the connection is of no more use. */
 static bool
 dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
@@ -247,6 +277,8 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 	{
 		read_exception(header->exception, failure);
 		failure->kind = FAILURE_FATAL;
+		if (failure->sqlstate == ERRCODE_INSUFFICIENT_PRIVILEGE)
+			failure->hint = hint_for_denial(&channel->client->base.config.kerberos);
 	}
 	else
 		failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
@@ -274,7 +306,10 @@ dispatch_frames(Channel *channel, Failure *failure)
 static TimestampTz
 channel_deadline(Channel *channel)
 {
-	TimestampTz deadline = DT_NOEND;
+	const Socket *sock = &channel->socket;
+	TimestampTz deadline = layer_is_shaking_hands(sock->layer) && socket_is_open(sock)
+							   ? sock->connect_deadline
+							   : DT_NOEND;
 	dlist_iter iter;
 
 	dlist_foreach(iter, &channel->pending_calls)
@@ -306,7 +341,7 @@ rpc_wait(HBaseClient *base, TimestampTz until)
 		flush_channel(channel);
 		if (was_open && !socket_is_open(&channel->socket))
 			return; /* its calls have just failed */
-		until = Min(until, channel_deadline(channel));
+		until = layer_has_input(channel->socket.layer) ? 0 : Min(until, channel_deadline(channel));
 	}
 	if (!socket_set_wait(&base->sockets, until))
 		return;
@@ -341,4 +376,5 @@ rpc_disconnect(HBaseClient *base)
 	failure_set(&failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, "We disconnected.");
 	foreach(lc, ((RpcClient *) base)->channels)
 		fail_channel(lfirst(lc), &failure);
+	kerberos_log_out(&((RpcClient *) base)->login);
 }

@@ -7,6 +7,7 @@
 
 #include "lib/ilist.h"
 
+#include "src/hbase/rpc/kerberos.h"
 #include "src/hbase/rpc/wire.h"
 #include "src/hbase/transport.h"
 
@@ -14,6 +15,7 @@ typedef struct RpcClient
 {
 	HBaseClient base;
 	List *channels;
+	KerberosLogin login;
 
 	Address meta_server;
 	bool meta_server_known;

@@ -12,12 +12,16 @@
 #define MASTER_SERVICE "MasterService"
 #define PROCEDURE_RUNNING 1
 #define PROCEDURE_FINISHED 2
+#define STATUS_OF_VERSION 0
+#define STATUS_OF_SERVER_NAMES 11
 #define POLL_INTERVAL_MS 25
 
 static const RpcMethod get_descriptors = {MASTER_SERVICE, "GetTableDescriptors",
 										  &pb__table_schemas__descriptor, 0};
 static const RpcMethod list_tables = {MASTER_SERVICE, "ListTableNamesByNamespace",
 									  &pb__table_names__descriptor, 0};
+static const RpcMethod get_status = {MASTER_SERVICE, "GetClusterStatus",
+									 &pb__status_response__descriptor, 0};
 static const RpcMethod get_procedure = {MASTER_SERVICE, "getProcedureResult",
 										&pb__procedure_result__descriptor, 0};
 static const RpcMethod change_methods[] = {
@@ -118,6 +122,30 @@ rpc_list_tables(HBaseClient *base, const char *namespace, List **tables, Failure
 	for (size_t i = 0; response && i < response->n_tables; i++)
 		*tables = lappend(*tables, bytes_to_string(from_binary(response->tables[i]->name)));
 	return response != NULL;
+}
+
+bool
+rpc_describe_cluster(HBaseClient *base, Bytes *version, List **servers, Failure *failure)
+{
+	int32 parts[] = {STATUS_OF_VERSION, STATUS_OF_SERVER_NAMES};
+	Pb__StatusRequest request = PB__STATUS_REQUEST__INIT;
+	const Pb__StatusResponse *response;
+
+	request.parts = parts;
+	request.n_parts = lengthof(parts);
+	response =
+		call_master((RpcClient *) base, &get_status, &request, hbase_call_timeout(base), failure);
+	if (response == NULL)
+		return false;
+	*version = response->status->version ? from_binary(response->status->version->text) : NO_BYTES;
+	for (size_t i = 0; i < Min(response->status->n_servers, MAX_LISTED_SERVERS); i++)
+	{
+		Address *server = palloc(sizeof(Address));
+
+		if (read_server_name(response->status->servers[i], server))
+			*servers = lappend(*servers, server);
+	}
+	return true;
 }
 
 static Pb__Property **

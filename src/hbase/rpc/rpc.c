@@ -26,6 +26,7 @@ const Transport rpc_transport = {
 	.measure_regions = rpc_measure_regions,
 	.list_tables = rpc_list_tables,
 	.change_schema = rpc_change_schema,
+	.describe_cluster = rpc_describe_cluster,
 	.call_endpoint = rpc_call_endpoint,
 	.get_rows = rpc_get_rows,
 	.open_scan = rpc_open_scan,

@@ -11,7 +11,6 @@
 #include "src/hbase/cell_type.h"
 #include "src/hbase/rpc/wire.h"
 
-#define SIMPLE_AUTHENTICATION 80
 #define CELL_CODEC "org.apache.hadoop.hbase.codec.KeyValueCodec"
 
 /* A cell's three lengths; then within its key, two more lengths, the timestamp and the type. */
@@ -54,11 +53,10 @@ append_delimited(StringInfo out, const void *message, size_t size)
 	append_packed(out, message, size);
 }
 
-/* What opens a connection.  It gets no reply, so requests can follow at once. */
+/* It gets no reply, so requests can follow at once.  With no name, Kerberos tells who we are. */
 void
 wire_append_greeting(StringInfo out, const char *service, const char *user_name)
 {
-	static const uint8 preamble[] = {'H', 'B', 'a', 's', 0, SIMPLE_AUTHENTICATION};
 	Pb__ConnectionHeader header = PB__CONNECTION_HEADER__INIT;
 	Pb__User user = PB__USER__INIT;
 	Pb__Version version = PB__VERSION__INIT;
@@ -71,13 +69,12 @@ wire_append_greeting(StringInfo out, const char *service, const char *user_name)
 	version.url = "phx_fdw";
 	version.revision = version.builder = version.date = version.checksum = "";
 	user.name = (char *) user_name;
-	header.user = &user;
+	header.user = user_name ? &user : NULL;
 	header.service = (char *) service;
 	header.cell_codec = CELL_CODEC;
 	header.version = &version;
 
 	size = protobuf_c_message_get_packed_size(&header.base);
-	append_bytes(out, bytes_make(preamble, sizeof(preamble)));
 	append_big_endian(out, size, 4);
 	append_packed(out, &header, size);
 }

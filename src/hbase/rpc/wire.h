@@ -9,6 +9,11 @@
 #include "src/hbase/protobuf.h"
 #include "src/hbase/rpc/hbase.pb-c.h"
 
+/* A connection's first bytes: the magic, the version and the way to authenticate. */
+#define SIMPLE_PREAMBLE "HBas\0\x50"
+#define KERBEROS_PREAMBLE "HBas\0\x51"
+#define PREAMBLE_SIZE 6
+
 extern void *wire_take_message(const ProtobufCMessageDescriptor *type, Bytes *frame);
 
 extern void wire_append_greeting(StringInfo out, const char *service, const char *user);

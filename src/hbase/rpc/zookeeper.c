@@ -172,6 +172,15 @@ zookeeper_read(const Address *server, const char *path, int timeout, Bytes *valu
 			*value = bytes_make(session->value, session->length);
 			return true;
 		}
+		if (session->status == ZNOAUTH || session->status == ZSESSIONCLOSEDREQUIRESASLAUTH)
+		{
+			failure_set(failure, FAILURE_FATAL, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
+						"ZooKeeper at %s shows znode \"%s\" only to those who authenticate.",
+						address_to_string(server), path);
+			failure->hint = "phx_fdw uses neither SASL nor TLS with ZooKeeper. Give the server the "
+							"option \"masters\" instead.";
+			return false;
+		}
 		if (session->status == ZNONODE)
 		{
 			failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
