@@ -43,7 +43,8 @@ CREATE FUNCTION phx_verify_index(regclass, name text, repair boolean DEFAULT fal
                    misplaced bigint)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 1;
 
-CREATE FUNCTION phx_changes(regclass, since timestamptz, until timestamptz DEFAULT now())
+CREATE FUNCTION phx_changes(regclass, since timestamptz,
+                            until timestamptz DEFAULT pg_catalog.now())
     RETURNS TABLE (changed_at timestamptz, operation text, key jsonb, before jsonb, after jsonb)
     AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
 

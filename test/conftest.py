@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import accounts, schemas
+from support import accounts, schemas, secured
 from support.agent import Agent
 from support.cluster import GATEWAY, Cluster, running_cluster
 from support.postgres import Session, new_database
@@ -137,6 +137,30 @@ def plain_name(discard: Callable[[str], None]) -> str:
     name = next(_scratch_names).lower()
     discard(name)
     return name
+
+
+@pytest.fixture(scope="session")
+def secure_cluster() -> Cluster:
+    """An HBase with Kerberos, TLS and access control, and the schema of test/phoenix/secured.sql."""
+    cluster = running_cluster("secure").through(None)
+    schemas.provide(cluster, [schemas.script_schema("secured")])
+    return cluster
+
+
+@pytest.fixture
+def secure_pg(secure_cluster: Cluster) -> Iterator[Session]:
+    """Has imported that schema, as HBase's superuser."""
+    with new_database(secure_cluster) as session:
+        session.run(f"ALTER SERVER hbase OPTIONS (kerberos_service '{secured.SERVICE}')")
+        secured.map_user(session, **secured.login("admin"))
+        session.import_schema("T_SECURED")
+        yield session
+
+
+@pytest.fixture
+def secure_roles(secure_pg: Session) -> Iterator[secured.Roles]:
+    with secured.Roles(secure_pg) as roles:
+        yield roles
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:

@@ -32,7 +32,8 @@ resolve_address(const Address *address, HostAddresses *found, Failure *failure)
 		failure_set(failure, FAILURE_UNCLEAR, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
 					"Could not resolve host name \"%s\": %s.", address->host, gai_strerror(status));
 		failure->hint =
-			"This host must be able to resolve the names that HBase's servers announce.";
+			"This host must be able to resolve the names that HBase's servers announce. "
+			"Add them to DNS or to /etc/hosts.";
 		return false;
 	}
 	found->count = 0;
