@@ -147,11 +147,20 @@ def secure_cluster() -> Cluster:
     return cluster
 
 
-@pytest.fixture
-def secure_pg(secure_cluster: Cluster) -> Iterator[Session]:
-    """Has imported that schema, as HBase's superuser."""
+@pytest.fixture(scope="session")
+def secure_database(secure_cluster: Cluster) -> Iterator[str]:
     with new_database(secure_cluster) as session:
-        session.run(f"ALTER SERVER hbase OPTIONS (kerberos_service '{secured.SERVICE}')")
+        yield session.database
+
+
+@pytest.fixture
+def secure_pg(secure_cluster: Cluster, secure_database: str) -> Iterator[Session]:
+    """Has imported that schema, as HBase's superuser."""
+    with Session(secure_database) as session:
+        session.run("DROP EXTENSION phx_fdw CASCADE; CREATE EXTENSION phx_fdw")
+        session.create_server(
+            "hbase", zookeeper=secure_cluster.zookeeper, kerberos_service=secured.SERVICE
+        )
         secured.map_user(session, **secured.login("admin"))
         session.import_schema("T_SECURED")
         yield session

@@ -52,15 +52,15 @@ def test_read_is_enough_for_uncertain_entries(secure_pg, secure_cluster, janitor
             secure_pg.run("UPDATE parts SET colour = -1 WHERE id = 15")
             # As if writers had died after marking every entry, the one that has gone included.
             agent.put(name, [cell._replace(value=b"\0", timestamp=None) for cell in entries])
+        # Now a reader takes them for abandoned, and tries to clear them.
+        time.sleep(3.1)
 
         map_user(secure_pg, **login("reader"))
         secure_pg.run("SET phx_fdw.allow_full_scan = off")
-        for _ in range(2):
-            assert secure_pg.column(query) == [14]
-            scan = secure_pg.scan(query)
-            assert (scan["Index"], scan.get("Entries Repaired", 0)) == ("by_colour", 0)
-            # The second time the marks are old enough for a reader to try to clear them.
-            time.sleep(3.1 if _ == 0 else 0)
+        assert secure_pg.column(query) == [14]
+        assert secure_pg.column("SELECT id FROM parts WHERE colour = -1") == [15]
+        scan = secure_pg.scan(query)
+        assert (scan["Index"], scan.get("Entries Repaired", 0)) == ("by_colour", 0)
         audit = "SELECT uncertain FROM phx_verify_index('parts', 'by_colour')"
         assert secure_pg.value(audit) == 2000
 

@@ -1,9 +1,11 @@
 """Kerberos, against a real KDC and a real HBase; and against servers that cheat."""
 
+import subprocess
 import time
 
 import pytest
 from support import schemas
+from support.cluster import ROOT
 from support.impostor import AUTHENTICATION, INTEGRITY, PRIVACY, SUCCESS, Impostor, offer
 from support.proxy import framed
 from support.secured import (
@@ -22,6 +24,9 @@ from support.secured import (
 
 pytestmark = pytest.mark.native
 
+LIST_TABLES = """
+    IMPORT FOREIGN SCHEMA hbase LIMIT TO (absent) FROM SERVER hbase INTO public
+        OPTIONS (source 'hbase')"""
 LEVELS = ["authentication", "integrity", "privacy"]
 
 
@@ -40,12 +45,12 @@ def test_reads_and_writes(secure_pg, secure_cluster, level, tls):
     assert level in found["authentication"][1]
     assert found["tls"][0] is (tls or None)
 
-    rows = "SELECT n, repeat(md5(n::text), n * n * n * 100) FROM generate_series(1, 12) n"
+    rows = "SELECT n, repeat(md5(n::text), n) FROM unnest(ARRAY[1, 600, 2100, 100000]) n"
     with schemas.borrow(secure_cluster, schemas.script_schema("secured")):
         secure_pg.run("TRUNCATE notes")
         secure_pg.run(f"INSERT INTO notes (id, body) {rows}")
         assert secure_pg.rows(f"({rows}) EXCEPT SELECT id, body FROM notes") == []
-        assert secure_pg.changed("DELETE FROM notes") == 12
+        assert secure_pg.changed("DELETE FROM notes") == 4
 
 
 @pytest.mark.parametrize("level", [*LEVELS, None])
@@ -206,9 +211,7 @@ def test_renewal(secure_pg):
     time.sleep(3.2)
     assert "AccessDenied" in secure_pg.failure(COUNT).detail
     assert logins_of("brief") == before + 1
-    secure_pg.run(
-        "IMPORT FOREIGN SCHEMA hbase FROM SERVER hbase INTO public OPTIONS (source 'hbase')"
-    )
+    secure_pg.run(LIST_TABLES)
     assert "MasterService" in secure_pg.column("SELECT service FROM phx_connections()")
     assert logins_of("brief") == before + 2
 
@@ -243,13 +246,39 @@ def test_roles_share_nothing(secure_pg, secure_roles):
 
 
 def test_parallel_workers(secure_pg):
-    setting = "force_parallel_mode"
-    if secure_pg.connection.info.server_version >= 160000:
-        setting = "debug_parallel_query"
     map_user(secure_pg, **login("reader"))
-    with secure_pg.setting(setting, "on"):
-        (gather,) = secure_pg.nodes("SELECT * FROM items", "Gather")
+    secure_pg.run("""
+        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET cpu_operator_cost = 10;
+        SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off""")
+    (gather,) = secure_pg.nodes("SELECT * FROM items WHERE id % 100 > 0", "Gather")
     assert (gather["Workers Launched"] > 0, gather["Actual Rows"]) == (True, 3)
+
+
+def test_kdc_away(secure_pg):
+    """Tickets that we hold serve for new sockets too."""
+    assert secure_pg.value("SELECT count(*) FROM phx_regions('items')") == 3
+    subprocess.run([ROOT / "dev/kdc", "stop"], check=True)
+    try:
+        secure_pg.run(LIST_TABLES)
+        assert secure_pg.value(COUNT) == 3
+        secure_pg.run("SELECT phx_disconnect()")
+        failure = secure_pg.failure(COUNT)
+    finally:
+        subprocess.run([ROOT / "dev/kdc", "start"], check=True)
+    assert (failure.sqlstate, "KDC" in failure.hint) == ("28000", True)
+    assert secure_pg.value(COUNT) == 3
+
+
+def test_cancel_in_mid_handshake(secure_pg, secure_cluster):
+    """The connection goes on where it was, so there is one ClientHello."""
+    with Tap(secure_cluster.master_port) as tap:
+        tap.trickles = True
+        point_at(secure_pg, tap.address, sslrootcert=pem("ca.crt"))
+        map_user(secure_pg, **login("admin"), **certificate())
+        with secure_pg.setting("statement_timeout", "50ms"):
+            assert secure_pg.failure(COUNT).sqlstate == "57014"
+        assert secure_pg.value(COUNT) == 3
+    assert tap.sent.count(b"\x16\x03\x01") == 1
 
 
 def test_connections_leak_nothing(secure_pg):
@@ -261,8 +290,8 @@ def test_connections_leak_nothing(secure_pg):
             secure_pg.run("SELECT phx_regions('items'); SELECT phx_disconnect()")
         return secure_pg.private_megabytes()
 
-    before = reconnect(10)
-    assert reconnect(60) - before < 0.3
+    before = reconnect(5)
+    assert reconnect(30) - before < 0.1
     assert secure_pg.extra_descriptors() == 0
 
 

@@ -162,22 +162,26 @@ def test_tenant_stays_inside(pg, roles, tenant):
 HOSTILE = "x\\'); DROP TABLE victim; --"
 
 
-@pytest.mark.parametrize("conforming", ["on", "off"])
-def test_import_of_hostile_phoenix_names(pg, phoenix, scratch, conforming):
-    text = "'" + HOSTILE.replace("\\", "\\\\").replace("'", "''") + "'"
-    name = HOSTILE.replace("\\", "")
+def test_import_of_hostile_phoenix_names(pg, phoenix, scratch):
+    """Phoenix itself stores the DEFAULT of "broken" with its quotes out of step."""
+    name, text = HOSTILE, HOSTILE.replace("\\", "")
     phoenix.sql(f"""
-        CREATE TABLE {scratch}.t ("k{name}" INTEGER PRIMARY KEY, "{name}" VARCHAR,
-            d VARCHAR DEFAULT {text});
-        CREATE VIEW {scratch}."v{name}" AS SELECT * FROM {scratch}.t WHERE "{name}" = {text};
-        UPSERT INTO {scratch}.t ("k{name}", "{name}") VALUES (1, {text});
-        UPSERT INTO {scratch}.t ("k{name}", "{name}") VALUES (2, 'other')""")
+        CREATE TABLE {scratch}.t ("k{name}" INTEGER PRIMARY KEY, "{name}" VARCHAR, w VARCHAR,
+            d VARCHAR DEFAULT {literal(text)});
+        CREATE VIEW {scratch}."v{name}" AS SELECT * FROM {scratch}.t WHERE w = {literal(text)};
+        CREATE VIEW {scratch}.other (broken VARCHAR DEFAULT 'x\\\\''); DROP TABLE victim; --')
+            AS SELECT * FROM {scratch}.t;
+        UPSERT INTO {scratch}.t VALUES (1, 'one', {literal(text)});
+        UPSERT INTO {scratch}.t VALUES (2, 'two', 'other')""")
     pg.run("CREATE TABLE victim ()")
-    with pg.setting("standard_conforming_strings", conforming):
-        pg.import_schema(scratch)
-    assert pg.rows(f'SELECT "k{name}", "{name}", d FROM "v{name}"') == [(1, HOSTILE, HOSTILE)]
-    pg.run("INSERT INTO t VALUES (3)")
-    assert pg.column("SELECT DISTINCT d FROM t") == [HOSTILE]
+    for conforming, schema in ("on", "public"), ("off", "other"):
+        with pg.setting("standard_conforming_strings", conforming):
+            pg.import_schema(scratch, into=schema)
+        rows = pg.rows(f'SELECT "k{name}", "{name}", d FROM {schema}."v{name}"')
+        assert rows == [(1, "one", text)]
+    assert pg.failure("SELECT broken FROM other").sqlstate == "0A000"
+    defaults = pg.column("SELECT DISTINCT pg_get_expr(adbin, adrelid) FROM pg_attrdef")
+    assert defaults == [f"{literal(text)}::text"]
 
     pg.run(f'ALTER FOREIGN TABLE t DROP COLUMN "{name}"')
     pg.run(pg.value("SELECT phx_drift('t')"))

@@ -1,5 +1,5 @@
 -- For the cluster "secure". The user "reader" gets READ on as few tables as will do.
-CREATE TABLE t_secured.items (id INTEGER PRIMARY KEY, name VARCHAR, price INTEGER) SPLIT ON (2);
+CREATE TABLE t_secured.items (id INTEGER PRIMARY KEY, name VARCHAR, price INTEGER) SPLIT ON (2, 3);
 UPSERT INTO t_secured.items VALUES (1, 'anvil', 30);
 UPSERT INTO t_secured.items VALUES (2, 'bell', 20);
 UPSERT INTO t_secured.items VALUES (3, 'chain', 10);

@@ -16,7 +16,7 @@
 #define HOST_PATTERN "/_HOST"
 #define MAX_PRINCIPAL_LENGTH 1024
 
-/* A KDC that is away may come back, as a region server may. */
+/* A KDC that is away gets a few more tries. */
 static void
 classify(Failure *failure, krb5_error_code code)
 {

@@ -238,13 +238,13 @@ answer_offer(Sasl *sasl, gss_buffer_t token, Failure *failure)
 static int
 report_refusal(Sasl *sasl, const gss_buffer_desc *message, Failure *failure)
 {
-	failure_set(failure, FAILURE_FATAL, ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION,
+	failure_set(failure, FAILURE_UNCLEAR, ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION,
 				"%s refused the Kerberos ticket of \"%s\": %.*s.", sasl->base.socket->name,
 				sasl->config->principal, (int) message->length, (const char *) message->value);
 	failure->hint = "Check the option \"kerberos_service\", and that the clocks agree. HBase's log "
 					"has the reason.";
 
-	/* The server may have a new key. */
+	/* The server may have a new key, so the next try gets new tickets. */
 	sasl->login->renew_at = 0;
 	return TRANSFER_FAILED;
 }
