@@ -141,7 +141,7 @@ def plain_name(discard: Callable[[str], None]) -> str:
 
 @pytest.fixture(scope="session")
 def secure_cluster() -> Cluster:
-    """An HBase with Kerberos, TLS and access control, and the schema of test/phoenix/secured.sql."""
+    """An HBase with Kerberos, TLS and access control. It has test/phoenix/secured.sql."""
     cluster = running_cluster("secure").through(None)
     schemas.provide(cluster, [schemas.script_schema("secured")])
     return cluster

@@ -4,8 +4,8 @@ import os
 import socket
 
 import pytest
-from support.proxy import denial, framed, read_frame, silence
-from support.secured import certificate, findings, login, map_user, pem
+from support.proxy import Reply, delimited, denial, framed, read_frame, silence, varint
+from support.secured import Listener, certificate, findings, login, map_user, pem, swallow
 
 pytestmark = pytest.mark.native
 
@@ -78,6 +78,26 @@ def test_announced_name_does_not_resolve(shop_pg, proxy, stage, step):
     )
     assert NOWHERE in detail
     assert "/etc/hosts" in detail
+
+
+def test_many_servers(shop_pg, proxy):
+    """More than are probed at once, which only the master knows."""
+
+    def server_name(host, port):
+        return delimited(b"\x0a" + delimited(host.encode()) + b"\x10" + varint(port))
+
+    def tell_status(client):
+        status = b"".join(b"\x5a" + server_name(NOWHERE, port) for port in range(1, 71))
+        client.recv(65536)
+        client.sendall(Reply(1, b"\x0a" + delimited(status), b"").frame())
+        swallow(client)
+
+    with Listener(tell_status) as master:
+        active = b"\x0a" + server_name("localhost", master.port)
+        proxy.faults["master"] = lambda reply: Reply(reply.call_id, active, b"").frame()
+        rows = verdicts(shop_pg)
+    assert [rows.count(("region server", ok)) for ok in (True, False)] == [1, 70]
+    assert rows[-1] == ("phoenix catalog", True)
 
 
 def test_silent_meta(shop_pg, proxy):

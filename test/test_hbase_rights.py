@@ -91,7 +91,8 @@ def test_read_is_enough_for_uncertain_entries(secure_pg, secure_cluster, janitor
         ("reader", "SELECT phx_changes('items', now() - interval '1s')"),
         (
             "reader",
-            """CREATE FOREIGN TABLE t (k int) SERVER hbase OPTIONS (hbase_table 'k', primary_key 'k');
+            """CREATE FOREIGN TABLE t (k int) SERVER hbase
+                   OPTIONS (hbase_table 'k', primary_key 'k');
                SELECT phx_create_table('t')""",
         ),
     ],

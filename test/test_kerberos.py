@@ -249,8 +249,11 @@ def test_parallel_workers(secure_pg):
     map_user(secure_pg, **login("reader"))
     secure_pg.run("""
         SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET cpu_operator_cost = 10;
-        SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off""")
-    (gather,) = secure_pg.nodes("SELECT * FROM items WHERE id % 100 > 0", "Gather")
+        SET min_parallel_table_scan_size = 0;
+        PREPARE scan AS SELECT * FROM items WHERE id % 100 > 0;
+        EXECUTE scan;
+        SET parallel_leader_participation = off""")
+    (gather,) = secure_pg.nodes("EXECUTE scan", "Gather")
     assert (gather["Workers Launched"] > 0, gather["Actual Rows"]) == (True, 3)
 
 

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include <gssapi/gssapi_krb5.h>
 #include <time.h>
 
 #include "src/hbase/address.h"

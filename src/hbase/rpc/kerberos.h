@@ -5,7 +5,7 @@
 #ifndef PHX_KERBEROS_H
 #define PHX_KERBEROS_H
 
-#include <gssapi/gssapi.h>
+#include <gssapi/gssapi_krb5.h>
 
 #include "src/hbase/failure.h"
 #include "src/hbase/security.h"
@@ -13,8 +13,8 @@
 /* All zeros is one that has not logged in yet. */
 typedef struct KerberosLogin
 {
-	struct _krb5_context *library;
-	struct _krb5_ccache *tickets;
+	krb5_context library;
+	krb5_ccache tickets;
 	time_t renew_at;
 	time_t expires_at;
 } KerberosLogin;

@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include <gssapi/gssapi_krb5.h>
-
 #include "port/pg_bswap.h"
 
 #include "src/hbase/rpc/sasl.h"
