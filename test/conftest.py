@@ -12,6 +12,7 @@ from support.agent import Agent
 from support.cluster import GATEWAY, Cluster, running_cluster
 from support.postgres import Session, new_database
 from support.proxy import Proxy
+from support.second_server import second_server
 
 
 @pytest.fixture(scope="session")
@@ -99,6 +100,20 @@ def plain_pg(plain_cluster: Cluster) -> Iterator[Session]:
         yield session
 
 
+@pytest.fixture(scope="session")
+def rival_host() -> Iterator[str]:
+    """The `host` of a second PostgreSQL server. The commits of one server take turns."""
+    with second_server() as host:
+        yield host
+
+
+@pytest.fixture
+def plain_rival(plain_cluster: Cluster, rival_host: str) -> Iterator[Session]:
+    """As `plain_pg`, on the second server."""
+    with new_database(plain_cluster, host=rival_host) as session:
+        yield session
+
+
 @pytest.fixture
 def hbase(plain_cluster: Cluster) -> Iterator[Agent]:
     with plain_cluster.agent() as agent:
@@ -120,15 +135,19 @@ def discard(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[Cal
 
 
 @pytest.fixture(scope="module")
-def plain_table(
-    plain_cluster: Cluster, janitor: ThreadPoolExecutor, request: pytest.FixtureRequest
-) -> Iterator[str]:
-    """A table for a whole topic, with the families that its module lists as FAMILIES."""
+def topic_name(plain_cluster: Cluster, janitor: ThreadPoolExecutor) -> Iterator[str]:
+    """As `plain_name`, for a whole topic."""
     name = next(_scratch_names).lower()
-    with plain_cluster.agent() as agent:
-        agent.hbase("create", name, *request.module.FAMILIES)
     yield name
     janitor.submit(_drop, plain_cluster, name)
+
+
+@pytest.fixture(scope="module")
+def plain_table(plain_cluster: Cluster, topic_name: str, request: pytest.FixtureRequest) -> str:
+    """A table for a whole topic, with the families that its module lists as FAMILIES."""
+    with plain_cluster.agent() as agent:
+        agent.hbase("create", topic_name, *request.module.FAMILIES)
+    return topic_name
 
 
 @pytest.fixture
