@@ -138,3 +138,34 @@ def test_no_write_goes_out_as_another_user(secure_pg, secure_cluster, secure_rol
             assert secure_pg.failure(f"{forgery} 2").sqlstate == "42501"
             assert secure_pg.changed("UPDATE titles SET title = 'fine' WHERE id = 1") == 1
         assert secure_pg.rows("TABLE notes") == [(1, "fine", None), (2, None, None)]
+
+
+def test_nor_does_a_write_to_a_group(secure_pg, secure_cluster, secure_roles, janitor):
+    name = f"scratch{os.getpid()}x{int(time.time())}g"
+    secure_pg.run(f"""
+        CREATE FOREIGN TABLE person (id int) SERVER hbase
+            OPTIONS (hbase_table '{name}', family 'p', primary_key 'id');
+        CREATE FOREIGN TABLE phone (id int, n int) SERVER hbase
+            OPTIONS (parent 'person', family 'ph', primary_key 'id, n');
+        CREATE VIEW people AS TABLE person;
+        SET phx_fdw.writer_wait = 0""")
+    reader = secure_roles.create("ALL ON people, phone", **login("reader"))
+    tenant = secure_roles.create("ALL ON phone", **login("admin"), tenant_id="a")
+    try:
+        for table in "person", "phone":
+            secure_pg.run(f"SELECT phx_create_table('{table}')")
+        with secure_cluster.agent() as agent:
+            for table in name, "_phx_fdw_layouts":
+                agent.hbase("grant", table, "reader", "R")
+        secure_pg.run("INSERT INTO person VALUES (1); INSERT INTO phone VALUES (1, 1)")
+        with secure_roles.acting_as(reader):
+            forgery = "INSERT INTO phone VALUES (1, 2)"
+            assert secure_pg.failure(forgery).sqlstate == "42501"
+            assert (
+                secure_pg.failure(f"INSERT INTO people VALUES (2); {forgery}").sqlstate == "0A000"
+            )
+            assert secure_pg.rows("TABLE phone") == [(1, 1)]
+        with secure_roles.acting_as(tenant):
+            assert secure_pg.failure("TABLE phone").sqlstate == "42501"
+    finally:
+        janitor.submit(schemas.drop, secure_cluster, name)

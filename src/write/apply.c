@@ -450,6 +450,7 @@ list_parts(UndoLog *undo)
 
 		if (root == NULL)
 			continue;
+		target_check_group_writers(root);
 		target_load_upkeep(root);
 		grouped = list_concat(
 			grouped, pending_tables_of(root->table->connection, root->layout->hbase_table));

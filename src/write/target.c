@@ -209,6 +209,27 @@ take_over_row(const Target *target, const PendingRow *row)
 		pending_note_sums_seen(target->pending, row->key);
 }
 
+/* All of a group's changes go by one connection, which is that of this target. */
+void
+target_check_group_writers(const Target *root)
+{
+	Connection *sender = root->table->connection;
+	ListCell *table;
+	ListCell *lc;
+
+	foreach(table, pending_tables_of(sender, root->layout->hbase_table))
+	{
+		foreach(lc, ((const PendingTable *) lfirst(table))->targets)
+		{
+			if (!connection_may_speak_for(sender, ((const Target *) lfirst(lc))->table->connection))
+				ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("cannot change a table group as two HBase users in one transaction"),
+						errdetail("The group is in HBase table \"%s\".", root->layout->full_name),
+						errhint("Commit between the two changes."));
+		}
+	}
+}
+
 /* A pending row knows all of its HBase row or just some cells, and cannot be both. */
 void
 target_check_mixing(const Target *target, const PendingRow *row)

@@ -48,6 +48,7 @@ extern bool target_lease_is_over(const Target *target);
 extern bool target_renew_lease(Target *target);
 extern void target_check_entries(const Target *target, const Row *image);
 extern void target_keep_row(const Target *target, PendingRow *row, CommandId command);
+extern void target_check_group_writers(const Target *root);
 extern void target_check_mixing(const Target *target, const PendingRow *row);
 extern Target *target_of_member(const Target *target, int member_id);
 extern Reader *target_start_reading(Target *target, const HBaseQuery *query, const KeyRanges *keys);
