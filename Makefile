@@ -1,5 +1,5 @@
 # These goals set up all they need, PostgreSQL's headers included, so they must not need PGXS.
-ifneq ($(filter demo test bench lint stop,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
 include dev/targets.mk
 else
 
@@ -26,6 +26,10 @@ REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 # No function here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
 
+ifdef PHX_SANITIZE
+include test/fuzz/sanitize.mk
+endif
+
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
@@ -47,7 +51,8 @@ $(OBJS): | $(PROTO_HEADERS) $(THRIFT_TYPES).h
 -include $(OBJS:.o=.d)
 
 # The unit tests link with PostgreSQL's frontend libraries in place of the server.
-UNIT_SOURCES = $(wildcard test/unit/*.c src/base/*.c) $(PROTO_SOURCES) \
+UNIT_SOURCES = $(wildcard test/unit/*.c) $(PROTO_SOURCES) \
+	$(addprefix src/base/,bytes.c key_range.c row.c) \
 	$(addprefix src/encode/,compound.c decimal.c ordinal.c row_key.c stored_type.c) \
 	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) \
 	$(addprefix src/hbase/,protobuf.c rpc/wire.c thrift/rows.c thrift/wire.c)

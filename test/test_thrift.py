@@ -136,6 +136,22 @@ def test_failover_within_a_scan(cluster, shop_pg, relay, trouble):
     assert both.split(",")[1] in shop_pg.column("SELECT address FROM phx_connections()")
 
 
+@pytest.mark.parametrize("unsuitable", ["thrift1", "framed-compact"])
+def test_failover_within_a_scan_passes_over_a_gateway_that_will_not_do(
+    cluster, shop_pg, relay, unsuitable
+):
+    wrong, right = cluster.gateway(unsuitable)["thrift"], cluster.gateway()["thrift"]
+    shop_pg.set_server_options(thrift=f"{relay.address},{wrong},{right}", max_requests="1")
+    expected = shop_pg.rows(QUERY)
+    shop_pg.run(f"BEGIN; DECLARE c CURSOR FOR {QUERY}")
+    first = shop_pg.rows("FETCH 10 c")
+    relay.close()
+    assert first + shop_pg.rows("FETCH ALL c") == expected
+    assert right in shop_pg.column("SELECT address FROM phx_connections()")
+    shop_pg.run("COMMIT; SELECT phx_disconnect()")
+    assert shop_pg.extra_descriptors() == 0
+
+
 def test_a_backward_scan_ends_below_the_least_key(plain_cluster, plain_pg, hbase, plain_name):
     hbase.hbase("create", plain_name, "0")
     plain_pg.set_server_options(**plain_cluster.gateway())

@@ -33,15 +33,6 @@ timestamp_of_hbase_time(int64 time)
 	return Min(time, PG_INT64_MAX / 1000) * 1000 - EPOCH_GAP_MICROS;
 }
 
-/* Returns once it has passed. */
-static inline void
-await_hbase_time(int64 time)
-{
-	while (hbase_time_now() <= time)
-	{
-		CHECK_FOR_INTERRUPTS();
-		pg_usleep(1000);
-	}
-}
+extern void await_hbase_time(int64 time);
 
 #endif

@@ -7,6 +7,8 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "miscadmin.h"
+
 #include "src/base/key_range.h"
 #include "src/base/row.h"
 
@@ -39,6 +41,7 @@ key_ranges_add(KeyRanges *ranges, Bytes start, Bytes stop)
 {
 	KeyRange range = {bound_within_limit(start), bound_within_limit(stop)};
 
+	CHECK_FOR_INTERRUPTS();
 	if ((start.len > 0 && range.start.len == 0) || !key_is_before_stop(range.start, range.stop))
 		return;
 	if (ranges->count == ranges->capacity)
@@ -74,6 +77,7 @@ key_ranges_add_prefix(KeyRanges *ranges, Bytes prefix)
 static int
 compare_starts(const void *a, const void *b)
 {
+	CHECK_FOR_INTERRUPTS();
 	return bytes_compare(((const KeyRange *) a)->start, ((const KeyRange *) b)->start);
 }
 
@@ -91,6 +95,7 @@ key_ranges_normalize(KeyRanges *ranges)
 		KeyRange *kept = &ranges->items[last];
 		KeyRange next = ranges->items[i];
 
+		CHECK_FOR_INTERRUPTS();
 		if (kept->stop.len == 0)
 			break;
 		if (bytes_compare(next.start, kept->stop) > 0)

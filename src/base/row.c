@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "src/base/row.h"
 
 /* NULL if the row has no such cell. */
@@ -21,6 +23,7 @@ row_find_cell(const Row *row, Bytes family, Bytes qualifier)
 static int
 compare_cells(const void *a, const void *b)
 {
+	CHECK_FOR_INTERRUPTS();
 	return cell_compare_name(a, ((const Cell *) b)->family, ((const Cell *) b)->qualifier);
 }
 

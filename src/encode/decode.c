@@ -267,6 +267,7 @@ decode_array(Conversion *conversion, Bytes bytes)
 	{
 		Bytes element;
 
+		CHECK_FOR_INTERRUPTS();
 		if (!array_element(&array, i, &element))
 			report_bad_bytes(conversion, bytes);
 		nulls[i] = element.len == 0;

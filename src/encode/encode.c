@@ -290,6 +290,7 @@ encode_array(const Conversion *conversion, Datum value, StringInfo out)
 	initStringInfo(&element);
 	for (int i = 0; i < count; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		resetStringInfo(&element);
 		if (!nulls[i])
 			value_encode(conversion->element, values[i], &element);

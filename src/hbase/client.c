@@ -7,12 +7,16 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "src/base/cleanup.h"
 #include "src/hbase/client.h"
 #include "src/hbase/transport.h"
+
+/* A cancel may have to wait this long. */
+#define MAX_LINGER_MS 100
 
 /* Opens no connection yet. */
 HBaseClient *
@@ -48,12 +52,27 @@ hbase_client_pin(HBaseClient *client)
 	client->pins++;
 }
 
-/* Never throws. */
+/* A server drops the requests of a connection that has closed, and keeps its scanners. */
+static void
+end_scans(HBaseClient *client)
+{
+	TimestampTz until = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MAX_LINGER_MS);
+	MemoryContext caller = MemoryContextSwitchTo(client->context);
+
+	HOLD_INTERRUPTS();
+	while (client->transport->is_ending_scans(client) && GetCurrentTimestamp() < until)
+		client->transport->wait(client, until);
+	RESUME_INTERRUPTS();
+	MemoryContextSwitchTo(caller);
+}
+
+/* Throws only for a lack of memory. */
 void
 hbase_client_unpin(HBaseClient *client)
 {
 	if (--client->pins > 0)
 		return;
+	end_scans(client);
 	client->transport->disconnect(client);
 	socket_set_changed(&client->sockets);
 	MemoryContextDelete(client->context);

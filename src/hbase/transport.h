@@ -81,6 +81,9 @@ typedef struct Transport
 	Call *(*mutate)(HBaseClient *client, const Region *region, const char *table,
 					Mutation **mutations, int count, int timeout);
 
+	/* Makes such a call end with the request that is under way.  NULL if it has only one. */
+	void (*curtail)(Call *call);
+
 	/* For such a call that is done.  Sets the call's failure if any mutation had one. */
 	void (*read_outcomes)(Call *call, Mutation **mutations, int count);
 
@@ -95,6 +98,9 @@ typedef struct Transport
 
 	/* Frees a call, done or not, and ends its scan unless that was continued.  Never throws. */
 	void (*release)(Call *call);
+
+	/* Whether waiting would let a released call end its scan. */
+	bool (*is_ending_scans)(const HBaseClient *client);
 
 	/* Frees all that is not memory.  Never throws. */
 	void (*disconnect)(HBaseClient *client);

@@ -202,12 +202,22 @@ await_any_reply(Writer *writer)
 	}
 }
 
-/* After an error in writer_send, this leaves no mutation in flight. */
-void
-writer_await_replies(Writer *writer)
+static void
+await_all_replies(Writer *writer)
 {
 	while (writer->nflights > 0)
 		await_any_reply(writer);
+}
+
+/* After an error in writer_send, this leaves no mutation in flight, and sends no more. */
+void
+writer_await_replies(Writer *writer)
+{
+	const Transport *transport = writer->client->transport;
+
+	for (int i = 0; i < writer->nflights && transport->curtail; i++)
+		transport->curtail(writer->flights[i].call);
+	await_all_replies(writer);
 }
 
 /* Waits until no request that got no reply can still take effect. */
@@ -243,7 +253,7 @@ send_round(Writer *writer, Mutation **mutations, int count)
 			i += launch(writer, mutations + i, count - i);
 		}
 	}
-	writer_await_replies(writer);
+	await_all_replies(writer);
 	return any;
 }
 

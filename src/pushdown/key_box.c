@@ -10,6 +10,8 @@
 
 #include <math.h>
 
+#include "miscadmin.h"
+
 #include "src/encode/ordinal.h"
 #include "src/encode/row_key.h"
 #include "src/pushdown/key_box.h"
@@ -213,6 +215,8 @@ walk_set(Walk *walk, const KeySet *set, int position)
 		Bytes from = i == 0 ? ABOVE_NULL : step->from;
 		Bound high = {.open = true};
 		Bound low;
+
+		CHECK_FOR_INTERRUPTS();
 
 		/* A product can be huge even if it leads to no box. */
 		walk->room -= STEP_COST_BYTES;

@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "src/pushdown/key_set.h"
 
 /* Room for what combining adds, beside some for each value that comes in. */
@@ -33,6 +35,7 @@ allocate_set(int part, int capacity)
 static void
 add_step(KeySet *set, Bytes from, const KeySet *rest)
 {
+	CHECK_FOR_INTERRUPTS();
 	if (set->nsteps > 0 && bytes_equal(set->steps[set->nsteps - 1].from, from))
 		set->nsteps--;
 	if (set->nsteps == 0 || set->steps[set->nsteps - 1].rest != rest)

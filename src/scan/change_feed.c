@@ -36,6 +36,7 @@ compare_in_time(const void *a, const void *b)
 	const Cell *left = *(const Cell *const *) a;
 	const Cell *right = *(const Cell *const *) b;
 
+	CHECK_FOR_INTERRUPTS();
 	if (left->timestamp != right->timestamp)
 		return left->timestamp < right->timestamp ? -1 : 1;
 	if ((left->kind == CELL_VALUE) != (right->kind == CELL_VALUE))

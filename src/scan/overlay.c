@@ -59,6 +59,7 @@ next_pending_key(Overlay *overlay)
 	{
 		int index = key_ranges_search(ranges, *key);
 
+		CHECK_FOR_INTERRUPTS();
 		if (index == ranges->count)
 			return NULL;
 		if (bytes_compare(ranges->items[index].start, *key) <= 0)
@@ -126,6 +127,7 @@ pending_list_load(PendingTable *table, CommandId command, const KeyRanges *range
 
 	while (next_pending_key(walk) != NULL)
 	{
+		CHECK_FOR_INTERRUPTS();
 		list->rows = lappend(list->rows, palloc(sizeof(PendingRow)));
 		take_pending_row(walk, llast(list->rows));
 		if (MemoryContextMemAllocated(CurrentMemoryContext, false) > limit)
@@ -137,6 +139,7 @@ pending_list_load(PendingTable *table, CommandId command, const KeyRanges *range
 static int
 compare_listed(const void *a, const void *b, void *list)
 {
+	CHECK_FOR_INTERRUPTS();
 	return compare_keys(list, ((const PendingRow *) lfirst((const ListCell *) a))->key,
 						((const PendingRow *) lfirst((const ListCell *) b))->key);
 }

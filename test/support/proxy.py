@@ -162,7 +162,8 @@ class Proxy:
 
     `before_write[n]` runs before the n-th write, counted from 0, goes to the server, and
     `after_write[n]` before its reply goes back. By raising HangUp they lose the one or the other.
-    `before_call` and `after_call` do the same for the next call of a method.
+    `before_call` and `after_call` do the same for the next call of a method, and `before_each`
+    for every request.
     """
 
     def __init__(self, cluster: Cluster) -> None:
@@ -177,6 +178,7 @@ class Proxy:
         self.after_write: dict[int, Callable[[], object]] = {}
         self.before_call: dict[str, Callable[[], object]] = {}
         self.after_call: dict[str, Callable[[], object]] = {}
+        self.before_each: Callable[[Request], object] = lambda _: None
         self.reachable = True
         self._scanners: dict[bytes | None, Stage] = {}
         self._upstream = cluster.region_server_port
@@ -196,6 +198,13 @@ class Proxy:
 
     def cut_connections(self) -> None:
         shut(*self._sockets[1:])
+
+    def open_scanners(self) -> set[bytes | None]:
+        """Those of the data that have more rows, and that nobody has asked to close."""
+        latest = {_field(reply.message, 2): reply.message for reply in self.data_replies}
+        yes = varint(1)
+        unfinished = {n for n, last in latest.items() if _field(last, 3) == _field(last, 8) == yes}
+        return unfinished - {each.scanner for each in self.requests if not each.wants_rows}
 
     def deliver(self, write: Write) -> None:
         """Hands the server a write that had seemed lost, and waits until it is done."""
@@ -235,6 +244,7 @@ class Proxy:
                         _run_hook(self.before_write, number)
                     self.requests.append(parsed := self._parse(request))
                     _run_hook(self.before_call, parsed.method)
+                    self.before_each(parsed)
                     calls[_call_id(request)] = _Call(parsed, number)
                     self.most_in_flight = max(self.most_in_flight, _reads_among(calls))
                     server.sendall(framed(request))

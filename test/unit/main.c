@@ -4,9 +4,18 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "test/unit/unit.h"
 
 #define MAX_KEY_PARTS 32
+
+/* All that CHECK_FOR_INTERRUPTS needs of the server. */
+volatile sig_atomic_t InterruptPending = false;
+
+void
+ProcessInterrupts(void)
+{
+}
 
 void
 fail(const char *file, int line, const char *condition)

@@ -45,6 +45,7 @@ fail_channel(Channel *channel, const Failure *failure)
 	bool has_sent = channel->socket.has_sent;
 
 	socket_close(&channel->socket);
+	channel->unanswered_notifications = 0;
 	while (!dlist_is_empty(&channel->pending_calls))
 	{
 		RpcCall *call = dlist_head_element(RpcCall, pending_link, &channel->pending_calls);
@@ -156,6 +157,7 @@ rpc_notify(Channel *channel, const RpcMethod *method, const void *request)
 	if (!socket_is_open(&channel->socket) || output->maxlen - output->len < MAX_NOTIFICATION_BYTES)
 		return;
 	queue_request(channel, method, request, NO_BYTES, hbase_call_timeout(&channel->client->base));
+	channel->unanswered_notifications++;
 	flush_channel(channel);
 }
 
@@ -165,6 +167,9 @@ rpc_release(Call *base)
 {
 	RpcCall *call = (RpcCall *) base;
 
+	/* The session may go idle now, and read no reply for a long time. */
+	if (!base->done && call->finalize)
+		call->finalize(call);
 	if (base->done)
 		free_call(call);
 	else
@@ -242,7 +247,10 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 
 	socket_set_free_frame(channel->socket.set, frame, false);
 	if (header && header->call_id <= channel->last_call_id)
-		return true; /* the reply to a notification */
+	{
+		channel->unanswered_notifications--;
+		return true;
+	}
 	if (header && header->call_id == CONNECTION_CALL_ID && header->exception)
 	{
 		read_exception(header->exception, failure);
@@ -330,6 +338,27 @@ rpc_call_finish(RpcCall *call)
 	call_hold(&call->base);
 	call_await(&call->base, DT_NOEND);
 	return call->response != NULL;
+}
+
+bool
+rpc_is_ending_scans(const HBaseClient *base)
+{
+	ListCell *lc;
+
+	foreach(lc, ((const RpcClient *) base)->channels)
+	{
+		Channel *channel = lfirst(lc);
+		dlist_iter iter;
+
+		if (channel->unanswered_notifications > 0)
+			return true;
+		dlist_foreach(iter, &channel->pending_calls)
+		{
+			if (dlist_container(RpcCall, pending_link, iter.cur)->finalize)
+				return true;
+		}
+	}
+	return false;
 }
 
 void

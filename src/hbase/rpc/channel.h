@@ -28,6 +28,7 @@ typedef struct Channel
 	Socket socket;
 	dlist_head pending_calls;
 	uint32 last_call_id;
+	int unanswered_notifications;
 } Channel;
 
 typedef struct RpcMethod
@@ -55,7 +56,7 @@ struct RpcCall
 	void *response; /* NULL unless the call succeeded */
 	Bytes cell_block;
 
-	/* Runs before the call is freed, and may not throw. */
+	/* Runs before the call is freed, and also if it is released early.  It may not throw. */
 	void (*finalize)(RpcCall *call);
 };
 
@@ -71,6 +72,7 @@ extern void rpc_notify(Channel *channel, const RpcMethod *method, const void *re
 extern void rpc_flush(HBaseClient *base);
 extern void rpc_wait(HBaseClient *base, TimestampTz until);
 extern void rpc_release(Call *base);
+extern bool rpc_is_ending_scans(const HBaseClient *base);
 extern void rpc_disconnect(HBaseClient *base);
 
 #endif

@@ -36,5 +36,6 @@ const Transport rpc_transport = {
 	.wait = rpc_wait,
 	.read_reply = rpc_read_reply,
 	.release = rpc_release,
+	.is_ending_scans = rpc_is_ending_scans,
 	.disconnect = rpc_disconnect,
 };

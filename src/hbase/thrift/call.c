@@ -400,6 +400,16 @@ gateway_wait(HBaseClient *base, TimestampTz until)
 	}
 }
 
+/* Ends the call if its request has not left the queue. */
+void
+gateway_call_withdraw(GatewayCall *call)
+{
+	if (call->base.done || call->link)
+		return;
+	dlist_delete(&call->queue_link);
+	call->base.done = true;
+}
+
 /* A call on a link stays until its reply comes, or another call needs the link. */
 void
 gateway_release(Call *base)
@@ -407,12 +417,9 @@ gateway_release(Call *base)
 	GatewayCall *call = (GatewayCall *) base;
 
 	call->released = true;
-	if (!base->done && call->link)
-		return;
-	if (!base->done)
-		dlist_delete(&call->queue_link);
-	base->done = true;
-	retire_call(call);
+	gateway_call_withdraw(call);
+	if (base->done)
+		retire_call(call);
 }
 
 /* Closes the links that were only opened to find out a gateway's mode. */
@@ -426,6 +433,21 @@ gateway_close_other_modes(HBaseClient *base)
 		if (!modes_are_equal(((Link *) lfirst(lc))->mode, base->config.thrift_mode))
 			abandon_link(lfirst(lc));
 	}
+}
+
+bool
+gateway_is_ending_scans(const HBaseClient *base)
+{
+	ListCell *lc;
+
+	foreach(lc, ((const GatewayClient *) base)->links)
+	{
+		const Link *link = lfirst(lc);
+
+		if (link->call && (link->has_scanners || link->call->opens_scanner))
+			return true;
+	}
+	return false;
 }
 
 void

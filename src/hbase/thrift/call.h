@@ -81,6 +81,7 @@ gateway_call_failed(const GatewayCall *call)
 extern GatewayCall *gateway_call_create(HBaseClient *client, int timeout, Size state_size);
 extern Call *gateway_call_start(GatewayCall *call, GatewayRequest request);
 extern void gateway_call_send(GatewayCall *call, GatewayRequest request);
+extern void gateway_call_withdraw(GatewayCall *call);
 extern void gateway_call_keep_frame(GatewayCall *call);
 extern void gateway_call_own_scanner(GatewayCall *call, GatewayRequest farewell);
 extern void gateway_call_take_scanner(GatewayCall *call, GatewayCall *previous);
@@ -90,6 +91,7 @@ extern void gateway_close_other_modes(HBaseClient *base);
 extern void gateway_flush(HBaseClient *base);
 extern void gateway_wait(HBaseClient *base, TimestampTz until);
 extern void gateway_release(Call *base);
+extern bool gateway_is_ending_scans(const HBaseClient *base);
 extern void gateway_disconnect(HBaseClient *base);
 
 #endif

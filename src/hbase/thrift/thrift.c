@@ -28,10 +28,12 @@ const Transport gateway_transport = {
 	.open_scan = gateway_open_scan,
 	.continue_scan = gateway_continue_scan,
 	.mutate = gateway_mutate,
+	.curtail = gateway_curtail,
 	.read_outcomes = gateway_read_outcomes,
 	.flush = gateway_flush,
 	.wait = gateway_wait,
 	.read_reply = gateway_read_reply,
 	.release = gateway_release,
+	.is_ending_scans = gateway_is_ending_scans,
 	.disconnect = gateway_disconnect,
 };

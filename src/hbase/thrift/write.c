@@ -46,6 +46,7 @@ typedef struct GatewayWrite
 	Guard guard;
 	List *steps;
 	int position; /* of the step under way */
+	bool is_curtailed;
 	Outcome *outcomes;
 } GatewayWrite;
 
@@ -237,7 +238,7 @@ take_step(GatewayCall *call)
 	else
 		set_outcomes(write, step,
 					 step->kind == STEP_GUARDED ? take_verdict(call) : OUTCOME_APPLIED);
-	if (!reply_was_sound(call))
+	if (!reply_was_sound(call) || write->is_curtailed)
 		return;
 	while (++write->position < list_length(write->steps))
 	{
@@ -267,6 +268,16 @@ gateway_mutate(HBaseClient *client, const Region *region, const char *table, Mut
 	else
 		plan_guarded(write, table, mutations, count);
 	return gateway_call_start(&write->call, ((Step *) linitial(write->steps))->request);
+}
+
+/* The rows of the steps that are left stay unsent. */
+void
+gateway_curtail(Call *base)
+{
+	GatewayWrite *write = (GatewayWrite *) base;
+
+	write->is_curtailed = true;
+	gateway_call_withdraw(&write->call);
 }
 
 /*

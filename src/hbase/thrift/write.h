@@ -18,6 +18,7 @@ extern void fill_trial(TGet *get, const Mutation *mutation, Bytes filter);
 /* Parts of the Transport. */
 extern Call *gateway_mutate(HBaseClient *client, const Region *region, const char *table,
 							Mutation **mutations, int count, int timeout);
+extern void gateway_curtail(Call *base);
 extern void gateway_read_outcomes(Call *call, Mutation **mutations, int count);
 
 #endif
