@@ -22,6 +22,9 @@
 #include "src/catalog/dialect_expr.h"
 #include "src/catalog/dialect_lexer.h"
 
+/* IN repeats its left side for each item, so nested ones would double at each level. */
+#define MAX_EXPANDED_BYTES (1024 * 1024)
+
 typedef struct Parser
 {
 	Lexer lexer;
@@ -30,11 +33,21 @@ typedef struct Parser
 	const LayoutColumn *default_of; /* NULL while reading a view's statement */
 	const char *index_sql;			/* NULL unless the text is an index's */
 	List *fields;
+	int64 expanded_bytes; /* of the whole text, and of the repeats so far */
 	int guc_level;
 	ErrorContextCallback error_context;
 } Parser;
 
 static Node *parse_disjunction(Parser *parser);
+
+static void
+count_bytes(Parser *parser, int64 bytes)
+{
+	if ((parser->expanded_bytes += bytes) > MAX_EXPANDED_BYTES)
+		ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+				errmsg("SQL in Phoenix's catalog is too long"),
+				errdetail("The limit is 1 MB, counting the left side of IN once for each item."));
+}
 
 /* Takes the closing symbol too. */
 static List *
@@ -143,6 +156,7 @@ parse_term(Parser *parser)
 	char *text = lexer_take(&parser->lexer);
 	Node *inner;
 
+	CHECK_FOR_INTERRUPTS();
 	check_stack_depth();
 	if (kind == TOKEN_WORD)
 		return parse_word(parser, text);
@@ -197,7 +211,7 @@ parse_sum(Parser *parser)
 
 /* Phoenix ignores a NULL in the list, even under NOT. */
 static Node *
-parse_in_list(Parser *parser, Node *value)
+parse_in_list(Parser *parser, Node *value, int64 value_bytes)
 {
 	List *alternatives = list_make1(makeBoolConst(false, false));
 	List *items;
@@ -205,8 +219,10 @@ parse_in_list(Parser *parser, Node *value)
 
 	lexer_expect(&parser->lexer, "(");
 	items = parse_list(parser, ")");
+	count_bytes(parser, value_bytes * list_length(items));
 	foreach(lc, items)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (!IsA(lfirst(lc), Const) || !((Const *) lfirst(lc))->constisnull)
 			alternatives = lappend(
 				alternatives, dialect_operator(parser->pstate, "=", copyObject(value), lfirst(lc)));
@@ -237,6 +253,10 @@ parse_comparison(Parser *parser)
 {
 	static const char *const operators[] = {"=", "<>", "<", "<=", ">", ">="};
 	Lexer *lexer = &parser->lexer;
+	const char *start = lexer->rest;
+	int64 first_token = (int64) strlen(lexer->text);
+	int64 expanded = parser->expanded_bytes;
+	int64 left_bytes;
 	Node *left;
 	Node *result;
 	bool negated;
@@ -245,6 +265,7 @@ parse_comparison(Parser *parser)
 	if (lexer_accept(lexer, "NOT"))
 		return negate(parser, parse_comparison(parser));
 	left = parse_sum(parser);
+	left_bytes = first_token + (lexer->rest - start) + (parser->expanded_bytes - expanded);
 	for (int i = 0; i < lengthof(operators); i++)
 	{
 		if (lexer_accept(lexer, operators[i]))
@@ -257,7 +278,7 @@ parse_comparison(Parser *parser)
 
 	negated = lexer_accept(lexer, "NOT");
 	if (lexer_accept(lexer, "IN"))
-		result = parse_in_list(parser, left);
+		result = parse_in_list(parser, left, left_bytes);
 	else if (lexer_accept(lexer, "LIKE"))
 		result = dialect_like(parser->pstate, left, parse_sum(parser));
 	else if (negated || lexer_at(lexer, "ILIKE"))
@@ -312,6 +333,7 @@ parsing_context(void *argument)
 static void
 parser_begin(Parser *parser, const char *sql)
 {
+	count_bytes(parser, (int64) strlen(sql));
 	parser->pstate = make_parsestate(NULL);
 	parser->error_context = (ErrorContextCallback){error_context_stack, parsing_context, parser};
 	error_context_stack = &parser->error_context;

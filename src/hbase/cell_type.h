@@ -1,6 +1,6 @@
 /*
  * cell_type.h
- *		HBase's numbers for the kinds of cell.
+ *		HBase's numbers for the kinds of cell, and how many a reply may have.
  */
 #ifndef PHX_CELL_TYPE_H
 #define PHX_CELL_TYPE_H
@@ -12,6 +12,9 @@
 #define TYPE_DELETE_FAMILY_VERSION 10
 #define TYPE_DELETE_COLUMN 12
 #define TYPE_DELETE_FAMILY 14
+
+/* Once parsed, so many take as much memory as the largest frame. */
+#define MAX_REPLY_CELLS 4000000
 
 static inline CellKind
 kind_of_type(uint8 type)

@@ -64,7 +64,7 @@ failure_set(Failure *failure, FailureKind kind, int sqlstate, const char *format
 
 	failure->kind = kind;
 	failure->sqlstate = sqlstate;
-	failure->not_run = failure->timed_out = false;
+	failure->not_run = failure->timed_out = failure->too_large = false;
 	failure->hint = NULL;
 	va_start(arguments, format);
 	vsnprintf(failure->text, sizeof(failure->text), format, arguments);

@@ -8,11 +8,16 @@
 
 /* Cells travel outside the messages, which are therefore small.  Unpacking inflates them. */
 #define MAX_MESSAGE_BYTES (8 * 1024 * 1024)
+#define MAX_UNPACKED_BYTES (32 * 1024 * 1024)
+
+/* About what palloc adds to a small chunk. */
+#define CHUNK_OVERHEAD 24
 
 static void *
-allocate(void *unused, size_t size)
+allocate(void *allocated, size_t size)
 {
-	return palloc(size);
+	*(size_t *) allocated += size + CHUNK_OVERHEAD;
+	return *(size_t *) allocated > MAX_UNPACKED_BYTES ? NULL : palloc(size);
 }
 
 static void
@@ -32,7 +37,8 @@ protobuf_pack(const void *message)
 void *
 protobuf_unpack(const ProtobufCMessageDescriptor *type, Bytes bytes)
 {
-	static ProtobufCAllocator allocator = {allocate, leave_to_context, NULL};
+	size_t allocated = 0;
+	ProtobufCAllocator allocator = {allocate, leave_to_context, &allocated};
 
 	if (bytes.len > MAX_MESSAGE_BYTES)
 		return NULL;

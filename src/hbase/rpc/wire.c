@@ -183,7 +183,7 @@ take_cell(Bytes *block, Bytes *row_key, Cell *cell)
 bool
 wire_could_hold_cells(Bytes block, uint64 ncells)
 {
-	return ncells <= (uint64) block.len / (CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD);
+	return ncells <= Min(block.len / (CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD), MAX_REPLY_CELLS);
 }
 
 /* Parses one row's cells at the start of *block into "cells", in place, and moves past them. */

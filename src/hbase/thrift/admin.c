@@ -11,6 +11,9 @@
 #include "src/hbase/thrift/greeting.h"
 #include "src/hbase/thrift/reply.h"
 
+/* Descriptors and lists of names are small, and parsing inflates them. */
+#define MAX_ANSWER_MEGABYTES 8
+
 #define TABLE_NAME_QUALIFIER 2
 
 static void
@@ -30,9 +33,22 @@ table_call(const char *table)
 }
 
 static GatewayCall *
+ask_within(HBaseClient *client, const char *method, void *arguments, int timeout, Failure *failure)
+{
+	GatewayCall *call = gateway_ask(client, method, arguments, timeout, failure);
+
+	if (call == NULL || call->frame.len <= MAX_ANSWER_MEGABYTES << 20)
+		return call;
+	failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
+				"The reply of %s to %s has more than %d MB, which is the limit.",
+				call->link->socket.name, method, MAX_ANSWER_MEGABYTES);
+	return NULL;
+}
+
+static GatewayCall *
 ask(HBaseClient *client, const char *method, void *arguments, Failure *failure)
 {
-	return gateway_ask(client, method, arguments, hbase_call_timeout(client), failure);
+	return ask_within(client, method, arguments, hbase_call_timeout(client), failure);
 }
 
 /* False if the gateway says otherwise, or does not say. */
@@ -93,7 +109,7 @@ gateway_describe_table(HBaseClient *client, const char *table, int timeout,
 					   TableDescriptor *descriptor, Failure *failure)
 {
 	GatewayCall *call =
-		gateway_ask(client, "getTableDescriptor", table_call(table), timeout, failure);
+		ask_within(client, "getTableDescriptor", table_call(table), timeout, failure);
 
 	if (call == NULL)
 	{

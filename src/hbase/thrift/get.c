@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "src/hbase/cell_type.h"
 #include "src/hbase/filter.h"
 #include "src/hbase/thrift/read.h"
 #include "src/hbase/thrift/reply.h"
@@ -111,7 +112,13 @@ take_rows(GatewayRead *read, int max_results, Results *results)
 	read->reply.rows_examined = read->reply.nrows = results->nrows;
 	read->reply.bytes = call->frame.len;
 	gateway_call_keep_frame(call);
-	return reply_was_sound(call);
+	if (!results->has_too_many_cells)
+		return reply_was_sound(call);
+	failure_set(&call->base.failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
+				"%s sent a reply of more than %d cells, which is the limit.",
+				call->link->socket.name, MAX_REPLY_CELLS);
+	call->base.failure.too_large = true;
+	return false;
 }
 
 static void

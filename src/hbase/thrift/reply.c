@@ -11,6 +11,9 @@
 #define EXCEPTION_MESSAGE 1
 #define EXCEPTION_CAN_RETRY 2
 
+/* Room for any stack trace. */
+#define MAX_MESSAGE_BYTES (1024 * 1024)
+
 /* HBase's RPC answers a stranger with a complaint that quotes this, the start of its greeting. */
 #define RPC_MAGIC "HBas"
 
@@ -90,6 +93,7 @@ read_exception(GatewayCall *call, bool is_foreign)
 	}
 	if (!reply_was_sound(call))
 		return;
+	message = bytes_slice(message, 0, Min(message.len, MAX_MESSAGE_BYTES));
 	if (is_foreign)
 	{
 		failure_set(failure, FAILURE_FATAL, ERRCODE_FDW_ERROR, "%s answered: %s.",

@@ -48,11 +48,12 @@ take_cell(WireCursor *cursor, Cell *cell)
 }
 
 static void
-take_cells(WireCursor *cursor, WireType type, Row *row)
+take_cells(WireCursor *cursor, WireType type, Row *row, int64 *total)
 {
 	int count = wire_list(cursor, type, WIRE_STRUCT);
 
-	if (row->cells || count > (cursor->end - cursor->at) / MIN_CELL_BYTES)
+	if (row->cells || count > (cursor->end - cursor->at) / MIN_CELL_BYTES ||
+		(*total += count) > MAX_REPLY_CELLS)
 	{
 		wire_reject(cursor);
 		return;
@@ -63,7 +64,7 @@ take_cells(WireCursor *cursor, WireType type, Row *row)
 }
 
 static Row
-take_result(WireCursor *cursor, bool *is_partial)
+take_result(WireCursor *cursor, bool *is_partial, int64 *total_cells)
 {
 	Row row = NO_ROW;
 
@@ -73,7 +74,7 @@ take_result(WireCursor *cursor, bool *is_partial)
 		if (field.id == RESULT_ROW)
 			row.key = wire_binary(cursor, field.type);
 		else if (field.id == RESULT_CELLS)
-			take_cells(cursor, field.type, &row);
+			take_cells(cursor, field.type, &row, total_cells);
 		else if (field.id == RESULT_PARTIAL)
 			*is_partial = wire_number(cursor, field.type);
 		else
@@ -103,6 +104,7 @@ Results
 take_results(WireCursor *cursor, WireType type, int max_count)
 {
 	Results results = {wire_list(cursor, type, WIRE_STRUCT)};
+	int64 total_cells = 0;
 	int capacity = 0;
 
 	if (results.count > max_count)
@@ -114,7 +116,7 @@ take_results(WireCursor *cursor, WireType type, int max_count)
 	for (int i = 0; i < results.count; i++)
 	{
 		bool is_partial;
-		Row row = take_result(cursor, &is_partial);
+		Row row = take_result(cursor, &is_partial, &total_cells);
 
 		if (row.ncells == 0)
 			continue;
@@ -127,5 +129,6 @@ take_results(WireCursor *cursor, WireType type, int max_count)
 		}
 		results.last_is_partial = is_partial;
 	}
+	results.has_too_many_cells = total_cells > MAX_REPLY_CELLS;
 	return results;
 }

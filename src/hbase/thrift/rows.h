@@ -14,6 +14,7 @@ typedef struct Results
 	Row *rows; /* those that have cells; they point into the reply */
 	int nrows;
 	bool last_is_partial;
+	bool has_too_many_cells; /* so the reply has been rejected */
 } Results;
 
 extern Results take_results(WireCursor *cursor, WireType type, int max_count);
