@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Where the local servers keep their files, and how to reach them.  Source it from bash:
 #     . dev/env.sh
-# PHX_STATE, PHX_PORT, PHX_CLUSTER and PG_CONFIG are the inputs.  The rest is derived from
-# them each time, so sourcing again after changing one is safe.
+# PHX_STATE, PHX_PORT, PHX_CLUSTER, PHX_SANITIZE and PG_CONFIG are the inputs.  The rest is
+# derived from them each time, so sourcing again after changing one is safe.
 
 export PHX_ROOT PHX_STATE
 PHX_ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
@@ -44,7 +44,9 @@ export PG_CONFIG=${PG_CONFIG:-/usr/bin/pg_config}
 unset PHX_PG_DIR
 if [[ $("$PG_CONFIG" --version 2>/dev/null) =~ ^PostgreSQL\ ([0-9]+) ]]; then
     export PHX_PG_DIR=$PHX_STATE/postgres/${BASH_REMATCH[1]}
-    export PGHOST=$PHX_PG_DIR/run PGPORT=$((PHX_PORT + 20 + BASH_REMATCH[1])) PGUSER=postgres
+    export PGPORT=$((PHX_PORT + 20 + BASH_REMATCH[1]))
+    if [[ ${PHX_SANITIZE:-} ]]; then PHX_PG_DIR+=-sanitized PGPORT=$((PHX_PORT + 30)); fi
+    export PGHOST=$PHX_PG_DIR/run PGUSER=postgres
     # These would win over PGHOST and lead to some other server.
     unset PGHOSTADDR PGSERVICE
     [[ $PATH == "$PHX_PG_DIR/bin:"* ]] || export PATH=$PHX_PG_DIR/bin:$PATH

@@ -1,7 +1,7 @@
 # The goals that set up what they need.  They stand in for PGXS, which may not be installed yet.
-# T narrows test, bench or lint to the topics, workloads or checks that it names.
+# T narrows a goal to the topics, targets, workloads or checks that it names.
 
-.PHONY: demo test bench lint stop
+.PHONY: demo test fuzz sanitize bench lint stop
 .NOTPARALLEL:
 
 # The build goes first, as it fails soonest.
@@ -20,6 +20,12 @@ test:
 	@dev/packages test
 	$(start-servers)
 	@test/run $(T)
+
+fuzz sanitize: export PHX_SANITIZE = 1
+fuzz sanitize:
+	@dev/packages test fuzz
+	$(start-servers)
+	@test/fuzz/run $@ $(T)
 
 bench:
 	@dev/packages bench
