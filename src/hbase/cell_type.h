@@ -1,6 +1,6 @@
 /*
  * cell_type.h
- *		HBase's numbers for the kinds of cell, and how many a reply may have.
+ *		What both transports need to read cells.
  */
 #ifndef PHX_CELL_TYPE_H
 #define PHX_CELL_TYPE_H
@@ -15,6 +15,13 @@
 
 /* Once parsed, so many take as much memory as the largest frame. */
 #define MAX_REPLY_CELLS 4000000
+
+/* HBase takes no write with a negative time, and our sums of times rely on that. */
+static inline int64
+time_of_cell(int64 sent)
+{
+	return Max(sent, 0);
+}
 
 static inline CellKind
 kind_of_type(uint8 type)

@@ -27,7 +27,7 @@ row_take_stamp(Row *row)
 {
 	Cell name = stamp_cell(NO_BYTES);
 	const Cell *cell = row_search_cell(row, &name);
-	Stamp stamp = {cell ? cell->value : NO_BYTES, cell ? cell->timestamp : 0};
+	Stamp stamp = {cell ? cell->value : NO_BYTES, cell ? Min(cell->timestamp, SERVER_TIME - 2) : 0};
 
 	*row = row_without_hidden(*row);
 	for (int i = 0; i < row->ncells; i++)

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "src/hbase/cell_type.h"
 #include "test/fuzz/fuzz.h"
 
 #define SEPARATOR "<|>"
@@ -41,7 +42,7 @@ row_of_input(Bytes input)
 		cell.qualifier = take_field(&input);
 		cell.value = take_field(&input);
 		time = take_field(&input);
-		cell.timestamp = (int64) read_big_endian(time.data, Min(time.len, 8));
+		cell.timestamp = time_of_cell((int64) read_big_endian(time.data, Min(time.len, 8)));
 		cell.kind = time.len > 8 ? time.data[8] % (CELL_FAMILY_VERSION_DELETED + 1) : CELL_VALUE;
 		row->cells = repalloc(row->cells, (row->ncells + 1) * sizeof(Cell));
 		row->cells[row->ncells++] = cell;

@@ -95,7 +95,7 @@ static void
 test_cell_block(StringInfo out)
 {
 	Bytes key = random_letters(1);
-	Cell sent = {random_letters(1), random_letters(0), random_letters(0), random_below(1000)};
+	Cell sent = {random_letters(1), random_letters(0), random_letters(0), random_below(1000) - 9};
 	Bytes whole;
 	Bytes block;
 	Cell cell;
@@ -117,7 +117,7 @@ test_cell_block(StringInfo out)
 	block = exact_copy(bytes_of_buffer(out));
 	EXPECT(wire_take_row(&block, 1, &cell, &row) && block.len == 0 && bytes_equal(row.key, key));
 	EXPECT(cell_compare_name(&cell, sent.family, sent.qualifier) == 0);
-	EXPECT(bytes_equal(cell.value, sent.value) && cell.timestamp == sent.timestamp);
+	EXPECT(bytes_equal(cell.value, sent.value) && cell.timestamp == Max(sent.timestamp, 0));
 
 	block = whole = damaged(out);
 	EXPECT(!wire_take_row(&block, 1, &cell, &row) ||

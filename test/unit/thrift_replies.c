@@ -54,7 +54,7 @@ append_result(StringInfo out, bool compact, const Cell *cell)
 	append_binary(out, compact, 3, cell->value);
 	append_field(out, compact, 4, WIRE_I64, 6);
 	if (compact)
-		append_size(out, 2 * cell->timestamp);
+		append_size(out, cell->timestamp < 0 ? -2 * cell->timestamp - 1 : 2 * cell->timestamp);
 	else
 		append_big_endian(out, cell->timestamp, 8);
 	append_big_endian(out, WIRE_STOP, 1);
@@ -134,7 +134,7 @@ test_reply(StringInfo out, bool compact)
 	for (int i = 0; i < count; i++)
 	{
 		sent[i] = (Cell){random_letters(1), random_letters(0), random_letters(0),
-						 (int64) random_below(1000) << 40};
+						 (random_below(1000) - 9) * (INT64CONST(1) << 40)};
 		append_result(out, compact, &sent[i]);
 	}
 	append_big_endian(out, WIRE_STOP, 1);
@@ -149,7 +149,8 @@ test_reply(StringInfo out, bool compact)
 		const Cell *cell = &results.rows[0].cells[i];
 
 		EXPECT(cell_compare_name(cell, sent[i].family, sent[i].qualifier) == 0);
-		EXPECT(bytes_equal(cell->value, sent[i].value) && cell->timestamp == sent[i].timestamp);
+		EXPECT(bytes_equal(cell->value, sent[i].value));
+		EXPECT(cell->timestamp == Max(sent[i].timestamp, 0));
 	}
 	test_damaged(damaged(out), compact);
 }

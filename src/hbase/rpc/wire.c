@@ -171,7 +171,7 @@ take_cell(Bytes *block, Bytes *row_key, Cell *cell)
 	cell->qualifier = bytes_make(at + 3 + row_length + family_length,
 								 key_length - row_length - family_length - CELL_KEY_OVERHEAD);
 	memcpy(&timestamp, at + key_length - 9, sizeof(timestamp));
-	cell->timestamp = (int64) pg_ntoh64(timestamp);
+	cell->timestamp = time_of_cell((int64) pg_ntoh64(timestamp));
 	cell->kind = kind_of_type(at[key_length - 1]);
 	cell->value = bytes_make(at + key_length, value_length);
 

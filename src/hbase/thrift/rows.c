@@ -39,7 +39,7 @@ take_cell(WireCursor *cursor, Cell *cell)
 		else if (field.id == VALUE_BYTES)
 			cell->value = wire_binary(cursor, field.type);
 		else if (field.id == VALUE_TIMESTAMP)
-			cell->timestamp = wire_number(cursor, field.type);
+			cell->timestamp = time_of_cell(wire_number(cursor, field.type));
 		else if (field.id == VALUE_TYPE)
 			cell->kind = kind_of_type((uint8) wire_number(cursor, field.type));
 		else
