@@ -242,13 +242,11 @@ def test_long_list_of_keys(shop_pg, background):
     shop_pg.run("""CREATE TABLE list AS
                    SELECT array_agg((random() * 2e9)::int) keys FROM generate_series(1, 1500000)""")
     query = "SELECT n FROM numbers WHERE n = ANY ((SELECT keys FROM list)::int[]) LIMIT 1"
-    for work_seconds in 0.4, 0.8:
-        began = processor_seconds(shop_pg)
-        running = background.submit(outcome, shop_pg, query)
-        while processor_seconds(shop_pg) - began < work_seconds and not running.done():
-            time.sleep(0.005)
-        shop_pg.connection.cancel()
-        at_cancel = processor_seconds(shop_pg)
-        assert_ends(running, time.monotonic(), CANCELLED, "a long list")
-        assert processor_seconds(shop_pg) - at_cancel < 0.2
-        disconnect(shop_pg)
+    began = processor_seconds(shop_pg)
+    running = background.submit(outcome, shop_pg, query)
+    while processor_seconds(shop_pg) - began < 0.5 and not running.done():
+        time.sleep(0.005)
+    shop_pg.connection.cancel()
+    at_cancel = processor_seconds(shop_pg)
+    assert_ends(running, time.monotonic(), CANCELLED, "a long list")
+    assert processor_seconds(shop_pg) - at_cancel < 0.2

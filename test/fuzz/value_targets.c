@@ -147,7 +147,7 @@ run_index_entry(void *state, Bytes input)
 	Row *row = row_of_input(bytes_slice(input, 1, input.len));
 	const TableIndex *index;
 
-	if (input.len == 0)
+	if (input.len == 0 || table->indexes == NIL)
 		return;
 	index = list_nth(table->indexes, input.data[0] % list_length(table->indexes));
 	if (index->colocated)

@@ -35,6 +35,19 @@ read_frame(Bytes frame)
 	}
 }
 
+/* A frame that no input could fill takes ASan long to allocate, and shows nothing. */
+static Bytes
+before_large_frame(Bytes input)
+{
+	for (uint64 at = 0, length; at + 4 <= input.len; at += 4 + length)
+	{
+		length = read_big_endian(input.data + at, 4);
+		if (length > SOCKET_INPUT_SIZE && length <= MAX_FRAME_MEGABYTES << 20)
+			return bytes_slice(input, 0, (int) at);
+	}
+	return input;
+}
+
 static void
 run_frames(void *subject, Bytes input)
 {
@@ -48,6 +61,7 @@ run_frames(void *subject, Bytes input)
 		read_frame(input);
 		return;
 	}
+	input = before_large_frame(input);
 	socket_init(sock, &set, &(Address){"fuzzer"}, "none", 0);
 	for (int at = 0; at < input.len; at += BYTES_PER_ARRIVAL)
 	{
