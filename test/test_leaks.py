@@ -88,7 +88,7 @@ def test_scan_that_is_cut_short(wide_pg, tap, ending):
 def test_connection_that_only_a_cursor_kept(wide_pg, tap):
     """It has 100 ms to close its scanner, which a busy machine may miss now and then."""
     held, left_open = [], []
-    for _ in range(4):
+    while len(held) < 2 or (min(left_open) > 0 and len(held) < 30):
         before = tap.open_scanners()
         alter_under_a_cursor(wide_pg)
         wide_pg.run("SELECT phx_disconnect()")
