@@ -168,7 +168,7 @@ take_cell(Bytes *block, Bytes *row_key, Cell *cell)
 	cell->qualifier = bytes_make(at + 3 + row_length + family_length,
 								 key_length - row_length - family_length - CELL_KEY_OVERHEAD);
 	memcpy(&timestamp, at + key_length - 9, sizeof(timestamp));
-	cell->timestamp = (int64) pg_ntoh64(timestamp);
+	cell->timestamp = time_of_cell((int64) pg_ntoh64(timestamp));
 	cell->kind = kind_of_type(at[key_length - 1]);
 	cell->value = bytes_make(at + key_length, value_length);
 
@@ -180,7 +180,7 @@ take_cell(Bytes *block, Bytes *row_key, Cell *cell)
 bool
 wire_could_hold_cells(Bytes block, uint64 ncells)
 {
-	return ncells <= (uint64) block.len / (CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD);
+	return ncells <= Min(block.len / (CELL_LENGTHS_SIZE + CELL_KEY_OVERHEAD), MAX_REPLY_CELLS);
 }
 
 /* Parses one row's cells at the start of *block into "cells", in place, and moves past them. */
