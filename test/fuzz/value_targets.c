@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "parser/parse_type.h"
 #include "utils/lsyscache.h"
 
 #include "src/base/compat.h"
