@@ -132,6 +132,8 @@ def test_a_lookup_that_outgrows_work_mem(people):
     with settings(people, ["work_mem = 64"]):
         ours, theirs = (query.format(name).replace("$1", scores) for name in ("people", "local"))
         assert people.rows(ours) == people.rows(theirs)
+        people.run("SET LOCAL phx_fdw.allow_full_scan = off")
+        assert "work_mem" in people.failure(ours).detail
 
 
 def test_listing_and_import(people, plain_cluster, plain_table):

@@ -10,7 +10,7 @@ import pytest
 from support import indexed
 from support.indexed import ENTRIES, Audit, assert_reads, audit, row_key
 from support.postgres import Session, literal
-from support.proxy import Proxy
+from support.proxy import HangUp, Proxy
 from support.stepped import Stepped
 
 REALIGN = "SELECT phx_realign_index('t', 'by_tag')"
@@ -167,6 +167,102 @@ def test_entries_expire_with_their_rows(create, hbase, plain_name, when):
         pg.run("""SELECT phx_alter_table('t', properties => '{"TTL": 1000}')""")
         assert_reads(pg, [(2, "a", 2), (3, "a", 3)])
         assert audit(pg) == Audit(2)
+
+
+def test_min_versions_keep_entries_as_they_do_rows(create, hbase, plain_name):
+    pg = create(0, '{"TTL": 1000, "MIN_VERSIONS": 1, "VERSIONS": 2}')
+    hbase.put(plain_name, indexed.row_cells(1, "a", 1, int(time.time() - 2000) * 1000))
+    pg.run(indexed.CREATE_INDEX)
+    assert_reads(pg, [(1, "a", 1)])
+
+
+def test_a_change_of_ttl_can_be_cancelled_and_run_again(create):
+    pg = create(2)
+    pg.run(indexed.CREATE_INDEX)
+    alter = """SELECT phx_alter_table('t', properties => '{"TTL": 3000}')"""
+    with Session(pg.database) as builder, ThreadPoolExecutor(1) as pool:
+        builder.run("SET phx_fdw.writer_wait = '1min'")
+        failure = pool.submit(builder.failure, alter)
+        while not (failure.done() or pg.rows("TABLE pg_stat_progress_create_index")):
+            time.sleep(0.02)
+        pg.run(f"SELECT pg_cancel_backend({builder.pid})")
+        assert failure.result().sqlstate == "57014"
+    pg.run(alter)
+    assert_reads(pg, [(1, "b", 1), (2, "c", 2)])
+
+
+def test_a_split_among_the_entries_is_no_anchor(create, hbase, plain_name):
+    pg = create(100)
+    pg.run(indexed.CREATE_INDEX)
+    built = entries(hbase, plain_name)
+    hbase.hbase("split", plain_name, built[50].row.hex())
+    pg.run(REALIGN)
+    assert entries(hbase, plain_name) == built
+    assert_reads(pg)
+    hbase.hbase("split", plain_name, row_key(61).hex())
+    pg.run(REALIGN)
+    assert audit(pg) == Audit(100)
+
+
+@pytest.mark.parametrize(
+    ("coarse", "fine", "value"),
+    [
+        ("timestamptz(0)", "timestamptz", "2024-01-02 10:20:30.4+00"),
+        ("date", "timestamptz", "2024-01-02 10:20:30.4+00"),
+        ("time", "timestamptz", "2024-01-02 10:20:30.4+00"),
+        ("numeric(8, 1)", "numeric", "1.26"),
+        ("uuid", "text", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"),
+    ],
+)
+def test_an_index_made_through_a_coarser_type(plain_pg, hbase, plain_name, coarse, fine, value):
+    hbase.hbase("create", plain_name, "0")
+    for name, declared in ("coarse", coarse), ("t", fine):
+        indexed.define(plain_pg, plain_name, name, f"id int, v {declared}", ", encoding 'java'")
+    plain_pg.run(f"INSERT INTO t VALUES (1, '{value}')")
+    plain_pg.run(
+        "SELECT phx_create_index('coarse', 'by_v', 'v'); SET phx_fdw.allow_full_scan = off"
+    )
+    query = f"SELECT id FROM t WHERE v = '{value}'"
+    if coarse in ("time", "uuid"):
+        plain_pg.run("RESET phx_fdw.allow_full_scan")
+        assert "Index" not in plain_pg.scan(query)
+    assert plain_pg.column(query) == [1]
+
+
+def test_large_rows_are_not_all_held_at_once(create):
+    pg = create(0)
+    pg.run(indexed.CREATE_INDEX)
+    pg.run("INSERT INTO t SELECT i, 'a', i, repeat('x', 100000) FROM generate_series(1, 1000) i")
+    with Session(pg.database) as fresh:
+        assert audit(fresh) == Audit(1000)
+        fresh.run("TRUNCATE t")
+        assert fresh.peak_megabytes() < 90
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    "change", ["UPDATE t SET tag = 'y' WHERE id = 2", "INSERT INTO t VALUES (2, 'y', 2)"]
+)
+def test_a_write_is_not_sent_again_without_a_new_index(
+    create, plain_rival, plain_name, proxy, change
+):
+    pg = create(2)
+    indexed.define(plain_rival, plain_name, more=", on_conflict 'update'")
+    plain_rival.connect_through(proxy.address)
+    plain_rival.run("ALTER SERVER hbase OPTIONS (ADD operation_timeout '12s')")
+
+    def build_and_lose_the_write():
+        pg.run("SET phx_fdw.writer_wait = '1s'")
+        pg.run(indexed.CREATE_INDEX)
+        raise HangUp
+
+    proxy.before_write[0] = build_and_lose_the_write
+    plain_rival.run(change)
+    assert all(
+        ENTRIES.encode() in write.frame or indexed.STAMPS.encode() in write.frame
+        for write in proxy.writes[1:]
+    )
+    assert_reads(pg, [(1, "b", 1), (2, "y", 2)])
 
 
 def test_history_shows_only_rows_and_a_new_table_has_no_index(create):

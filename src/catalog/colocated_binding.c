@@ -24,7 +24,10 @@ counterpart(const ColocatedIndex *index, const Layout *table, const LayoutColumn
 
 		if (columns_mapped_alike(other, column) &&
 			other->type.written_type == column->type.written_type &&
-			other->type.written_typmod == column->type.written_typmod)
+			other->type.written_typmod == column->type.written_typmod &&
+			(!colocated_keeps_as_text(column) ||
+			 (other->declared_type == column->declared_type &&
+			  other->declared_typmod == column->declared_typmod)))
 			return other;
 	}
 	return column;

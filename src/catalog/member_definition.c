@@ -1,7 +1,6 @@
 /*
  * member_definition.c
- *		The children of a table group: finding their parents, and what their layouts have beyond a
- *table's.
+ *		The children of a table group: their parents, and what only their layouts have.
  */
 #include "postgres.h"
 

@@ -132,6 +132,30 @@ remove_dropped(Change *change)
 	store(change);
 }
 
+/*
+ * HBase splits in the middle of the largest family, which may be that of the entries.  An anchor
+ * there would draw all of them to one side again, and so lead to split after split.
+ */
+static bool
+is_among_entries(const IndexSet *set, Bytes key)
+{
+	ListCell *lc;
+
+	foreach(lc, set->indexes)
+	{
+		const ColocatedIndex *index = lfirst(lc);
+		Bytes prefix = colocated_prefix(index, key);
+		Bytes header = bytes_slice(prefix, 0, prefix.len - index->qualifier.len);
+		uint64 id = key.len >= prefix.len && bytes_has_prefix(key, header)
+						? read_big_endian(key.data + header.len, index->qualifier.len)
+						: 0;
+
+		if (id > 0 && id <= set->last_id)
+			return true;
+	}
+	return false;
+}
+
 /* A salted table's regions are kept to its buckets. */
 static List *
 current_anchors(const Change *change, const Layout *table)
@@ -142,7 +166,12 @@ current_anchors(const Change *change, const Layout *table)
 	for (int bucket = 0; bucket < table->salt_buckets; bucket++)
 		starts = lappend(starts, bytes_boxed(bytes_padded(NO_BYTES, 1, (uint8) bucket)));
 	foreach(lc, starts ? NIL : hbase_table_regions(change->ddl->client, change->hbase_table, true))
-		starts = lappend(starts, &((Region *) lfirst(lc))->keys.start);
+	{
+		Bytes *start = &((Region *) lfirst(lc))->keys.start;
+
+		if (!is_among_entries(change->set, *start))
+			starts = lappend(starts, start);
+	}
 	return anchors_at(starts);
 }
 
@@ -239,8 +268,8 @@ build(Change *change, const char *name)
 	store(change);
 	remove_dropped(change);
 
-	/* For its error, now that nothing is left of the attempt. */
-	colocated_entry(site.index, &misfit);
+	/* Only now, when nothing is left of the attempt. */
+	colocated_require_entry(site.index, &misfit);
 }
 
 static bool
@@ -259,7 +288,8 @@ same_families(List *a, List *b)
 
 /*
  * Readies the table for its indexes, and for the new one unless that is NULL.  Under another TTL
- * the old entries are not to be trusted, so all are built again.
+ * the old entries are not to be trusted, so all are built again; and with no new one, so are those
+ * that such a call left unfinished.
  */
 static void
 prepare_and_build(Change *change, const ColocatedIndex *new)
@@ -275,18 +305,21 @@ prepare_and_build(Change *change, const ColocatedIndex *new)
 	List *names = NIL;
 	ListCell *lc;
 
-	if (!is_outdated && new == NULL)
-		return;
-	foreach(lc, is_outdated ? live : NIL)
+	foreach(lc, live)
 	{
 		const ColocatedIndex *index = lfirst(lc);
+		bool is_left_over = new == NULL && index->state == INDEX_BUILDING;
 
-		if (list_member(names, makeString(index->name)))
+		if (!(is_outdated || is_left_over) || list_member(names, makeString(index->name)))
 			continue;
 		names = lappend(names, makeString(index->name));
+		if (!is_outdated)
+			continue;
 		add_successor(change, index, index->anchors);
 		withdraw(change, index->name, INDEX_ACTIVE);
 	}
+	if (names == NIL && new == NULL)
+		return;
 	if (names != NIL)
 		store(change);
 
@@ -294,7 +327,7 @@ prepare_and_build(Change *change, const ColocatedIndex *new)
 	if (hbase_has_endpoints(client))
 		change->set->has_endpoint = endpoint_works(client, change->hbase_table);
 	change->set->expiring_families = expiring;
-	if (new &&colocated_index_named(change->set, new->name, INDEX_BUILDING) == NULL)
+	if (new != NULL && colocated_index_named(change->set, new->name, INDEX_BUILDING) == NULL)
 		add_successor(change, new, current_anchors(change, table));
 	store(change);
 

@@ -21,7 +21,7 @@ longest_ttl(const TableDescriptor *descriptor)
 	ListCell *lc;
 
 	foreach(lc, families_of_users(descriptor))
-		longest = Max(longest, family_ttl(lfirst(lc)));
+		longest = Max(longest, family_lifetime(lfirst(lc)));
 	return longest;
 }
 
@@ -50,7 +50,7 @@ families_that_expire(const TableDescriptor *descriptor, List *indexes)
 	{
 		FamilyDescriptor *family = lfirst(member);
 
-		foreach(lc, family_ttl(family) < longest ? indexes : NIL)
+		foreach(lc, family_lifetime(family) < longest ? indexes : NIL)
 		{
 			if (index_relies_on(lfirst(lc), family->name))
 				ereport(
@@ -61,7 +61,7 @@ families_that_expire(const TableDescriptor *descriptor, List *indexes)
 					errdetail(
 						"The families that an index relies on must have the table's longest TTL."));
 		}
-		if (family_ttl(family) == longest && longest < TTL_FOREVER)
+		if (family_lifetime(family) == longest && longest < TTL_FOREVER)
 			names = lappend(names, &family->name);
 	}
 	return names;
@@ -72,7 +72,7 @@ hidden_families_follow_ttl(const TableDescriptor *descriptor)
 {
 	const FamilyDescriptor *entries = descriptor_family(descriptor, bytes_of_string(INDEX_FAMILY));
 
-	return entries && family_ttl(entries) == longest_ttl(descriptor);
+	return entries && family_lifetime(entries) == longest_ttl(descriptor);
 }
 
 static FamilyDescriptor *

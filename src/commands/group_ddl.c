@@ -3,7 +3,7 @@
  *		Adding children to a table group, changing them and dropping them.
  *
  * A child is stored as unfinished while its families are made or removed.  So its families are
- *never taken for another's, and a call that was cut short can be made again.
+ * never taken for another's, and a call that was cut short can be made again.
  */
 #include "postgres.h"
 

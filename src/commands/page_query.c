@@ -239,7 +239,7 @@ page_query_run(PageSession *session, Relation relation, int size, ReturnSetInfo 
 		position = list_truncate(list_copy(position), session->group_length);
 	}
 	fill_page(&page, session, relation, order, page_order_after_sql(order, position, 0));
-	session->has_ended = TTS_EMPTY(page.last_row);
+	session->has_ended = TTS_EMPTY(page.last_row) || order == NIL;
 	if (!session->has_ended)
 		session->last_row = texts_in_order(page.last_row, order);
 	ExecDropSingleTupleTableSlot(page.last_row);

@@ -26,6 +26,7 @@ static const char *const captured_settings[] = {
 	"lc_time",
 	"default_text_search_config",
 	"standard_conforming_strings",
+	"phx_fdw.as_of",
 };
 
 static void

@@ -278,7 +278,7 @@ properties_check_marker(const TableDescriptor *descriptor, Bytes marker_family)
 	{
 		const FamilyDescriptor *family = lfirst(lc);
 
-		if (family_ttl(family) > family_ttl(marked))
+		if (family_lifetime(family) > family_lifetime(marked))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("column family %s cannot have a longer TTL than family %s",
 						   describe_text(family->name), describe_text(marker_family)),

@@ -3,7 +3,7 @@
  *		A column's values as the key of an index has them.
  *
  * Phoenix's key has no room for a NULL of fixed width.  So a nullable number, time or truth value
- *becomes a DECIMAL there, with times in milliseconds.  Other values keep their bytes.
+ * becomes a DECIMAL there, with times in milliseconds.  Other values keep their bytes.
  *
  * In a co-located index, a value of varying width is escaped so that it has some bytes and no zero.
  * That keeps its order.

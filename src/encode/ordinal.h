@@ -3,8 +3,8 @@
  *		The fixed-width types, each seen as a run of consecutive integers.
  *
  * A value's ordinal rises with the value, and with Phoenix's bytes.  It is 0 or 1 for a BOOLEAN,
- *the number itself for an integer, and milliseconds since 1970 for a DATE or TIME.  For a TIMESTAMP
- *it is the nearest microsecond.  A float's counts the floats from zero, with -0 at -1.
+ * the number itself for an integer, and milliseconds since 1970 for a DATE or TIME.  For a
+ *TIMESTAMP it is the nearest microsecond.  A float's counts the floats from zero, with -0 at -1.
  */
 #ifndef PHX_ORDINAL_H
 #define PHX_ORDINAL_H

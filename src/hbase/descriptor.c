@@ -107,6 +107,14 @@ family_ttl(const FamilyDescriptor *family)
 	return property_number(family->properties, "TTL", TTL_FOREVER);
 }
 
+/* How long a cell lasts that is not outdated.  MIN_VERSIONS keeps it past the TTL. */
+int64
+family_lifetime(const FamilyDescriptor *family)
+{
+	return property_number(family->properties, "MIN_VERSIONS", 0) > 0 ? TTL_FOREVER
+																	  : family_ttl(family);
+}
+
 /* In any family. */
 bool
 descriptor_has_ttl(const TableDescriptor *descriptor)

@@ -42,6 +42,7 @@ extern List *property_copy(List *properties, const char *name, List *source);
 
 extern FamilyDescriptor *descriptor_family(const TableDescriptor *descriptor, Bytes name);
 extern int64 family_ttl(const FamilyDescriptor *family);
+extern int64 family_lifetime(const FamilyDescriptor *family);
 extern bool descriptor_has_ttl(const TableDescriptor *descriptor);
 extern List *descriptor_coprocessors(const TableDescriptor *descriptor);
 

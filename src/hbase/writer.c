@@ -230,7 +230,7 @@ writer_await_lost_requests(Writer *writer)
 
 /* Sends each unsent mutation once, or stops at the first failure.  Says whether there were any. */
 static bool
-send_round(Writer *writer, Mutation **mutations, int count)
+send_round(Writer *writer, Mutation **mutations, int count, WritePermit permit, void *argument)
 {
 	int failures = writer->retry.failures;
 	bool any = false;
@@ -249,6 +249,8 @@ send_round(Writer *writer, Mutation **mutations, int count)
 			if (!any && failures > 0)
 				hbase_pause_or_fail(writer->client, writer->table, &writer->retry,
 									writer->deadline);
+			if (permit && !permit(argument))
+				break;
 			any = true;
 			i += launch(writer, mutations + i, count - i);
 		}
@@ -264,11 +266,19 @@ send_round(Writer *writer, Mutation **mutations, int count)
 void
 writer_send(Writer *writer, Mutation **mutations, int count)
 {
+	writer_send_while(writer, mutations, count, NULL, NULL);
+}
+
+/* The same, but it stops when the permit, which may be NULL, forbids the next request. */
+void
+writer_send_while(Writer *writer, Mutation **mutations, int count, WritePermit permit,
+				  void *argument)
+{
 	MemoryContext caller = MemoryContextSwitchTo(writer->scratch);
 
 	if (writer->retry.failures == 0)
 		writer->deadline = hbase_deadline(writer->client);
-	while (send_round(writer, mutations, count))
+	while (send_round(writer, mutations, count, permit, argument))
 	{
 		if (retry_is_hopeless(&writer->retry))
 			hbase_report_failure(writer->client, writer->table, &writer->retry.last);
@@ -286,7 +296,7 @@ writer_try(Writer *writer, Mutation **mutations, int count)
 	for (int round = 0; round < TRY_ROUNDS; round++)
 	{
 		retry_reset(&writer->retry);
-		if (!send_round(writer, mutations, count) || retry_is_hopeless(&writer->retry))
+		if (!send_round(writer, mutations, count, NULL, NULL) || retry_is_hopeless(&writer->retry))
 			break;
 	}
 	retry_reset(&writer->retry);

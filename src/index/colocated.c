@@ -15,6 +15,13 @@
 #include "src/encode/row_key.h"
 #include "src/index/colocated.h"
 
+/* Phoenix's forms of these allow many bytes for one value, so no condition could use them. */
+bool
+colocated_keeps_as_text(const LayoutColumn *column)
+{
+	return column->declared_type == UUIDOID || column->declared_type == TIMEOID;
+}
+
 /* Sets *sortable to a form whose bytes sort as the values do, or returns false if there is none. */
 static bool
 choose_sortable_type(const LayoutColumn *column, StoredType *sortable)
@@ -27,8 +34,7 @@ choose_sortable_type(const LayoutColumn *column, StoredType *sortable)
 	if (stored->is_array || column->role != ROLE_VALUE || type == JSONOID || type == JSONBOID)
 		return false;
 
-	/* Phoenix's forms of these allow many bytes for one value, so no condition could use them. */
-	if (type == UUIDOID || type == TIMEOID)
+	if (colocated_keeps_as_text(column))
 		return plain_type_choose((TypeChoice){type, column->declared_typmod, ENCODING_TEXT,
 											  .in_key = true, .pad = DEFAULT_PAD},
 								 sortable) == NULL;
@@ -44,6 +50,8 @@ add_part(ColocatedIndex *index, const LayoutColumn *source, StoredType type, boo
 {
 	Layout *layout = index->layout;
 	int position = layout->key_length++;
+	Oid through = source->declared_type;
+	int32 typmod = source->declared_typmod;
 	LayoutColumn *part = layout->key[position] = &layout->columns[layout->ncolumns++];
 	bool is_in_all_rows =
 		column_is_key(source) &&
@@ -62,10 +70,14 @@ add_part(ColocatedIndex *index, const LayoutColumn *source, StoredType type, boo
 	part->has_null_flag = !part->is_escaped && !is_in_all_rows;
 	if (!part->is_recoded)
 		return;
-	index->readers[position] =
-		conversion_create(&source->type, false, source->declared_type, source->declared_typmod);
-	index->writers[position] =
-		conversion_create(&type, false, source->declared_type, source->declared_typmod);
+
+	/* Another foreign table may map the same cells with more precision, so none may be lost. */
+	if (source->type.scalar->kind == KIND_MILLIS && through != TIMEOID)
+		through = TIMESTAMPTZOID;
+	if (source->type.scalar->kind != KIND_WRITTEN && through != TIMEOID)
+		typmod = -1;
+	index->readers[position] = conversion_create(&source->type, false, through, typmod);
+	index->writers[position] = conversion_create(&type, false, through, typmod);
 }
 
 static void

@@ -55,6 +55,7 @@ typedef struct IndexSet
 } IndexSet;
 
 extern void colocated_prepare(ColocatedIndex *index);
+extern bool colocated_keeps_as_text(const LayoutColumn *column);
 extern List *anchors_at(List *starts);
 extern Bytes colocated_prefix(const ColocatedIndex *index, Bytes key);
 extern KeyRanges colocated_all_entries(const ColocatedIndex *index);

@@ -188,6 +188,13 @@ colocated_entry(const ColocatedIndex *index, const Row *row)
 	return entry;
 }
 
+/* For just the error. */
+void
+colocated_require_entry(const ColocatedIndex *index, const Row *row)
+{
+	(void) colocated_entry(index, row);
+}
+
 /*
  * For a row that another program may have spoilt, and that must still be correctable.  Making an
  * entry holds nothing but memory, so its errors need no subtransaction.

@@ -17,6 +17,7 @@ typedef struct IndexEntry
 
 /* A row has no cells if it does not exist. */
 extern IndexEntry colocated_entry(const ColocatedIndex *index, const Row *row);
+extern void colocated_require_entry(const ColocatedIndex *index, const Row *row);
 extern IndexEntry colocated_entry_if_any(const ColocatedIndex *index, const Row *row);
 
 /* For a row of HBase that was read among the index's entries. */

@@ -3,10 +3,10 @@
  *		Joining the members of a table group, which lie in the same HBase rows.
  *
  * The scan reads its own table as ever, and asks for its riders' families too.  For each of its
- *rows, nested loops then go through the riders' rows that have the same ancestor.
+ * rows, nested loops then go through the riders' rows that have the same ancestor.
  *
  * A transaction's writes are kept by member.  Should a plan run while there are any, each rider
- *reads for itself, and the next plan will do without this join.
+ * reads for itself, and the next plan will do without this join.
  */
 #include "postgres.h"
 

@@ -3,8 +3,8 @@
  *		Reading the HBase rows of a table group, and finding its members' rows in them.
  *
  * HBase sends a row family by family, but a join, or a child with several families, needs them side
- *by side.  A row that comes whole is used in place.  A wider one is spooled, unless only one family
- *is read: then each piece can be used as it comes.
+ * by side.  A row that comes whole is used in place.  A wider one is spooled, unless only one
+ *family is read: then each piece can be used as it comes.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *		Combining several co-located indexes by the row keys that they find.
  *
  * The rows are then read and tested as in any scan of the table.  So more keys are never wrong, and
- *a list that would not fit in work_mem is simply left out.
+ * a list that would not fit in work_mem is simply left out.
  */
 #include "postgres.h"
 
@@ -11,11 +11,13 @@
 #include "utils/memutils.h"
 
 #include "src/pushdown/key_box.h"
+#include "src/connection/settings.h"
 #include "src/scan/index_lookup.h"
 
 struct IndexLookup
 {
 	const ReadPlan *plan;
+	const char *table_name;
 	List *sources; /* in step with the plan's probes; NULL for those of the table's key */
 	MemoryContext scratch;
 	int64 room;
@@ -29,7 +31,7 @@ index_lookup_start(const RemoteTable *table, const ReadPlan *plan, ReadCounts *c
 	ListCell *probes;
 	ListCell *lc;
 
-	*lookup = (IndexLookup){plan};
+	*lookup = (IndexLookup){plan, table->name};
 	lookup->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw entry", ALLOCSET_DEFAULT_SIZES);
 	foreach(probes, plan->lookups)
@@ -100,6 +102,7 @@ index_lookup_finish(IndexLookup *lookup, const KeyRanges *within, PendingTable *
 					CommandId command)
 {
 	KeyRanges left = *within;
+	bool is_narrowed = false;
 	ListCell *probes;
 	ListCell *sources;
 
@@ -123,6 +126,13 @@ index_lookup_finish(IndexLookup *lookup, const KeyRanges *within, PendingTable *
 		key_ranges_normalize(&found);
 		if (lookup->room >= 0)
 			left = found;
+		is_narrowed = is_narrowed || lookup->room >= 0;
 	}
+	if (!is_narrowed && !full_scans_allowed && key_ranges_are_all(&lookup->plan->keys->ranges))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("query would read all of foreign table \"%s\"", lookup->table_name),
+				errdetail("phx_fdw.allow_full_scan is off, and the keys that its indexes find do "
+						  "not fit in work_mem."),
+				errhint("Raise work_mem, or SET phx_fdw.allow_full_scan = on."));
 	return left;
 }

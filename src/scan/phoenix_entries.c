@@ -3,7 +3,7 @@
  *		Reading the entries of a Phoenix index.
  *
  * We never let a server check them against their rows: it repairs as it reads, and can delete
- *entries that are right.
+ * entries that are right.
  */
 #include "postgres.h"
 

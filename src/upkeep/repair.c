@@ -58,15 +58,58 @@ site_entry_query(const IndexSite *site)
 	return query;
 }
 
-RowBatch
-site_read_rows(const IndexSite *site, List *suspects)
+static int
+compare_suspects(const ListCell *a, const ListCell *b)
 {
+	return bytes_compare(((const Suspect *) lfirst(a))->row_key,
+						 ((const Suspect *) lfirst(b))->row_key);
+}
+
+typedef struct Hearing
+{
+	List *suspects;
+	int heard;
+	SuspectVisitor visit;
+	void *argument;
+} Hearing;
+
+static bool
+hear_up_to_last_row(RowBatch rows, void *argument)
+{
+	Hearing *hearing = argument;
+	List *share = NIL;
+	ListCell *lc;
+
+	for_each_from(lc, hearing->suspects, hearing->heard)
+	{
+		if (rows.count > 0 && bytes_compare(((const Suspect *) lfirst(lc))->row_key,
+											rows.rows[rows.count - 1].key) > 0)
+			break;
+		share = lappend(share, lfirst(lc));
+	}
+	hearing->heard += list_length(share);
+	if (share != NIL)
+		hearing->visit(share, rows, hearing->argument);
+	return true;
+}
+
+/* Passes on the suspects with their rows, which may be large: so in shares, in order of row key. */
+void
+site_visit_suspects(const IndexSite *site, List *suspects, SuspectVisitor visit, void *argument)
+{
+	Hearing hearing = {list_copy(suspects), 0, visit, argument};
+	HBaseQuery *query = site_row_query(site);
 	KeyRanges keys = {0};
 	ListCell *lc;
 
-	foreach(lc, suspects)
+	list_sort(hearing.suspects, compare_suspects);
+	foreach(lc, hearing.suspects)
 		key_ranges_add_key(&keys, ((const Suspect *) lfirst(lc))->row_key);
-	return row_batch_read(site->client, site_row_query(site), keys, site->max_requests);
+	key_ranges_normalize(&keys);
+	query->in_order = true;
+	reader_visit_batches(reader_start(site->client, query, &keys, site->max_requests, NULL),
+						 hear_up_to_last_row, &hearing);
+	hear_up_to_last_row((RowBatch){0}, &hearing);
 }
 
 static Writer *
@@ -92,22 +135,22 @@ typedef struct Case
 	Mutation *fence;
 } Case;
 
-static int
-compare_suspects(const ListCell *a, const ListCell *b)
+typedef struct Repair
 {
-	return bytes_compare(((const Suspect *) lfirst(a))->row_key,
-						 ((const Suspect *) lfirst(b))->row_key);
-}
+	const IndexSite *site;
+	Writer *writer;
+	MemoryContext context;
+	int settled;
+	List *left; /* the suspects whose rows changed meanwhile */
+} Repair;
 
 static List *
-open_cases(const IndexSite *site, List *suspects)
+open_cases(List *suspects, RowBatch rows)
 {
-	RowBatch rows = site_read_rows(site, suspects);
 	List *cases = NIL;
 	Case *last = NULL;
 	ListCell *lc;
 
-	list_sort(suspects, compare_suspects);
 	foreach(lc, suspects)
 	{
 		Suspect *suspect = lfirst(lc);
@@ -154,15 +197,15 @@ add_settlements(List *settled, const ColocatedIndex *index, const Case *one, boo
 			   : settled;
 }
 
-/* For uncertain entries, as far as HBase lets us write.  Returns how many are settled. */
-int
-repair_marks(const IndexSite *site, List *suspects)
+static void
+settle_marks(List *suspects, RowBatch rows, void *argument)
 {
-	Writer *writer = site_writer(site);
-	List *cases = open_cases(site, suspects);
+	Repair *repair = argument;
+	const IndexSite *site = repair->site;
+	Writer *writer = repair->writer;
+	List *cases = open_cases(suspects, rows);
 	List *fences = NIL;
 	List *settled = NIL;
-	int count = 0;
 	ListCell *lc;
 
 	/* Under a TTL a fence would prolong the row's life, and the mark expires by itself. */
@@ -179,19 +222,31 @@ repair_marks(const IndexSite *site, List *suspects)
 		settled = add_settlements(settled, site->index, lfirst(lc), false);
 	writer_try(writer, mutations_in_order(settled), list_length(settled));
 	foreach(lc, settled)
-		count += ((const Mutation *) lfirst(lc))->outcome == OUTCOME_APPLIED;
-	return count;
+		repair->settled += ((const Mutation *) lfirst(lc))->outcome == OUTCOME_APPLIED;
 }
 
-/* Returns the suspects whose rows changed meanwhile. */
-static List *
-try_repairing(const IndexSite *site, Writer *writer, List *suspects)
+/* For uncertain entries, as far as HBase lets us write.  Returns how many are settled. */
+int
+repair_marks(const IndexSite *site, List *suspects)
 {
-	List *cases = open_cases(site, suspects);
+	Repair repair = {site, site_writer(site)};
+
+	site_visit_suspects(site, suspects, settle_marks, &repair);
+	return repair.settled;
+}
+
+static void
+try_repairing(List *suspects, RowBatch rows, void *argument)
+{
+	Repair *repair = argument;
+	const IndexSite *site = repair->site;
+	Writer *writer = repair->writer;
+	List *cases = open_cases(suspects, rows);
 	int count = list_length(cases);
 	Mutation **fences = palloc(count * sizeof(Mutation *));
 	List *settled = NIL;
 	List *left = NIL;
+	MemoryContext caller;
 	ListCell *lc;
 
 	foreach(lc, cases)
@@ -216,18 +271,22 @@ try_repairing(const IndexSite *site, Writer *writer, List *suspects)
 			left = list_concat(left, one->suspects);
 	}
 	site_write(site, settled);
-	return left;
+	caller = MemoryContextSwitchTo(repair->context);
+	repair->left = list_concat(repair->left, left);
+	MemoryContextSwitchTo(caller);
 }
 
 /* For any suspects, even where another program has changed the row behind its stamp. */
 void
 repair_entries(const IndexSite *site, List *suspects)
 {
-	Writer *writer = site_writer(site);
+	Repair repair = {site, site_writer(site), CurrentMemoryContext};
 
 	while (suspects != NIL)
 	{
 		CHECK_FOR_INTERRUPTS();
-		suspects = try_repairing(site, writer, suspects);
+		repair.left = NIL;
+		site_visit_suspects(site, suspects, try_repairing, &repair);
+		suspects = repair.left;
 	}
 }

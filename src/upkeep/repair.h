@@ -25,10 +25,13 @@ typedef struct Suspect
 	int64 time;
 } Suspect;
 
+typedef void (*SuspectVisitor)(List *suspects, RowBatch rows, void *argument);
+
 extern Suspect *make_suspect(Bytes row_key, Bytes entry_key, int64 time);
 extern HBaseQuery *site_row_query(const IndexSite *site);
 extern HBaseQuery *site_entry_query(const IndexSite *site);
-extern RowBatch site_read_rows(const IndexSite *site, List *suspects);
+extern void site_visit_suspects(const IndexSite *site, List *suspects, SuspectVisitor visit,
+								void *argument);
 extern void site_write(const IndexSite *site, List *mutations);
 extern int repair_marks(const IndexSite *site, List *suspects);
 extern void repair_entries(const IndexSite *site, List *suspects);

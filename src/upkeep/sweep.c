@@ -16,6 +16,7 @@ typedef struct Sweep
 	bool repair;
 	IndexAudit audit;
 	List *regions;
+	RowBatch entries; /* that are being checked */
 
 	/* For a build. */
 	SweepProgress progress;
@@ -107,13 +108,12 @@ suspects_of_entries(const ColocatedIndex *index, RowBatch entries)
 	return suspects;
 }
 
-static bool
-check_entries(RowBatch entries, void *argument)
+static void
+compare_entries(List *all, RowBatch rows, void *argument)
 {
 	Sweep *sweep = argument;
 	const IndexSite *site = sweep->site;
-	List *all = suspects_of_entries(site->index, entries);
-	RowBatch rows = site_read_rows(site, all);
+	RowBatch entries = sweep->entries;
 	List *differing = NIL;
 	List *faulty = NIL;
 	RowBatch again;
@@ -149,7 +149,37 @@ check_entries(RowBatch entries, void *argument)
 	}
 	if (sweep->repair)
 		repair_entries(site, faulty);
+}
+
+static bool
+check_entries(RowBatch entries, void *argument)
+{
+	Sweep *sweep = argument;
+
+	sweep->entries = entries;
+	site_visit_suspects(sweep->site, suspects_of_entries(sweep->site->index, entries),
+						compare_entries, sweep);
 	return true;
+}
+
+static void
+confirm_missing(List *absent, RowBatch rows, void *argument)
+{
+	Sweep *sweep = argument;
+	List *missing = NIL;
+	ListCell *lc;
+
+	foreach(lc, absent)
+	{
+		const Suspect *suspect = lfirst(lc);
+		StampedRow now = stamped_row(row_batch_find(rows, suspect->row_key));
+
+		if (now.row.ncells > 0 && now.stamp.time == suspect->time)
+			missing = lappend(missing, lfirst(lc));
+	}
+	sweep->audit.missing += list_length(missing);
+	if (sweep->repair)
+		repair_entries(sweep->site, missing);
 }
 
 static bool
@@ -159,7 +189,6 @@ check_rows(RowBatch rows, void *argument)
 	const IndexSite *site = sweep->site;
 	List *suspects = NIL;
 	List *absent = NIL;
-	List *missing = NIL;
 	RowBatch found;
 	ListCell *lc;
 
@@ -181,19 +210,7 @@ check_rows(RowBatch rows, void *argument)
 		if (cell_of_suspect(site, found, lfirst(lc)) == NULL)
 			absent = lappend(absent, lfirst(lc));
 	}
-
-	found = site_read_rows(site, absent);
-	foreach(lc, absent)
-	{
-		const Suspect *suspect = lfirst(lc);
-		StampedRow now = stamped_row(row_batch_find(found, suspect->row_key));
-
-		if (now.row.ncells > 0 && now.stamp.time == suspect->time)
-			missing = lappend(missing, lfirst(lc));
-	}
-	sweep->audit.missing += list_length(missing);
-	if (sweep->repair)
-		repair_entries(site, missing);
+	site_visit_suspects(site, absent, confirm_missing, sweep);
 	return true;
 }
 
@@ -323,6 +340,7 @@ remove_entries(RowBatch entries, void *argument)
 	return true;
 }
 
+/* Deletes all entries of an index that nobody reads or keeps any more. */
 void
 sweep_remove(const IndexSite *site)
 {

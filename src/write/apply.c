@@ -309,21 +309,15 @@ catch_up_with_indexes(const Batch *batch)
 	}
 }
 
-/* The rows are as they were validated, or else are read again. */
+/* Sends the batch, and works out again each write that is refused. */
 static void
-write_guarded_batch(Part *part, bool reads_again)
+send_until_applied(const Part *part)
 {
 	Batch *batch = part->batch;
 	TimestampTz deadline = 0;
 	int fewest = PG_INT32_MAX;
 	List *refused;
 
-	if (reads_again)
-		revalidate(part, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
-	for (int i = 0; i < batch->count && !reads_again; i++)
-		prepare_guarded(batch, batch->writes[i]);
-	undo_watch(part->undo, batch);
-	guard_inserts_in_bulk(part);
 	for (send_batch(part); (refused = batch_with_outcome(batch, OUTCOME_REFUSED)) != NIL;
 		 send_batch(part))
 	{
@@ -334,10 +328,27 @@ write_guarded_batch(Part *part, bool reads_again)
 									 false);
 		fewest = list_length(refused);
 		catch_up_with_indexes(batch);
+		if (batch->has_lost_lease)
+			target_refresh(batch->target);
 		revalidate(part, refused);
 	}
 	undo_record(part->undo);
 	catch_up_with_indexes(batch);
+}
+
+/* The rows are as they were validated, or else are read again. */
+static void
+write_guarded_batch(Part *part, bool reads_again)
+{
+	Batch *batch = part->batch;
+
+	if (reads_again)
+		revalidate(part, batch_with_outcome(batch, OUTCOME_NOT_NEEDED));
+	for (int i = 0; i < batch->count && !reads_again; i++)
+		prepare_guarded(batch, batch->writes[i]);
+	undo_watch(part->undo, batch);
+	guard_inserts_in_bulk(part);
+	send_until_applied(part);
 }
 
 /* An index may be created while a long commit runs, so each batch looks for one. */
@@ -356,6 +367,7 @@ write_guarded_rows(Part *part, bool *just_refreshed)
 	MemoryContext caller = MemoryContextSwitchTo(batch->context);
 	int64 position = 0;
 
+	batch->reads_unread_rows = false;
 	while (position < spool_size(part->validated))
 	{
 		batch_clear(batch);
@@ -388,10 +400,12 @@ write_blind_rows(Part *part, bool *just_refreshed)
 	PendingCursor *cursor = pending_cursor(batch->target->pending, InvalidCommandId);
 	MemoryContext caller = MemoryContextSwitchTo(batch->context);
 
+	batch->reads_unread_rows = target_is_stamped(batch->target);
 	while (collect_rows(part, cursor, PLAN_BLIND))
 	{
 		look_for_indexes(batch, just_refreshed);
-		if (target_is_stamped(batch->target))
+		batch->reads_unread_rows = target_is_stamped(batch->target);
+		if (batch->reads_unread_rows)
 		{
 			write_guarded_batch(part, true);
 			continue;
@@ -405,9 +419,7 @@ write_blind_rows(Part *part, bool *just_refreshed)
 							  false);
 		}
 		undo_watch(part->undo, batch);
-		send_batch(part);
-		undo_record(part->undo);
-		catch_up_with_indexes(batch);
+		send_until_applied(part);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -431,6 +443,8 @@ make_part(Target *target, UndoLog *undo, GroupCommit *group)
 	Part *part = palloc(sizeof(Part));
 
 	*part = (Part){batch_create(target), undo, spool_create(), group};
+	part->batch->keeps_lease = true;
+	part->batch->reads_unread_rows = group != NULL;
 	return part;
 }
 

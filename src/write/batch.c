@@ -22,6 +22,10 @@
 #define MAX_BATCH_ROWS 8000
 #define MAX_BATCH_BYTES (8 * 1024 * 1024)
 
+/* Where rows must be read though the transaction did not, their size shows only then. */
+#define FIRST_UNREAD_ROWS 64
+#define GROWTH 8
+
 /* A server shows each of a row's cells to each test of a guard. */
 #define MAX_GUARDED_CELLS 64
 
@@ -36,12 +40,20 @@ batch_create(Target *target)
 	batch->writer = writer_create(target->table->connection->client, target->layout->hbase_table,
 								  target->table->max_requests);
 	batch->writes = palloc(MAX_BATCH_ROWS * sizeof(RowWrite *));
+	batch->fitting_rows = FIRST_UNREAD_ROWS;
 	return batch;
 }
 
 void
 batch_clear(Batch *batch)
 {
+	int64 stored = 1;
+
+	for (int i = 0; i < batch->count; i++)
+		stored += row_size(&batch->writes[i]->stored);
+	if (batch->count > 0)
+		batch->fitting_rows = Min((int64) batch->count * MAX_BATCH_BYTES / stored + 1,
+								  (int64) GROWTH * Max(batch->count, FIRST_UNREAD_ROWS));
 	batch->count = 0;
 	batch->bytes = 0;
 	MemoryContextReset(batch->context);
@@ -64,7 +76,8 @@ batch_add(Batch *batch, const PendingRow *pending)
 bool
 batch_is_full(const Batch *batch)
 {
-	return batch->count == MAX_BATCH_ROWS || batch->bytes >= MAX_BATCH_BYTES;
+	return batch->count == MAX_BATCH_ROWS || batch->bytes >= MAX_BATCH_BYTES ||
+		   (batch->reads_unread_rows && batch->count >= batch->fitting_rows);
 }
 
 List *
@@ -395,18 +408,35 @@ batch_settle(Batch *batch)
 	judge_lost_writes(batch, false);
 }
 
-/* Leaves each write applied, refused or, if an outsider got in the way, unknown. */
+static bool
+lease_holds(void *argument)
+{
+	Batch *batch = argument;
+
+	batch->has_lost_lease = batch->has_lost_lease || !target_lease_holds(batch->target);
+	return !batch->has_lost_lease;
+}
+
+/*
+ * Leaves each write applied, refused or, if an outsider got in the way, unknown.  One that was made
+ * for other indexes than the table now has counts as refused.
+ */
 void
 batch_send(Batch *batch)
 {
+	Mutation **mutations = (Mutation **) batch->writes;
+	ListCell *lc;
+
+	batch->has_lost_lease = false;
 	do
 	{
-		Mutation **mutations = (Mutation **) batch->writes;
-
 		stamped_mark_entries(batch->writer, mutations, batch->count);
-		writer_send(batch->writer, mutations, batch->count);
+		writer_send_while(batch->writer, mutations, batch->count,
+						  batch->keeps_lease ? lease_holds : NULL, batch);
 		batch_settle(batch);
 		stamped_settle_entries(batch->writer, mutations, batch->count);
+		foreach(lc, batch->has_lost_lease ? batch_with_outcome(batch, OUTCOME_UNSENT) : NIL)
+			((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_REFUSED;
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL &&
 			 batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL);
 }

@@ -28,6 +28,10 @@ typedef struct Batch
 	RowWrite **writes; /* in key order */
 	int count;
 	int64 bytes;
+	bool reads_unread_rows; /* so it holds no more than fitting_rows */
+	int64 fitting_rows;		/* going by those that were read last */
+	bool keeps_lease;		/* it stops sending if the table's indexes change */
+	bool has_lost_lease;
 } Batch;
 
 extern Batch *batch_create(Target *target);

@@ -3,7 +3,7 @@
  *		Checking, as a statement ends, that each child in a table group has its parent.
  *
  * Cascades become pending deletes here, so that the transaction sees them.  COMMIT checks all
- *again, since others may have changed the rows by then.
+ * again, since others may have changed the rows by then.
  */
 #include "postgres.h"
 

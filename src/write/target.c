@@ -110,6 +110,14 @@ target_lease_is_over(const Target *target)
 		   witness_is_older(linitial(target->upkeep->witnesses), WRITER_LEASE_MS);
 }
 
+/* Extends it if it is over and nothing has changed. */
+bool
+target_lease_holds(const Target *target)
+{
+	return !target_lease_is_over(target) ||
+		   witnesses_agree(target->upkeep->witnesses, target->table->connection->client, true);
+}
+
 /* For a plain table.  Returns whether its indexes may have changed. */
 bool
 target_renew_lease(Target *target)
@@ -127,7 +135,7 @@ target_check_entries(const Target *target, const Row *image)
 	ListCell *lc;
 
 	foreach(lc, index_set_live(target->upkeep->colocated))
-		colocated_entry(lfirst(lc), image);
+		colocated_require_entry(lfirst(lc), image);
 }
 
 /* Makes sure that the pending rows still fit the table, and that we know all its indexes. */

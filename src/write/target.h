@@ -45,6 +45,7 @@ extern void target_load_upkeep(Target *target);
 extern void target_require_writable(Target *target);
 extern void target_refresh(Target *target);
 extern bool target_lease_is_over(const Target *target);
+extern bool target_lease_holds(const Target *target);
 extern bool target_renew_lease(Target *target);
 extern void target_check_entries(const Target *target, const Row *image);
 extern void target_keep_row(const Target *target, PendingRow *row, CommandId command);
