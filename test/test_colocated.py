@@ -127,13 +127,13 @@ def test_explain_does_not_evaluate_outer_values_that_only_an_index_can_test(peop
 
 
 def test_a_lookup_that_outgrows_work_mem(people):
-    query = "SELECT id FROM {} WHERE score = ANY ($1) OR city = 'city 5' ORDER BY id"
-    scores = "ARRAY(SELECT generate_series(-40.5, 0))::float8[]"
+    query = "SELECT id FROM {} WHERE score < (SELECT 0) AND score > -99 OR city = 'city 5'"
     with settings(people, ["work_mem = 64"]):
-        ours, theirs = (query.format(name).replace("$1", scores) for name in ("people", "local"))
-        assert people.rows(ours) == people.rows(theirs)
+        assert " OR " in people.scan(query.format("people"))["Index"]
+        ours, theirs = (sorted(people.rows(query.format(name))) for name in ("people", "local"))
+        assert ours == theirs
         people.run("SET LOCAL phx_fdw.allow_full_scan = off")
-        assert "work_mem" in people.failure(ours).detail
+        assert "work_mem" in people.failure(query.format("people")).detail
 
 
 def test_listing_and_import(people, plain_cluster, plain_table):

@@ -223,10 +223,21 @@ def test_an_index_made_through_a_coarser_type(plain_pg, hbase, plain_name, coars
         "SELECT phx_create_index('coarse', 'by_v', 'v'); SET phx_fdw.allow_full_scan = off"
     )
     query = f"SELECT id FROM t WHERE v = '{value}'"
-    if coarse in ("time", "uuid"):
+    if coarse in ("date", "time", "uuid"):
         plain_pg.run("RESET phx_fdw.allow_full_scan")
         assert "Index" not in plain_pg.scan(query)
     assert plain_pg.column(query) == [1]
+
+
+def test_an_index_on_an_enum(plain_pg, plain_name):
+    plain_pg.run("CREATE TYPE mood AS ENUM ('sad', 'glad', '')")
+    indexed.define(plain_pg, plain_name, columns="id int, v mood", more=", encoding 'text'")
+    plain_pg.run("SELECT phx_create_table('t'), phx_create_index('t', 'by_v', 'v')")
+    plain_pg.run("INSERT INTO t VALUES (1, 'sad'), (2, 'glad'), (3, 'sad'), (4, NULL)")
+    for test, ids in ("= 'glad'", [2]), ("IN ('', 'sad')", [1, 3]), ("<> ''", [1, 2, 3]):
+        assert sorted(plain_pg.column(f"SELECT id FROM t WHERE v {test}")) == ids
+    assert plain_pg.scan("SELECT id FROM t WHERE v = 'glad'")["Index"] == "by_v"
+    assert plain_pg.column("SELECT id FROM t WHERE v < 'glad' ORDER BY id") == [1, 3]
 
 
 def test_large_rows_are_not_all_held_at_once(create):

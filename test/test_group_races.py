@@ -123,6 +123,28 @@ def test_one_child_is_written_without_its_siblings(pg, relay, rival):
     assert not any(b"sibling" in reply.cells for reply in relay.data_replies)
 
 
+def test_many_children_are_written_without_their_siblings(pg, relay, rival):
+    rival.run("INSERT INTO phone SELECT 1, i, 'sibling' FROM generate_series(2, 2000) i")
+    pg.run("INSERT INTO phone SELECT 1, i FROM generate_series(3001, 5000) i")
+    assert not any(b"sibling" in reply.cells for reply in relay.data_replies)
+
+
+def test_a_cascade_takes_a_child_that_came_back(plain_pg, plain_name):
+    pg = plain_pg
+    people.create(pg, plain_name, "cascade")
+    options = "parent 'phone', family 'c', on_delete 'cascade'"
+    people.declare_child(pg, "call", "id int, line int, at int", "id, line, at", options)
+    pg.run("SELECT phx_create_table('call')")
+    people.fill(pg, 1, 1)
+    pg.run("INSERT INTO call VALUES (1, 1, 1)")
+    with Session(pg.database) as other, pg.connection.transaction():
+        pg.run("DELETE FROM call")
+        other.run("DELETE FROM phone")
+        pg.run("DELETE FROM person")
+        other.run("INSERT INTO phone VALUES (1, 1); INSERT INTO call VALUES (1, 1, 1)")
+    assert pg.rows("SELECT id FROM phone UNION ALL SELECT id FROM call") == []
+
+
 def test_racing_writers(pg, rival, hbase, table):
     def write(number):
         rng = Random(number)

@@ -150,7 +150,7 @@ def test_references_within_a_transaction(group):
     missing = pg.failure("INSERT INTO phone VALUES (9, 1)")
     assert missing.sqlstate == "23503"
     assert missing.detail.startswith("Key (id)=(9) is not present in table")
-    for sql in "DELETE FROM person", "UPDATE person SET id = 9 WHERE id = 1", "TRUNCATE person":
+    for sql in "DELETE FROM person", "UPDATE person SET id = 9 WHERE id = 1":
         assert pg.failure(sql).sqlstate == "23503"
     pg.run("WITH c AS (INSERT INTO phone VALUES (9, 1)) INSERT INTO person VALUES (9)")
     assert pg.rows("SELECT * FROM phone WHERE id = 9") == [(9, 1, None, None)]
@@ -168,6 +168,36 @@ def test_references_within_a_transaction(group):
             (0,),
         ]
         people.fill(pg, 2, 2)
+
+
+def test_only_cascade_lets_truncate_reach_a_child(plain_pg, plain_name):
+    people.create(plain_pg, plain_name, "cascade")
+    people.fill(plain_pg, 1, 1)
+    assert plain_pg.failure("TRUNCATE person").sqlstate == "0A000"
+    assert plain_pg.value("SELECT count(*) FROM phone") == 1
+
+
+def test_a_mistaken_family_drops_nothing(filled):
+    pg = filled[0]
+    for columns, key in ("id int, k text", "id, k"), ("id int, line int, v int", "id, line"):
+        declare_child(pg, "mistaken", columns, key, "parent 'person', family 'ph'")
+        assert pg.failure("SELECT phx_drop_table('mistaken')").sqlstate == "42P16"
+        pg.run("DROP FOREIGN TABLE mistaken")
+
+
+def test_the_family_of_a_dropped_column_can_be_used_again(group):
+    group.run("ALTER FOREIGN TABLE phone DROP memo")
+    group.run("SELECT phx_alter_table('phone', '{memo}')")
+    group.run("ALTER FOREIGN TABLE phone ADD memo int OPTIONS (family 'memos')")
+    group.run("SELECT phx_alter_table('phone')")
+    assert group.rows("SELECT * FROM phone WHERE id = 1 AND line = 1") == [(1, 1, "1-1", None)]
+
+
+def test_siblings_are_not_matched_pair_by_pair(filled):
+    join = "SELECT FROM phone a JOIN phone b USING (id) WHERE id = 1"
+    assert "Group Members" in filled[0].scan(join)
+    scans = filled[0].nodes(f"{join} AND a.number = b.number", "Foreign Scan")
+    assert ["Group Members" in scan for scan in scans] == [False, False]
 
 
 def test_changing_the_structure(group, hbase, plain_name):
@@ -222,6 +252,8 @@ def test_a_filled_table_gains_a_child_and_keeps_history(plain_pg, plain_name):
     )
     pg.run("SELECT pg_sleep(0.01)")
     assert pg.rows(f"SELECT * FROM phx_changes('person', '{then}')") == []
+    pg.run("DELETE FROM phone; DELETE FROM person")
+    assert pg.column(f"SELECT operation FROM phx_changes('person', '{then}')") == ["delete"]
     with pg.setting("phx_fdw.as_of", then):
         assert pg.rows(f"SELECT name, number {JOIN}") == [("ann", "old")]
         assert pg.value("SELECT count(*) FROM phone") == 1

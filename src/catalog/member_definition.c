@@ -22,7 +22,10 @@ refuse_parent(Relation child, const char *name, int sqlstate, const char *reason
 	ereport(ERROR, errcode(sqlstate),
 			errmsg("\"%s\" cannot be the parent of foreign table \"%s\"", name,
 				   RelationGetRelationName(child)),
-			errdetail("%s", reason));
+			errdetail("%s", reason),
+			sqlstate == ERRCODE_UNDEFINED_TABLE
+				? errhint("Set the option parent to the parent's present name, without a schema.")
+				: 0);
 }
 
 /* As it stands, or else as SQL would fold it. */

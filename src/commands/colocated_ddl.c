@@ -357,9 +357,13 @@ colocated_create_index(const Ddl *ddl, const char *name, List *indexed, List *in
 	remote_table_get(RelationGetRelid(ddl->relation), GetUserId());
 	if (colocated_index_named(change.set, name, INDEX_ACTIVE) ||
 		(unfinished && !is_defined_alike(unfinished, new)))
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
-				errmsg("HBase table \"%s\" already has an index \"%s\"", change.hbase_table,
-					   new->name));
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+			errmsg("HBase table \"%s\" already has an index \"%s\"", change.hbase_table, new->name),
+			unfinished
+				? errhint(
+					  "It is not yet built.  Repeat the call that began it, or use phx_drop_index.")
+				: 0);
 	if (unfinished == NULL && list_length(index_set_live(change.set)) >= MAX_COLOCATED_INDEXES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a table cannot have more than %d indexes", MAX_COLOCATED_INDEXES));

@@ -38,7 +38,8 @@ choose_column(Definer *definer, const char *name)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("column \"%s\" of foreign table \"%s\" does not exist", name,
 					   definer->local->name),
-				attribute > 0 ? errhint("Add it to the HBase table with phx_alter_table.") : 0);
+				attribute > 0 ? errhint("Add it to the HBase table with phx_alter_table.")
+							  : errhint("List column names, with no parentheses or expressions."));
 	if (option_text(column->options, "qualifier_prefix") ||
 		option_text(column->options, "timestamp_of"))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

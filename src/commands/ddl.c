@@ -275,8 +275,14 @@ static List *
 names_of_argument(FunctionCallInfo fcinfo, int number, const char *name)
 {
 	char *list = PG_ARGISNULL(number) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(number));
+	List *names = ordered_names_of_text(list);
 
-	return option_ordered_names(options_with(NIL, name, list), name);
+	if (names == NIL && list && list[strspn(list, " ")] != '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for argument \"%s\": \"%s\"", name, list),
+				errdetail("An index cannot have expressions, COLLATE, or NULLS FIRST or LAST."),
+				errhint("List column names, such as 'status, placed DESC'."));
+	return names;
 }
 
 Datum

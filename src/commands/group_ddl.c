@@ -54,7 +54,8 @@ check_key(const TableDefinition *child, const Layout *parent)
 	List *key = option_ordered_names(child->options, "primary_key");
 
 	if (list_length(key) < parent->key_length)
-		refuse_key(child, parent, "It has too few columns.");
+		refuse_key(child, parent,
+				   key == NIL ? "The option is not set." : "It has too few columns.");
 	for (int i = 0; i < parent->key_length; i++)
 	{
 		const OrderedName *part = list_nth(key, i);
@@ -281,7 +282,8 @@ define_child(const TableDefinition *root, const TableDefinition *local)
 	child->parent = definition_require_member(root, local->parent);
 	if (list_length(root->members) == MAX_GROUP_MEMBERS || root->last_member_id == PG_INT16_MAX)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("a table group cannot have more than %d children", MAX_GROUP_MEMBERS));
+				errmsg("a table group cannot have more than %d children, or %d in its life",
+					   MAX_GROUP_MEMBERS, PG_INT16_MAX));
 	check_key(child, definition_layout(child->parent));
 	group_check_columns(local);
 	child->marker_family = pstrdup(definition_family(local, NULL));
@@ -354,6 +356,38 @@ group_create_child(const Ddl *ddl, const TableDefinition *local, List *split_on,
 	add_child(ddl, &stored, child, descriptor);
 }
 
+/* A foreign table that names a family by mistake must not take another child's rows along. */
+static void
+require_likeness(const TableDefinition *child, const TableDefinition *local)
+{
+	const TableDefinition *in_force = definition_in_force(child, local);
+	ListCell *lc;
+
+	foreach(lc, local->columns)
+	{
+		if (definition_match_column(in_force, local, lfirst(lc)) == NULL)
+			ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+					errmsg("column family \"%s\" belongs to the child \"%s\"", child->marker_family,
+						   child->name),
+					errdetail("Unlike foreign table \"%s\", that has no column \"%s\".",
+							  local->name, ((const ColumnDefinition *) lfirst(lc))->name),
+					errhint("To remove just the foreign table, use DROP FOREIGN TABLE."));
+	}
+}
+
+/* Those that a child had only for columns that it has lost, so that they can be used again. */
+void
+group_drop_spare_families(HBaseClient *client, const Layout *before, const Layout *after)
+{
+	ListCell *lc;
+
+	foreach(lc, before->root ? families_of(before) : NIL)
+	{
+		if (!layout_has_family(after, *(Bytes *) lfirst(lc)))
+			hbase_drop_families(client, before->hbase_table, list_make1(lfirst(lc)));
+	}
+}
+
 void
 group_drop_child(const Ddl *ddl, const TableDefinition *local)
 {
@@ -362,6 +396,8 @@ group_drop_child(const Ddl *ddl, const TableDefinition *local)
 
 	if (child == NULL || !child->is_unfinished)
 		child = definition_require_member(stored.ruling, local);
+	if (!child->is_unfinished && strcmp(child->name, local->name) != 0)
+		require_likeness(child, local);
 	group_refuse_dependents(stored.ruling, child, local->name);
 	remove_child(ddl, &stored, child);
 }

@@ -9,6 +9,8 @@
 
 extern void group_create_child(const Ddl *ddl, const TableDefinition *local, List *split_on,
 							   Jsonb *properties);
+extern void group_drop_spare_families(HBaseClient *client, const Layout *before,
+									  const Layout *after);
 extern void group_drop_child(const Ddl *ddl, const TableDefinition *local);
 
 extern void group_refuse_dependents(const TableDefinition *root, const TableDefinition *member,

@@ -325,6 +325,7 @@ plain_alter_table(const Ddl *ddl, List *drop_columns, Jsonb *properties)
 	definition_replace(change.client, change.hbase_table, LAYOUT_QUALIFIER, stored.text,
 					   definition_to_text(group_with_member(stored.ruling, altered)));
 	drop_all_cells(&change, before, after, dropped);
+	group_drop_spare_families(change.client, before, after);
 }
 
 void

@@ -356,11 +356,10 @@ take_identifier(const char **at)
 	return name.len > 0 ? name.data : NULL;
 }
 
-/* A list of OrderedName, empty if the option is not set. */
+/* A list of OrderedName, empty if the text is NULL or no such list. */
 List *
-option_ordered_names(List *options, const char *name)
+ordered_names_of_text(const char *text)
 {
-	const char *text = option_text(options, name);
 	const char *at = text;
 	List *names = NIL;
 
@@ -374,10 +373,22 @@ option_ordered_names(List *options, const char *name)
 		entry->descending = order && strcmp(order, "desc") == 0;
 		if (entry->name == NULL || (order && !entry->descending && strcmp(order, "asc") != 0) ||
 			(*at != ',' && *at != '\0'))
-			report_bad_value(name, text, "List column names, such as 'customer_id, placed DESC'.");
+			return NIL;
 		names = lappend(names, entry);
 		at = *at == ',' && at[1 + strspn(at + 1, SPACES)] != '\0' ? at + 1 : NULL;
 	}
+	return names;
+}
+
+/* Empty if the option is not set. */
+List *
+option_ordered_names(List *options, const char *name)
+{
+	const char *text = option_text(options, name);
+	List *names = ordered_names_of_text(text);
+
+	if (text && names == NIL)
+		report_bad_value(name, text, "List column names, such as 'customer_id, placed DESC'.");
 	return names;
 }
 

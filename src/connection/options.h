@@ -47,6 +47,7 @@ extern List *options_of_table(Oid relid);
 extern char *option_text(List *options, const char *name);
 extern bool option_bool(List *options, const char *name, bool otherwise);
 extern int option_number(List *options, const char *name, int otherwise);
+extern List *ordered_names_of_text(const char *text);
 extern List *option_ordered_names(List *options, const char *name);
 extern int option_choice(List *options, const char *name, int otherwise);
 extern bool option_bytes(List *options, const char *name, Bytes *value);

@@ -62,6 +62,7 @@ struct Reader
 	Call *reply_call;
 	Reply reply;
 	int next_row;
+	bool has_torn_row;
 };
 
 /* The call being read may also be the one to continue, and lasts until it is neither. */
@@ -236,6 +237,7 @@ fail_call(Reader *reader, Task *task)
 	if (task->call->failure.kind != FAILURE_BUSY)
 		region_forget(reader->client, reader->query->table, span_bounds(&task->asked).start);
 	release_call(reader, &task->call);
+	reader->has_torn_row = reader->has_torn_row || task->last_cell.context != NULL;
 	pieces_discard(&task->pieces);
 	summary_discard(&task->held);
 
@@ -587,4 +589,11 @@ void
 reader_end(Reader *reader)
 {
 	MemoryContextDelete(reader->context);
+}
+
+/* Whether a row that came in pieces had to be resumed, so that they may be of different moments. */
+bool
+reader_has_torn_row(const Reader *reader)
+{
+	return reader->has_torn_row;
 }

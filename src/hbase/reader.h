@@ -37,6 +37,7 @@ extern Reader *reader_start_in_group(HBaseClient *client, const HBaseQuery *quer
 extern const Row *reader_next(Reader *reader);
 extern bool reader_row_is_cut(const Reader *reader);
 extern bool reader_gave_up(const Reader *reader);
+extern bool reader_has_torn_row(const Reader *reader);
 extern void reader_end(Reader *reader);
 
 #endif

@@ -90,7 +90,7 @@ add_indexed_column(ColocatedIndex *index, const OrderedName *name)
 	if (column == NULL || layout_key_position(index->layout, column) != NOT_IN_KEY)
 		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
 				errmsg("index \"%s\" cannot have column \"%s\"", index->name, name->name),
-				errdetail("It is listed twice, or is none of the table's."));
+				column ? errdetail("It is listed twice.") : 0);
 	else if (!choose_sortable_type(column, &sortable))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot index column \"%s\" of type %s", column->name,

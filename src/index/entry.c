@@ -64,7 +64,8 @@ recode(const ColocatedIndex *index, int position, Bytes stored)
 			decode_under(reader, stored, SECS_PER_HOUR, DATEORDER_DMY))
 		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
 				errmsg("stored text of column \"%s\" depends on DateStyle or TimeZone",
-					   index->layout->key[position]->name));
+					   index->layout->key[position]->name),
+				errhint("If its times have no zone, declare the column timestamp."));
 	initStringInfo(&recoded);
 	value_encode(index->writers[position], value_decode(reader, stored, &isnull), &recoded);
 	return bytes_of_buffer(&recoded);

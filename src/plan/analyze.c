@@ -15,6 +15,7 @@
 #include "utils/rel.h"
 #include "utils/sampling.h"
 
+#include "src/encode/member_key.h"
 #include "src/base/compat.h"
 #include "src/plan/analyze.h"
 #include "src/scan/table_reader.h"
@@ -85,6 +86,14 @@ choose_place(Sampler *sampler)
 	return place;
 }
 
+/* A run that began among a parent's children would read all that come before. */
+static Bytes
+start_of_next_run(const Layout *layout, Bytes last)
+{
+	return layout->root ? member_cut(layout, key_successor(member_place(layout, last).row_key))
+						: key_successor(last);
+}
+
 /*
  * Reads at most "limit" rows, and returns the keys from the first to the last.  They are empty if
  * none.
@@ -110,7 +119,7 @@ read_rows(Sampler *sampler, KeyRange bounds, double limit)
 		if (sampler->seen++ == before)
 			found.start = bytes_copy(row.key);
 		if (sampler->seen - before >= limit)
-			found.stop = key_successor(row.key);
+			found.stop = start_of_next_run(table_reader_table(sampler->reader)->layout, row.key);
 		MemoryContextSwitchTo(sampler->row_context);
 		MemoryContextReset(sampler->row_context);
 		CHECK_FOR_INTERRUPTS();
@@ -186,7 +195,9 @@ sample_runs(Sampler *sampler, const TableStatistics *statistics)
 						!pairingheap_is_empty(gaps);
 		 tries++)
 		probe_gap(sampler, gaps, (const Gap *) pairingheap_remove_first(gaps));
-	return pairingheap_is_empty(gaps) ? sampler->seen : Max(own_rows, sampler->seen);
+	return pairingheap_is_empty(gaps) && table_reader_table(sampler->reader)->layout->root == NULL
+			   ? sampler->seen
+			   : Max(own_rows, sampler->seen);
 }
 
 static RemoteTable *

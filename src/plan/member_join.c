@@ -201,6 +201,35 @@ find_partner(const MemberJoin *others, const RelOptInfo *rider, List *restrictio
 	}
 }
 
+/*
+ * Under the shared ancestor we try every pair of rows.  That is too many if both sides have several
+ * there, and another equality could match them.
+ */
+static bool
+is_better_hashed(const MemberJoin *others, const RelOptInfo *rider, List *restrictions,
+				 const RiderSpec *spec)
+{
+	const Layout *shared = layout_ancestor(scan_layout(rider, NULL), spec->ancestor_id);
+	bool has_several = false;
+	ListCell *lc;
+
+	foreach(lc, others->members)
+		has_several = has_several || scan_layout(lfirst(lc), NULL)->key_length > shared->key_length;
+	foreach(lc, has_several && scan_layout(rider, NULL)->key_length > shared->key_length
+					? restrictions
+					: NIL)
+	{
+		const RestrictInfo *restriction = lfirst(lc);
+		bool is_other = restriction->can_join && restriction->mergeopfamilies != NIL;
+
+		for (int i = 0; i < shared->key_length; i++)
+			is_other = is_other && equal_to_part(restriction, rider, i) == NULL;
+		if (is_other)
+			return true;
+	}
+	return false;
+}
+
 /* NULL if one scan cannot add this member to the others. */
 static MemberJoin *
 with_rider(RelOptInfo *rel, const MemberJoin *others, RelOptInfo *rider, JoinType type,
@@ -234,8 +263,11 @@ with_rider(RelOptInfo *rel, const MemberJoin *others, RelOptInfo *rider, JoinTyp
 		!shares_root(others, rider, matching))
 		return NULL;
 	find_partner(others, rider, matching, spec);
-	*join = (MemberJoin){rel, lappend(list_copy(others->members), rider),
-						 lappend(list_copy(others->riders), spec)};
+	if (is_better_hashed(others, rider, matching, spec))
+		return NULL;
+	*join =
+		(MemberJoin){rel, lappend(list_copy(others->members), rider),
+					 lappend(list_copy(others->riders), spec), list_copy(rel->reltarget->exprs)};
 	return join;
 }
 
@@ -288,7 +320,7 @@ member_join_plan(const MemberJoin *join, ScanSpec *spec, List *target_list)
 	RelOptInfo *first = linitial(join->members);
 	SortedClauses sorted = sort_clauses(first, NULL, first->baserestrictinfo);
 	List *pushed = list_difference_ptr(first->baserestrictinfo, sorted.local);
-	JoinColumns columns = {join->rel->reltarget->exprs};
+	JoinColumns columns = {join->output};
 	ListCell *lc;
 
 	foreach(lc, join->members)

@@ -44,6 +44,7 @@ typedef struct MemberJoin
 	RelOptInfo *rel; /* the join's */
 	List *members;	 /* their RelOptInfos: the one that is scanned, and then its riders */
 	List *riders;	 /* of RiderSpec */
+	List *output;	 /* its columns; the last join's own list is replaced with the query's */
 } MemberJoin;
 
 /* The one item in a path's fdw_private. */

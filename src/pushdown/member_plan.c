@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "nodes/bitmapset.h"
+
 #include "src/encode/index_value.h"
 #include "src/pushdown/member_plan.h"
 
@@ -48,19 +50,46 @@ qualifiers_add_member(KeyRanges *qualifiers, const Layout *layout, const KeySet 
 						  &key_plan_create(layout->tail, tails)->ranges);
 }
 
-/* Makes them fit for a query. */
+/* The fewer bytes two neighbours share, the more may lie between them. */
+static int
+shared_at_gap(const KeyRanges *ranges, int after)
+{
+	Bytes a = ranges->items[after].stop;
+	Bytes b = ranges->items[after + 1].start;
+	int length = 0;
+
+	while (length < Min(a.len, b.len) && a.data[length] == b.data[length])
+		length++;
+	return length;
+}
+
+/* Makes them fit for a query, by closing all gaps but the widest. */
 void
 qualifiers_finish(KeyRanges *qualifiers)
 {
-	int group;
+	Bitmapset *open = NULL;
 	int count = 0;
 
 	key_ranges_normalize(qualifiers);
-	group = (qualifiers->count - 1) / MAX_QUALIFIER_RANGES + 1;
-	for (int i = 0; i < qualifiers->count; i += group)
-		qualifiers->items[count++] =
-			(KeyRange){qualifiers->items[i].start,
-					   qualifiers->items[Min(i + group, qualifiers->count) - 1].stop};
+	for (int kept = 1; kept < Min(qualifiers->count, MAX_QUALIFIER_RANGES); kept++)
+	{
+		int widest = -1;
+
+		for (int i = 0; i < qualifiers->count - 1; i++)
+		{
+			if (!bms_is_member(i, open) &&
+				(widest < 0 || shared_at_gap(qualifiers, i) < shared_at_gap(qualifiers, widest)))
+				widest = i;
+		}
+		open = bms_add_member(open, widest);
+	}
+	for (int i = 0; i < qualifiers->count; i++)
+	{
+		if (i == 0 || bms_is_member(i - 1, open))
+			qualifiers->items[count++] = qualifiers->items[i];
+		else
+			qualifiers->items[count - 1].stop = qualifiers->items[i].stop;
+	}
 	qualifiers->count = count;
 }
 

@@ -10,6 +10,8 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "utils/builtins.h"
+
 #include "src/base/compat.h"
 #include "src/encode/ordinal.h"
 #include "src/pushdown/value_test.h"
@@ -54,6 +56,9 @@ static const char *
 prepare_string(const ValueTest *test)
 {
 	if (test->conversion->type == BYTEAOID && test->operand_type == BYTEAOID)
+		return NULL;
+	if (test->operand_type == ANYENUMOID && test->kind == TEST_EQUAL &&
+		!test->conversion->stored.scalar->is_padded)
 		return NULL;
 	if (!type_is_text(test->conversion->type) ||
 		(!type_is_text(test->operand_type) && test->operand_type != NAMEOID))
@@ -131,6 +136,10 @@ value_test_match(ValueTest *test, Datum operand, Matches *matches)
 		match_written(test, operand, matches);
 	else if (kind == KIND_DECIMAL)
 		match_decimal(test, operand, matches);
+	else if (test->operand_type == ANYENUMOID)
+		match_string(test,
+					 CStringGetTextDatum(DatumGetCString(DirectFunctionCall1(enum_out, operand))),
+					 matches);
 	else
 		match_string(test, operand, matches);
 }

@@ -155,7 +155,10 @@ replay(Feed *feed, Row *window, Row row)
 	Cell *room = palloc((row.ncells + window->ncells) * sizeof(Cell));
 	MemoryContext caller = MemoryContextSwitchTo(feed->change_context);
 	int count = lasting_cells(feed->table->layout, window, cells);
+	Cell counters = layout_counters_cell(feed->table->layout);
 
+	if (layout_is_grouped(feed->table->layout))
+		row = row_without(row, (Row){NO_BYTES, &counters, 1});
 	row.key = window->key;
 	for (int from = 0, to = 0; from < count; from = to)
 	{

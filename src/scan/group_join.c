@@ -134,7 +134,8 @@ group_join_attach(GroupJoin *join, ReadPlan *plan)
 							layout_is_grouped(join->riders[i].table->layout);
 	if (!join->shares_rows)
 	{
-		ResetPlanCache();
+		if (state->times_planned == 0)
+			ResetPlanCache();
 		return;
 	}
 

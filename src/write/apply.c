@@ -428,13 +428,14 @@ write_blind_rows(Part *part, bool *just_refreshed)
 static Target *
 root_of_group(PendingTable *table)
 {
-	const Target *target;
-	PendingRow row;
+	ListCell *lc;
 
-	if (!pending_cursor_next(pending_cursor(table, InvalidCommandId), &row))
-		return NULL;
-	target = list_nth(table->targets, row.target);
-	return layout_is_grouped(target->layout) ? target_of_member(target, 0) : NULL;
+	foreach(lc, pending_table_has_rows(table) ? table->targets : NIL)
+	{
+		if (layout_is_grouped(((const Target *) lfirst(lc))->layout))
+			return target_of_member(lfirst(lc), 0);
+	}
+	return NULL;
 }
 
 static Part *

@@ -123,15 +123,25 @@ gather_household(const Target *root, List *sources, RowWrite *write, int64 *tota
 	return household;
 }
 
-/* Has all of a member's rows under a place deleted.  Returns whether there are any that were not.
- */
+static int
+count_orphans(const Household *household)
+{
+	int count = 0;
+	ListCell *lc;
+
+	foreach(lc, household->relatives)
+		count += ((const Relative *) lfirst(lc))->is_orphan;
+	return count;
+}
+
+/* Has all of a member's rows under a place deleted.  Returns whether any of them is new to us. */
 static bool
 adopt_orphans(const GroupCommit *commit, Household *household, const MemberRow *under)
 {
 	HBaseQuery query = {under->layout->hbase_table, .in_pieces = true, .without_values = true,
 						.scans_only = true};
 	KeyRanges keys = {0};
-	int known = list_length(household->relatives);
+	int known = count_orphans(household);
 	const Row *piece;
 	Reader *reader;
 
@@ -145,14 +155,14 @@ adopt_orphans(const GroupCommit *commit, Household *household, const MemberRow *
 		{
 			if (bytes_equal(qualifier_number(cell->qualifier), under->layout->empty_qualifier))
 				household_add(household, under->layout, bytes_copy(qualifier_tail(cell->qualifier)))
-					->pending.deleted = true;
+					->is_orphan = true;
 		}
 		check_change_size(commit->root->layout, piece->key,
 						  list_length(household->relatives) * (int64) sizeof(Relative));
 	}
 	reader_end(reader);
 	household_sort(household);
-	return list_length(household->relatives) > known;
+	return count_orphans(household) > known;
 }
 
 /* Reads and validates households that are in key order. */
@@ -160,6 +170,7 @@ static void
 work_out(const GroupCommit *commit, List *households)
 {
 	List *unfinished = NIL;
+	MemberExtent extent = WITH_STAMPS;
 	MemberRow **rows;
 	int count = 0;
 	ListCell *household;
@@ -176,9 +187,15 @@ work_out(const GroupCommit *commit, List *households)
 	foreach(household, households)
 	{
 		foreach(lc, ((const Household *) lfirst(household))->relatives)
+		{
+			const Relative *relative = lfirst(lc);
+
 			rows[count++] = lfirst(lc);
+			if (relative->target && relative->row.layout->parent == NULL)
+				extent = WITH_WHOLE_ROOTS;
+		}
 	}
-	member_rows_read(commit->root, rows, count, true);
+	member_rows_read(commit->root, rows, count, extent);
 
 	/* If there is none to adopt, they have gone meanwhile and the stamp has changed, or else a
 	 * counter is too high. */

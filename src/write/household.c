@@ -56,9 +56,7 @@ compare_relatives(const ListCell *a, const ListCell *b)
 	const Relative *right = lfirst(b);
 	int order = member_rows_compare(&left, &right);
 
-	return order != 0 ? order
-					  : right->pending.deleted - left->pending.deleted +
-							2 * ((right->target != NULL) - (left->target != NULL));
+	return order != 0 ? order : (right->target != NULL) - (left->target != NULL);
 }
 
 static int
@@ -82,7 +80,10 @@ household_sort(Household *household)
 		MemberRow parent = {layout->parent, relative->row.place};
 
 		if (distinct != NIL && member_rows_compare(&relative, &llast(distinct)) == 0)
+		{
+			((Relative *) llast(distinct))->is_orphan |= relative->is_orphan;
 			continue;
+		}
 		distinct = lappend(distinct, relative);
 		if (layout->parent == NULL)
 			continue;
@@ -134,12 +135,13 @@ apply_pending(Relative *relative, Row names)
 	relative->counters = NIL;
 	pending.base = own_cells(layout, pending.base, names);
 	pending.changes = own_cells(layout, pending.changes, names);
-	if (relative->target ? !validate_row(relative->target, &pending, relative->before)
-						 : !pending.deleted)
+	if (!(relative->target && validate_row(relative->target, &pending, relative->before)) &&
+		!relative->is_orphan)
 		return;
-	relative->changes = pending.deleted ? row_difference(relative->before, NO_ROW)
-										: changes_for_row(relative->target, &pending,
-														  relative->before, relative->before);
+	relative->changes =
+		pending.deleted || relative->is_orphan
+			? row_difference(relative->before, NO_ROW)
+			: changes_for_row(relative->target, &pending, relative->before, relative->before);
 	relative->after = row_apply(relative->before, relative->changes);
 }
 

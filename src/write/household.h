@@ -14,6 +14,7 @@ typedef struct Relative
 	MemberRow row;		  /* first, so that an array of these is one of MemberRows */
 	const Target *target; /* NULL if it is not pending */
 	PendingRow pending;
+	bool is_orphan; /* a cascade takes it, whatever is pending */
 
 	struct Relative *parent;
 	Row before;

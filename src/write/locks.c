@@ -18,6 +18,9 @@
 /* Half of what max_locks_per_transaction allows by default.  Past it, tables are locked whole. */
 #define MAX_ROW_LOCKS 32
 
+/* So many are looked at, to see whether they are under few parents. */
+#define MAX_CHILDREN 2000
+
 /* PostgreSQL's own advisory locks have 1 or 2 here. */
 #define TABLE_LOCK_KIND 0x7068
 #define ROW_LOCK_KIND 0x7069
@@ -70,20 +73,24 @@ lock_pending_rows(void)
 		PendingRow row;
 		bool few;
 
-		while (list_length(row_locks) <= MAX_ROW_LOCKS && pending_cursor_next(cursor, &row))
+		for (int seen = 0; list_length(row_locks) <= MAX_ROW_LOCKS && seen <= MAX_CHILDREN &&
+						   pending_cursor_next(cursor, &row);
+			 seen++)
 		{
 			const Target *target =
 				list_nth(((const PendingTable *) lfirst(lc))->targets, row.target);
 			Bytes key = member_place(target->layout, row.key).row_key;
+			uint32 hash = hash_bytes(key.data, key.len);
 
-			row_locks =
-				lappend(row_locks, wanted_lock(name, ROW_LOCK_KIND, hash_bytes(key.data, key.len),
-											   ExclusiveLock));
+			/* A parent's children share its lock. */
+			if (row_locks == NIL || ((WantedLock *) llast(row_locks))->tag.locktag_field3 != hash)
+				row_locks =
+					lappend(row_locks, wanted_lock(name, ROW_LOCK_KIND, hash, ExclusiveLock));
+			count++;
 		}
 		if (row_locks == NIL)
 			continue;
-		count += list_length(row_locks);
-		few = list_length(row_locks) <= room;
+		few = list_length(row_locks) <= room && pending_cursor_peek(cursor) == NULL;
 		locks = lappend(
 			locks, wanted_lock(name, TABLE_LOCK_KIND, 0, few ? RowExclusiveLock : ExclusiveLock));
 		if (few)

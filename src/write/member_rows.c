@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "src/pushdown/member_plan.h"
 #include "src/index/stamp.h"
 #include "src/pushdown/projection.h"
 #include "src/write/member_rows.h"
@@ -35,7 +36,8 @@ member_cell_names(const Layout *layout)
 	return row_expectation(row_encoder_create(layout), NO_ROW, (Row){NO_BYTES, &counters, 1});
 }
 
-static void
+/* Returns whether it has asked for a child's families whole. */
+static bool
 select_member(HBaseQuery *query, const Layout *layout, MemberRow **rows, int count)
 {
 	Bytes *tails = palloc(count * sizeof(Bytes));
@@ -61,7 +63,10 @@ select_member(HBaseQuery *query, const Layout *layout, MemberRow **rows, int cou
 	if (ntails > 0 && layout->root == NULL)
 		query->families =
 			list_concat(query->families, query_for_whole_rows(layout, false)->families);
+	for (int i = 0; i < ntails && layout->root; i++)
+		key_ranges_add_prefix(&query->qualifiers, tails[i]);
 	pfree(tails);
+	return (int64) ntails * names.ncells > MAX_NAMES;
 }
 
 /* The root has the stamp, and whatever belongs to no child. */
@@ -112,29 +117,44 @@ deal_out(const Layout *root, const Row *piece, MemberRow **rows, int count)
 
 /* Fills in the cells of rows that are distinct and in order.  The target is any of the group's. */
 void
-member_rows_read(Target *target, MemberRow **rows, int count, bool with_stamps)
+member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent extent)
 {
 	const Layout *root = layout_root(target->layout);
 	HBaseQuery query = {root->hbase_table, .in_pieces = true, .reads_all = true, .scans_only = true,
 						.cache_blocks = true};
+	bool has_siblings = select_member(&query, root, rows, count);
+	bool is_torn = true;
 	KeyRanges keys = {0};
-	const Row *piece;
-	Reader *reader;
 
-	select_member(&query, root, rows, count);
 	for (int i = 0; i < root->nmembers; i++)
-		select_member(&query, root->members[i], rows, count);
-	if (with_stamps)
+		has_siblings |= select_member(&query, root->members[i], rows, count);
+	if (extent != ONLY_MEMBERS)
 		query_add_family(&query, bytes_of_string(STAMP_FAMILY))->whole = true;
+	if (has_siblings && extent != WITH_WHOLE_ROOTS)
+	{
+		qualifiers_add_member(&query.qualifiers, root, NULL);
+		key_ranges_add_key(&query.qualifiers, layout_counters_cell(root).qualifier);
+		key_ranges_add_key(&query.qualifiers, stamp_cell(NO_BYTES).qualifier);
+		qualifiers_finish(&query.qualifiers);
+	}
+	else
+		query.qualifiers = (KeyRanges){0};
 	for (int i = 0; i < count; i++)
 	{
-		rows[i]->stored.ncells = 0;
 		if (i == 0 || !bytes_equal(rows[i]->place.row_key, rows[i - 1]->place.row_key))
 			key_ranges_add_key(&keys, rows[i]->place.row_key);
 	}
 	key_ranges_normalize(&keys);
-	reader = target_start_reading(target, &query, &keys);
-	while ((piece = reader_next(reader)) != NULL)
-		deal_out(root, piece, rows, count);
-	reader_end(reader);
+	while (is_torn)
+	{
+		Reader *reader = target_start_reading(target, &query, &keys);
+		const Row *piece;
+
+		for (int i = 0; i < count; i++)
+			rows[i]->stored.ncells = 0;
+		while ((piece = reader_next(reader)) != NULL)
+			deal_out(root, piece, rows, count);
+		is_torn = reader_has_torn_row(reader);
+		reader_end(reader);
+	}
 }

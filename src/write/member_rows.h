@@ -15,8 +15,15 @@ typedef struct MemberRow
 	Row stored; /* with the member's own key and qualifiers; a root's has its stamp */
 } MemberRow;
 
+typedef enum MemberExtent
+{
+	ONLY_MEMBERS,
+	WITH_STAMPS,
+	WITH_WHOLE_ROOTS, /* and stamps; even cells that no column has */
+} MemberExtent;
+
 extern int member_rows_compare(const void *a, const void *b);
-extern void member_rows_read(Target *target, MemberRow **rows, int count, bool with_stamps);
+extern void member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent extent);
 extern Row member_cell_names(const Layout *layout);
 
 #endif

@@ -210,9 +210,9 @@ modify_end(EState *estate, ResultRelInfo *result)
 	check_new_keys(state);
 	flush_cells(state);
 	references_check(state->inserter ? state->inserter->references : NULL, estate->es_output_cid,
-					 false);
+					 CASCADE_BY_RULE);
 	references_check(state->updater ? state->updater->references : NULL, estate->es_output_cid,
-					 false);
+					 CASCADE_BY_RULE);
 }
 
 void

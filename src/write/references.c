@@ -30,7 +30,7 @@ typedef struct Check
 {
 	Target *target;
 	CommandId command;
-	bool all_cascade;
+	Cascade cascade;
 } Check;
 
 static bool
@@ -188,7 +188,13 @@ release_child(const Check *check, Target *child, const KeyRanges *keys)
 		Bytes parent = key_of_parent(child->layout, found.key);
 		PendingRow row = pending_latest(child->pending, found.key);
 
-		if (!(child->layout->cascades || check->all_cascade) ||
+		if (check->cascade == CASCADE_NEVER)
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot truncate foreign table \"%s\", since its child \"%s\" has rows",
+					   check->target->table->name, child->layout->table_name),
+				errhint("Truncate both at once.  The owner can also use TRUNCATE ... CASCADE."));
+		if (!(child->layout->cascades || check->cascade == CASCADE_ALWAYS) ||
 			pending_latest(check->target->pending, parent).moved)
 			report_remaining_child(child->layout, parent);
 		target_require_writable(child);
@@ -198,7 +204,7 @@ release_child(const Check *check, Target *child, const KeyRanges *keys)
 	}
 	MemoryContextSwitchTo(caller);
 	table_reader_stop(reader);
-	references_check(removed, check->command, check->all_cascade);
+	references_check(removed, check->command, check->cascade);
 }
 
 static void
@@ -216,11 +222,11 @@ release_children(const Check *check, const KeyRanges *keys)
 
 /* The references may be NULL. */
 void
-references_check(References *references, CommandId command, bool all_cascade)
+references_check(References *references, CommandId command, Cascade cascade)
 {
 	if (references == NULL)
 		return;
 	visit_keys(references->parents, require_parents, (Check){references->target});
 	visit_keys(references->removed, release_children,
-			   (Check){references->target, command, all_cascade});
+			   (Check){references->target, command, cascade});
 }

@@ -10,9 +10,16 @@
 /* The rows that a statement has added to one member, or removed from it. */
 typedef struct References References;
 
+typedef enum Cascade
+{
+	CASCADE_BY_RULE,
+	CASCADE_ALWAYS,
+	CASCADE_NEVER,
+} Cascade;
+
 extern References *references_create(Target *target);
 extern void references_note(References *references, const PendingRow *row);
-extern void references_check(References *references, CommandId command, bool all_cascade);
+extern void references_check(References *references, CommandId command, Cascade cascade);
 
 extern void report_missing_parent(const Layout *child, Bytes key);
 extern void report_remaining_child(const Layout *child, Bytes key);

@@ -292,7 +292,7 @@ read_children(Target *target, Row *rows, int count)
 			(MemberRow){target->layout, member_place(target->layout, rows[i].key), rows[i]};
 		sorted[i] = &children[i];
 	}
-	member_rows_read(target, sorted, count, false);
+	member_rows_read(target, sorted, count, ONLY_MEMBERS);
 	for (int i = 0; i < count; i++)
 	{
 		if (row_search_cell(&children[i].stored, &target->empty_cell))

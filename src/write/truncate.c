@@ -82,7 +82,8 @@ truncate_tables(List *relations, DropBehavior behavior, bool restart_sequences)
 		cascades = cascades && has_privs_of_role(GetUserId(), relation->rd_rel->relowner);
 	}
 	foreach(lc, references)
-		references_check(lfirst(lc), GetCurrentCommandId(true), cascades);
+		references_check(lfirst(lc), GetCurrentCommandId(true),
+						 cascades ? CASCADE_ALWAYS : CASCADE_NEVER);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }

@@ -189,6 +189,7 @@ class Writer:
             probes = " AND ".join(f"w.{name} = t0.{name}" for name in self.members["p"].key)
             source += f" JOIN wanted w ON {probes}"
         columns = [f"t{i}.{c}" for i in shown for c in [*chosen[i].key, "n", "note"]]
+        columns += [f"coalesce(t{shown[-1]}.n, -1)", f"(SELECT t{shown[-1]}.note)"]
         rest = f"FROM {source} WHERE {' AND '.join(wheres)}"
         if rng.random() < 0.3:
             key = ", ".join(f"t0.{name}" for name in chosen[0].key)
