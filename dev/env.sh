@@ -16,10 +16,10 @@ if [[ ! -d $PHX_STATE || ! -O $PHX_STATE || $(stat -c %u "$PHX_STATE") != "$EUID
     return 1
 fi
 
-# We use up to 50 ports, below those that Linux hands to outgoing connections.
+# We use up to 70 ports, below those that Linux hands to outgoing connections.
 export PHX_PORT=${PHX_PORT:-24100}
-if [[ ! $PHX_PORT =~ ^[1-9][0-9]{3,4}$ ]] || ((PHX_PORT < 1024 || PHX_PORT > 32700)); then
-    echo "error: PHX_PORT must be a number from 1024 to 32700, not \"$PHX_PORT\"" >&2
+if [[ ! $PHX_PORT =~ ^[1-9][0-9]{3,4}$ ]] || ((PHX_PORT < 1024 || PHX_PORT > 32690)); then
+    echo "error: PHX_PORT must be a number from 1024 to 32690, not \"$PHX_PORT\"" >&2
     return 1
 fi
 
@@ -29,8 +29,9 @@ case $PHX_CLUSTER in
 phoenix) export PHX_HBASE_DIR=$PHX_STATE/hbase PHX_HBASE_PORT=$PHX_PORT ;;
 namespaces) export PHX_HBASE_DIR=$PHX_STATE/hbase-namespaces PHX_HBASE_PORT=$((PHX_PORT + 10)) ;;
 plain) export PHX_HBASE_DIR=$PHX_STATE/hbase-plain PHX_HBASE_PORT=$((PHX_PORT + 20)) ;;
+faults) export PHX_HBASE_DIR=$PHX_STATE/hbase-faults PHX_HBASE_PORT=$((PHX_PORT + 60)) ;;
 *)
-    echo "error: PHX_CLUSTER must be phoenix, namespaces or plain, not \"$PHX_CLUSTER\"" >&2
+    echo "error: PHX_CLUSTER must be phoenix, namespaces, plain or faults, not \"$PHX_CLUSTER\"" >&2
     return 1
     ;;
 esac

@@ -80,7 +80,7 @@ public final class Agent {
     }
 
     /** Returns what went wrong, or null. */
-    private static String answer(List<String> request, PhoenixCommands phoenix, HBaseCommands raw) {
+    private String answer(List<String> request, PhoenixCommands phoenix, HBaseCommands raw) {
         List<String> args = request.subList(1, request.size());
         try {
             switch (request.get(0)) {
@@ -88,6 +88,7 @@ public final class Agent {
                 case "script" -> phoenix.script(args.get(0));
                 case "batch" -> phoenix.batch(args.get(0), args.subList(1, args.size()));
                 case "hbase" -> raw.run(args.get(0), args.get(1), args.subList(2, args.size()));
+                case "cluster" -> ClusterCommands.run(hbase, args);
                 // The clients' shutdown hooks would wait for a cluster that may be gone.
                 case "stop" -> Runtime.getRuntime().halt(0);
                 default -> throw new IllegalArgumentException("unknown command " + request.get(0));

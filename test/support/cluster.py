@@ -60,6 +60,9 @@ class Cluster:
     def server_options(self) -> dict[str, str]:
         return self.gateway(self.mode) if self.mode else {"zookeeper": self.zookeeper}
 
+    def start(self) -> None:
+        _run(self.name, "dev/hbase", "start")
+
     def restart_gateway(self, mode: str) -> None:
         for command in "stop", "start":
             _run(self.name, "dev/gateway", command, mode)

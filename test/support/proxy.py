@@ -117,6 +117,7 @@ class Request:
     stage: Stage
     method: str
     message: bytes
+    mutates: bool = False
 
     @property
     def scan(self) -> bytes | None:
@@ -170,7 +171,7 @@ class Proxy:
     `before_call` and `after_call` do the same for the next call of a method.
     """
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, upstream: int | None = None) -> None:
         self.faults: dict[Stage, Fault] = {}
         self.spoiled = threading.Event()
         self.greetings: list[bytes] = []
@@ -184,7 +185,7 @@ class Proxy:
         self.after_call: dict[str, Callable[[], object]] = {}
         self.reachable = True
         self._scanners: dict[bytes | None, Stage] = {}
-        self._upstream = cluster.region_server_port
+        self._upstream = upstream or cluster.region_server_port
         self._listener = _listen_like(self._upstream)
         self._port: int = self._listener.getsockname()[1]
         self._sockets = [self._listener]
@@ -212,10 +213,11 @@ class Proxy:
     def _accept(self) -> None:
         while True:
             client, _ = self._listener.accept()
-            if not self.reachable:
+            server = socket.socket()
+            if not self.reachable or server.connect_ex(("127.0.0.1", self._upstream)):
                 client.close()
+                server.close()
                 continue
-            server = socket.create_connection(("127.0.0.1", self._upstream))
             for each in (client, server):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets.append(each)
@@ -270,16 +272,21 @@ class Proxy:
     def _parse(self, frame: bytes) -> Request:
         header, body = _take_delimited(frame)
         request = Request("data", next(_fields(header, 3)).decode(), _take_delimited(body)[0])
-        return replace(request, stage=self._scanners.get(request.scanner) or _stage_of(request))
+        stage = self._scanners.get(request.scanner) or _stage_of(request)
+        return replace(request, stage=stage, mutates=_mutates(frame))
 
-    def _answer(self, frame: bytes, request: Request) -> bytes:
-        stage = request.stage
+    def _redirect(self, frame: bytes, stage: Stage) -> bytes:
         if stage == "bootstrap":
             frame = frame.replace(b"\x10" + varint(self._upstream), b"\x10" + varint(self._port))
         elif stage == "meta":
             for separator in ":,":
                 ours, theirs = (f"localhost{separator}{n}" for n in (self._port, self._upstream))
                 frame = frame.replace(theirs.encode(), ours.encode())
+        return frame
+
+    def _answer(self, frame: bytes, request: Request) -> bytes:
+        stage = request.stage
+        frame = self._redirect(frame, stage)
         _, body = _take_delimited(frame)
         if not body:
             return framed(frame)

@@ -1,0 +1,119 @@
+"""Under default settings, statements outlive what happens to regions and to their servers."""
+
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.faults import reads
+from support.faults.ambush import readers
+from support.faults.servers import MASTER, META, SURVIVOR, VICTIM
+from support.faults.tables import REGION_STARTS, SPARE, split_key
+
+CATALOGS = [META, "SYSTEM.CATALOG", "_phx_fdw_layouts"]
+
+# Longer than a scanner's lease, and than a write waits for its reply.
+LONG_PAUSE_SECONDS = 12
+
+
+@pytest.fixture
+def strike(ambush, builders, writers, ledger, tables):
+    """Holds sessions of all sorts in mid-statement for a fault, which none of them may notice."""
+
+    def run(fault):
+        ambush.start(builders)
+        ambush.start(readers() + writers)
+        fault()
+        assert ambush.errors() == {}
+        ledger.check()
+        with tables.session() as pg:
+            for kind in SPARE:
+                reads.assert_index_is_right(pg, kind, "by_n")
+
+    return run
+
+
+def test_the_queries_go_the_intended_ways(tables):
+    with tables.session() as pg:
+        for read in reads.READS:
+            assert read.plan in "\n".join(pg.column(f"EXPLAIN {read.sql}")), read.sql
+        assert len(set(pg.column("SELECT server FROM phx_regions('plain')"))) == 2
+
+
+def test_moves(strike, servers, tables):
+    servers.place(VICTIM, CATALOGS)
+
+    def move():
+        servers.spread(tables.hbase_names(), odd=SURVIVOR, even=VICTIM)
+        servers.place(SURVIVOR, CATALOGS)
+
+    strike(move)
+
+
+def test_killed_server(strike, servers):
+    servers.place(SURVIVOR, CATALOGS)
+    strike(lambda: servers.end(VICTIM))
+
+
+def test_killed_server_of_meta(strike, servers):
+    servers.place(VICTIM, CATALOGS)
+    strike(lambda: servers.end(VICTIM))
+
+
+def test_server_frozen_until_leases_expire(strike, ambush, servers):
+    def freeze():
+        servers.send(VICTIM, signal.SIGSTOP)
+        try:
+            ambush.release()
+            time.sleep(LONG_PAUSE_SECONDS)
+        finally:
+            servers.send(VICTIM, signal.SIGCONT)
+
+    servers.place(VICTIM, CATALOGS)
+    strike(freeze)
+
+
+def test_server_of_meta_frozen_for_good(strike, ambush, servers):
+    """As when its host loses power: no connection is closed or refused."""
+
+    def freeze():
+        servers.send(VICTIM, signal.SIGSTOP)
+        try:
+            servers.declare_dead(VICTIM)
+            assert ambush.errors() == {}
+        finally:
+            servers.end(VICTIM)
+
+    servers.place(VICTIM, CATALOGS)
+    strike(freeze)
+
+
+def test_stopped_master(ambush, builders, writers, ledger, servers, tables):
+    """Only builds may have to wait for its return."""
+    ambush.start(builders)
+    servers.end(MASTER)
+    ambush.release()
+    with tables.session() as pg:
+        for victim in readers() + writers:
+            victim.work(pg)
+    servers.revive()
+    assert ambush.errors() == {}
+    ledger.check()
+
+
+def for_each_table(tables, *commands):
+    def run(kind):
+        with tables.cluster.agent() as agent:
+            for command, *arguments in commands:
+                agent.hbase(command, tables.hbase_name(kind), *arguments)
+
+    with ThreadPoolExecutor(len(tables.kinds)) as pool:
+        list(pool.map(run, tables.kinds))
+
+
+def test_merges_and_splits(strike, tables):
+    """Each region's bounds change. The old ones are restored for the other tests."""
+    try:
+        strike(lambda: for_each_table(tables, ["merge"], ["split", split_key(REGION_STARTS[2])]))
+    finally:
+        for_each_table(tables, *(["split", split_key(start)] for start in REGION_STARTS[1:]))

@@ -1,0 +1,1 @@
+"""Breaking HBase under sessions that know what it must hold."""
