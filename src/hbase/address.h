@@ -26,4 +26,10 @@ extern const char *quorum_parse(const char *text, AddressList *list, char **znod
 
 extern char *address_to_string(const Address *address);
 
+static inline bool
+address_equal(const Address *a, const Address *b)
+{
+	return a->port == b->port && strcmp(a->host, b->host) == 0;
+}
+
 #endif

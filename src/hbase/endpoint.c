@@ -28,7 +28,7 @@ hbase_call_endpoint(HBaseClient *client, EndpointCall *call)
 		if (region && client->transport->call_endpoint(client, region, call, &reply, &failure))
 			return reply;
 		call->may_have_run = call->may_have_run || (region && !failure.not_run);
-		region_forget(client, call->table, call->row);
+		region_distrust(client, call->table, call->row, &failure);
 		retry_note_failure(&retry, &failure);
 		hbase_pause_or_fail(client, call->table, &retry, deadline);
 	}

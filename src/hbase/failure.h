@@ -48,6 +48,14 @@ extern void failure_from_message(Failure *failure, const char *message, bool do_
 extern void retry_reset(Retry *retry);
 extern void retry_note_failure(Retry *retry, const Failure *failure);
 
+/* Whether the server is silent or out of reach, as opposed to having answered or hung up. */
+static inline bool
+failure_blames_server(const Failure *failure)
+{
+	return failure->timed_out ||
+		   failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION;
+}
+
 static inline bool
 retry_is_hopeless(const Retry *retry)
 {

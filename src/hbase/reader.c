@@ -233,8 +233,8 @@ fail_call(Reader *reader, Task *task)
 {
 	retry_note_failure(&task->retry, &task->call->failure);
 	pace_note_failure(&reader->pace);
-	if (task->call->failure.kind != FAILURE_BUSY)
-		region_forget(reader->client, reader->query->table, span_bounds(&task->asked).start);
+	region_distrust(reader->client, reader->query->table, span_bounds(&task->asked).start,
+					&task->call->failure);
 	release_call(reader, &task->call);
 	pieces_discard(&task->pieces);
 	summary_discard(&task->held);

@@ -58,6 +58,16 @@ cache_search(const RegionCache *cache, Bytes key)
 	return low;
 }
 
+static const Region *
+cache_find(const RegionCache *cache, Bytes key)
+{
+	int position = cache_search(cache, key);
+	const Region *region =
+		position < list_length(cache->regions) ? list_nth(cache->regions, position) : NULL;
+
+	return region && bytes_compare(region->keys.start, key) <= 0 ? region : NULL;
+}
+
 /* Drops the regions that overlap "keys", and returns the position of the gap. */
 static int
 cache_evict(RegionCache *cache, KeyRange keys)
@@ -133,17 +143,9 @@ look_up(HBaseClient *client, const char *table, Bytes key, Failure *failure)
 const Region *
 region_locate(HBaseClient *client, const char *table, Bytes key, Failure *failure)
 {
-	RegionCache *cache = cache_for_table(client, table);
-	int position = cache_search(cache, key);
+	const Region *region = cache_find(cache_for_table(client, table), key);
 
-	if (position < list_length(cache->regions))
-	{
-		const Region *region = list_nth(cache->regions, position);
-
-		if (bytes_compare(region->keys.start, key) <= 0)
-			return region;
-	}
-	return look_up(client, table, key, failure);
+	return region ? region : look_up(client, table, key, failure);
 }
 
 /* The same for the keys just below "stop", or for the last of all if that is empty. */
@@ -174,10 +176,44 @@ region_locate_below(HBaseClient *client, const char *table, Bytes stop, Failure 
 	return region;
 }
 
-void
+static void
 region_forget(HBaseClient *client, const char *table, Bytes key)
 {
 	cache_evict(cache_for_table(client, table), (KeyRange){key, key_successor(key)});
+}
+
+static void
+forget_server(HBaseClient *client, Address server)
+{
+	ListCell *table;
+	ListCell *lc;
+
+	foreach(table, client->region_caches)
+	{
+		RegionCache *cache = lfirst(table);
+
+		foreach(lc, cache->regions)
+		{
+			Region *region = lfirst(lc);
+
+			if (!address_equal(&region->server, &server))
+				continue;
+			cache->regions = foreach_delete_current(cache->regions, lc);
+			pfree(region);
+		}
+	}
+}
+
+/* After a failed request.  Each other region of a server that is gone would cost as long a wait. */
+void
+region_distrust(HBaseClient *client, const char *table, Bytes key, const Failure *failure)
+{
+	const Region *region = cache_find(cache_for_table(client, table), key);
+
+	if (region && failure_blames_server(failure))
+		forget_server(client, region->server);
+	else if (failure->kind != FAILURE_BUSY)
+		region_forget(client, table, key);
 }
 
 void

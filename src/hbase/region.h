@@ -20,7 +20,8 @@ extern const Region *region_locate(HBaseClient *client, const char *table, Bytes
 								   Failure *failure);
 extern const Region *region_locate_below(HBaseClient *client, const char *table, Bytes stop,
 										 Failure *failure);
-extern void region_forget(HBaseClient *client, const char *table, Bytes key);
+extern void region_distrust(HBaseClient *client, const char *table, Bytes key,
+							const Failure *failure);
 extern void region_forget_table(HBaseClient *client, const char *table);
 
 extern bool hbase_table_exists(HBaseClient *client, const char *table);

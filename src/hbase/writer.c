@@ -175,8 +175,8 @@ land(Writer *writer, const Flight *flight)
 		writer->quiet_at = Max(writer->quiet_at, flight->expires);
 	if (!retry_is_hopeless(&writer->retry))
 		retry_note_failure(&writer->retry, &call->failure);
-	if (call->failure.kind != FAILURE_BUSY)
-		region_forget(writer->client, writer->table, flight->mutations[0]->changes.key);
+	region_distrust(writer->client, writer->table, flight->mutations[0]->changes.key,
+					&call->failure);
 }
 
 /* Waits until a request is done.  Each has a timeout of its own. */

@@ -66,8 +66,7 @@ rpc_measure_regions(HBaseClient *base, const char *table, List *regions, int tim
 		{
 			const Region *region = lfirst(lc);
 
-			if (region->server.port != server->port ||
-				strcmp(region->server.host, server->host) != 0)
+			if (!address_equal(&region->server, server))
 				continue;
 			sizes[foreach_current_index(lc)] = size_of_region(response, region);
 			measured = bms_add_member(measured, foreach_current_index(lc));

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "src/hbase/rpc/channel.h"
+#include "src/hbase/rpc/liveness.h"
 
 /* The server uses this number for a complaint about the connection itself. */
 #define CONNECTION_CALL_ID 0xFFFFFFFF
@@ -44,6 +45,9 @@ fail_channel(Channel *channel, const Failure *failure)
 {
 	bool has_sent = channel->socket.has_sent;
 
+	if (failure_blames_server(failure) &&
+		address_equal(&channel->socket.address, &channel->client->meta_server))
+		channel->client->meta_server_known = false;
 	socket_close(&channel->socket);
 	while (!dlist_is_empty(&channel->pending_calls))
 	{
@@ -75,8 +79,7 @@ rpc_channel(RpcClient *client, const Address *address, const char *service)
 	foreach(lc, client->channels)
 	{
 		channel = lfirst(lc);
-		if (channel->socket.address.port == address->port &&
-			strcmp(channel->socket.address.host, address->host) == 0 &&
+		if (address_equal(&channel->socket.address, address) &&
 			strcmp(channel->socket.service, service) == 0)
 			return channel;
 	}
@@ -141,6 +144,8 @@ rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, B
 
 	/* Nothing throws from here on. */
 	MemoryContextSetParent(context, client->context);
+	if (dlist_is_empty(&channel->pending_calls))
+		liveness_trust(channel);
 	dlist_push_tail(&channel->pending_calls, &call->pending_link);
 	if (must_connect && !socket_open(&channel->socket, &failure))
 		fail_channel(channel, &failure);
@@ -303,6 +308,7 @@ rpc_wait(HBaseClient *base, TimestampTz until)
 		Channel *channel = lfirst(lc);
 		bool was_open = socket_is_open(&channel->socket);
 
+		until = Min(until, liveness_next_check(channel));
 		flush_channel(channel);
 		if (was_open && !socket_is_open(&channel->socket))
 			return; /* its calls have just failed */
@@ -316,7 +322,7 @@ rpc_wait(HBaseClient *base, TimestampTz until)
 		Failure failure;
 
 		if (socket_serve(&channel->socket, channel_deadline(channel), &failure) &&
-			dispatch_frames(channel, &failure))
+			dispatch_frames(channel, &failure) && liveness_check(channel, &failure))
 			flush_channel(channel);
 		else
 			fail_channel(channel, &failure);

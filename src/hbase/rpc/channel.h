@@ -27,6 +27,8 @@ typedef struct Channel
 	RpcClient *client;
 	Socket socket;
 	dlist_head pending_calls;
+	TimestampTz trusted_until; /* see liveness.c */
+	bool is_probed;
 	uint32 last_call_id;
 } Channel;
 

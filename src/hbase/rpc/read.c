@@ -10,7 +10,6 @@
 
 #define FULL_REGION_NAME 1
 #define META_REGION "hbase:meta,,1"
-#define META_PRIORITY 200
 #define READ_TYPE_DEFAULT 0
 #define READ_TYPE_POSITIONAL 2
 

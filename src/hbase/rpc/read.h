@@ -8,6 +8,7 @@
 #include "src/hbase/rpc/channel.h"
 
 #define CLIENT_SERVICE "ClientService"
+#define META_PRIORITY 200
 
 extern const RpcMethod multi_method;
 
