@@ -1,5 +1,5 @@
 # These goals set up all they need, PostgreSQL's headers included, so they must not need PGXS.
-ifneq ($(filter demo test bench lint stop,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test faults soak bench lint stop,$(MAKECMDGOALS)),)
 include dev/targets.mk
 else
 

@@ -26,6 +26,12 @@ bench:
 	$(start-servers)
 	@bench/run $(T)
 
+.PHONY: faults soak
+faults soak:
+	@dev/packages test
+	@dev/postgres install
+	@test/faults/run $(if $(filter soak,$@),--soak,$(T))
+
 lint:
 	@dev/packages lint
 	@dev/lint $(T)

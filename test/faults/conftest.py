@@ -7,22 +7,21 @@ import pytest
 from support.faults import ambush as ambushes
 from support.faults import reads
 from support.faults.ledger import Ledger
-from support.faults.servers import SURVIVOR, VICTIM, Servers
+from support.faults.servers import Servers
+from support.faults.soak import SEED
 from support.faults.tables import KINDS, SPARE, new_tables
 
 
 @pytest.fixture(scope="session")
 def servers():
-    servers = Servers()
-    yield servers
-    servers.revive()
+    return Servers()
 
 
 @pytest.fixture(scope="session")
 def ledger(servers):
     name = f"FAULTS{os.getpid()}X{int(time.time())}"
     with new_tables(servers.cluster, name, KINDS + SPARE) as tables:
-        yield Ledger(tables)
+        yield Ledger(tables, SEED)
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +38,7 @@ def tables(servers, ledger):
 
 @pytest.fixture
 def ambush(servers, ledger, writers, tables):
-    with ambushes.new_ambush(ledger, [servers.ports[VICTIM], servers.ports[SURVIVOR]]) as ambush:
+    with ambushes.new_ambush(ledger, servers.region_ports) as ambush:
         yield ambush
 
 

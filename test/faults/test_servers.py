@@ -1,19 +1,15 @@
 """Under default settings, statements outlive what happens to regions and to their servers."""
 
 import signal
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.faults import reads
 from support.faults.ambush import readers
+from support.faults.route import Route
 from support.faults.servers import MASTER, META, SURVIVOR, VICTIM
 from support.faults.tables import REGION_STARTS, SPARE, split_key
 
 CATALOGS = [META, "SYSTEM.CATALOG", "_phx_fdw_layouts"]
-
-# Longer than a scanner's lease, and than a write waits for its reply.
-LONG_PAUSE_SECONDS = 12
 
 
 @pytest.fixture
@@ -61,31 +57,40 @@ def test_killed_server_of_meta(strike, servers):
 
 
 def test_server_frozen_until_leases_expire(strike, ambush, servers):
-    def freeze():
-        servers.send(VICTIM, signal.SIGSTOP)
-        try:
-            ambush.release()
-            time.sleep(LONG_PAUSE_SECONDS)
-        finally:
-            servers.send(VICTIM, signal.SIGCONT)
-
     servers.place(VICTIM, CATALOGS)
-    strike(freeze)
+    strike(lambda: servers.freeze(VICTIM, ambush.release))
 
 
-def test_server_of_meta_frozen_for_good(strike, ambush, servers):
-    """As when its host loses power: no connection is closed or refused."""
+def test_server_of_meta_frozen_for_good(strike, ambush, servers, tables):
+    """As when its host loses power: no connection is closed or refused.
+
+    A session that was idle meanwhile waits for it once, and not for each region that it held.
+    """
+
+    def read_all():
+        for read in reads.READS:
+            read.run(idle)
 
     def freeze():
         servers.send(VICTIM, signal.SIGSTOP)
         try:
             servers.declare_dead(VICTIM)
+            ambush.release()
+            servers.place(SURVIVOR, CATALOGS + tables.hbase_names())
+            before = route.connections()
+            read_all()
+            assert route.connections() <= before + 1
             assert ambush.errors() == {}
         finally:
             servers.end(VICTIM)
 
     servers.place(VICTIM, CATALOGS)
-    strike(freeze)
+    with (
+        Route(servers.cluster, servers.region_ports) as route,
+        tables.session(route.options) as idle,
+    ):
+        read_all()
+        strike(freeze)
 
 
 def test_stopped_master(ambush, builders, writers, ledger, servers, tables):
@@ -101,19 +106,9 @@ def test_stopped_master(ambush, builders, writers, ledger, servers, tables):
     ledger.check()
 
 
-def for_each_table(tables, *commands):
-    def run(kind):
-        with tables.cluster.agent() as agent:
-            for command, *arguments in commands:
-                agent.hbase(command, tables.hbase_name(kind), *arguments)
-
-    with ThreadPoolExecutor(len(tables.kinds)) as pool:
-        list(pool.map(run, tables.kinds))
-
-
 def test_merges_and_splits(strike, tables):
     """Each region's bounds change. The old ones are restored for the other tests."""
     try:
-        strike(lambda: for_each_table(tables, ["merge"], ["split", split_key(REGION_STARTS[2])]))
+        strike(lambda: tables.command_each(["merge"], ["split", split_key(REGION_STARTS[2])]))
     finally:
-        for_each_table(tables, *(["split", split_key(start)] for start in REGION_STARTS[1:]))
+        tables.command_each(*(["split", split_key(start)] for start in REGION_STARTS[1:]))

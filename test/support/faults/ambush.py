@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -78,19 +78,23 @@ class Ambush:
         self._released.wait()
         return frame
 
-    def start(self, victims: list[Victim], action: Action | None = None, **options: str) -> None:
-        """Returns when all have reached their moments."""
+    def start(self, victims: list[Victim], action: Action | None = None) -> None:
+        """Returns when all are at their moments. With no action, they stay until released."""
         traps: dict[str, Trap] = {}
         for victim in victims:
             route = self._stack.enter_context(Route(self._tables.cluster, self._ports))
-            pg = self._stack.enter_context(self._tables.session(route.options | options))
-            traps[victim.name] = route.set_trap(victim.moment, action or self.hold)
+            pg = self._stack.enter_context(self._tables.session(route.options))
+            traps[victim.name] = Trap(victim.moment, action or self.hold, lasts=action is None)
+            route.set_trap(traps[victim.name])
             self._running[victim.name] = self._pool.submit(victim.work, pg)
         for name, trap in traps.items():
             while not trap.sprung.wait(0.05):
                 if self._running[name].done() and not trap.sprung.is_set():
                     self._running[name].result()
                     raise AssertionError(f"the {name} ended before its moment")
+
+    def await_all(self) -> None:
+        wait(self._running.values())
 
     def release(self) -> None:
         self._released.set()

@@ -75,9 +75,9 @@ class Writer:
         assert len(found) == len(rows), f"a row of {kind} came twice"
         for key in {*found, *self.rows, *self.doubts}:
             allowed = self.doubts.get(key, {self.rows.get(key)})
-            assert key[0] != kind or found.get(key) in allowed, (
-                f"{key} is {found.get(key)}, not {allowed}"
-            )
+            assert (
+                key[0] != kind or found.get(key) in allowed
+            ), f"{key} is {found.get(key)}, not {allowed}"
 
 
 _ROWS = "SELECT owner, id, k, tag, n FROM {}"

@@ -21,6 +21,7 @@ Action = Callable[[bytes], bytes]
 
 
 def cut(frame: bytes) -> bytes:
+    """A request is lost whole, and a reply from its middle."""
     raise HangUp(framed(frame)[: len(frame) // 2])
 
 
@@ -30,13 +31,17 @@ def garble(frame: bytes) -> bytes:
 
 
 class Trap:
-    def __init__(self, moment: Moment, action: Action) -> None:
-        self.moment, self.action = moment, action
+    """One that lasts also takes every later message of its server."""
+
+    def __init__(self, moment: Moment, action: Action, *, lasts: bool = False) -> None:
+        self.moment, self.action, self.lasts = moment, action, lasts
         self.sprung = threading.Event()
         self._to_pass = moment.number
         self._lock = threading.Lock()
 
     def meet(self, side: str, request: Request, frame: bytes) -> bytes:
+        if self.lasts and self.sprung.is_set():
+            return self.action(frame)
         kind = "write" if request.mutates else "read"
         if (side, kind) != self.moment[:2] or request.stage != "data" or not request.wants_rows:
             return frame
@@ -81,7 +86,7 @@ class Route:
         self._legs: list[_Leg] = []
         for port in ports:
             self._legs.append(_Leg(cluster, port, self._legs))
-        self.options = {"masters": ",".join(leg.address for leg in self._legs)}
+        self.options = {"masters": ",".join(leg.address for leg in reversed(self._legs))}
 
     def __enter__(self) -> Self:
         return self
@@ -90,9 +95,12 @@ class Route:
         for leg in self._legs:
             leg.__exit__()
 
-    def set_trap(self, moment: Moment, action: Action) -> Trap:
-        trap = self._legs[0].trap = Trap(moment, action)
-        return trap
+    def set_trap(self, trap: Trap) -> None:
+        self._legs[0].trap = trap
+
+    def connections(self) -> int:
+        """How many have been made to the first server for rows."""
+        return sum(b"ClientService" in greeting for greeting in self._legs[0].greetings)
 
     def cut_connections(self) -> None:
         for leg in self._legs:

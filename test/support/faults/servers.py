@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,12 +12,16 @@ from support.cluster import Cluster, running_cluster
 MASTER, VICTIM, SURVIVOR = "master", "server1", "server2"
 META = "hbase:meta"
 
+# Longer than a scanner's lease, and than a write waits for its reply.
+_FREEZE_SECONDS = 12
+
 
 class Servers:
     def __init__(self) -> None:
         self.cluster: Cluster = running_cluster("faults").through(None)
         first = self.cluster.master_port
         self.ports = {MASTER: first, VICTIM: first + 1, SURVIVOR: first + 2}
+        self.region_ports = [self.ports[VICTIM], self.ports[SURVIVOR]]
 
     def _pid(self, process: str) -> int | None:
         """A pid may have been reused, so the command must name the process's directory."""
@@ -41,6 +45,14 @@ class Servers:
             assert time.monotonic() < deadline, f"{process} does not exit"
             time.sleep(0.05)
         self.declare_dead(process)
+
+    def freeze(self, process: str, meanwhile: Callable[[], None] = lambda: None) -> None:
+        self.send(process, signal.SIGSTOP)
+        try:
+            meanwhile()
+            time.sleep(_FREEZE_SECONDS)
+        finally:
+            self.send(process, signal.SIGCONT)
 
     def declare_dead(self, process: str) -> None:
         """A frozen server must not thaw after this: only HDFS could keep it from its log."""

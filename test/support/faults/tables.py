@@ -50,6 +50,17 @@ class Tables:
     def hbase_names(self) -> list[str]:
         return [*map(self.hbase_name, self.kinds), f"{self.name}.BY_TAG"]
 
+    def command_each(self, *commands: list[str]) -> None:
+        """Runs the agent's HBase commands on all the tables at once."""
+
+        def run(kind: str) -> None:
+            with self.cluster.agent() as agent:
+                for command, *arguments in commands:
+                    agent.hbase(command, self.hbase_name(kind), *arguments)
+
+        with ThreadPoolExecutor(len(self.kinds)) as pool:
+            list(pool.map(run, self.kinds))
+
     def session(self, options: dict[str, str] | None = None) -> Session:
         """A new session with a server of its own, and foreign tables named after the kinds."""
         pg, route = Session(self.pg.database), f"route{next(self._routes)}"

@@ -1,0 +1,48 @@
+"""One message of each statement is delayed, cut, never delivered or garbled."""
+
+import time
+
+import pytest
+from support.faults import reads
+from support.faults.ambush import readers
+from support.faults.route import cut, garble
+from support.faults.tables import SPARE
+
+PROTOCOL_VIOLATION = "08P01"
+
+
+def delay(frame):
+    time.sleep(1)
+    return frame
+
+
+def at(victims, side):
+    return [victim._replace(moment=victim.moment._replace(side=side)) for victim in victims]
+
+
+@pytest.mark.parametrize(("action", "side"), [(delay, "reply"), (cut, "request"), (cut, "reply")])
+def test_passing_trouble_goes_unnoticed(ambush, builders, writers, ledger, tables, action, side):
+    ambush.start(at(builders + readers() + writers, side), action)
+    assert ambush.errors() == {}
+    ledger.check()
+    with tables.session() as pg:
+        for kind in SPARE:
+            reads.assert_index_is_right(pg, kind, "by_n")
+
+
+def test_stalled_connections_are_replaced(ambush, writers, ledger):
+    """Held requests arrive only after their statements have ended, and must do no harm."""
+    ambush.start(readers() + writers, ambush.hold)
+    ambush.await_all()
+    assert ambush.errors() == {}
+    ledger.check()
+
+
+def test_garbled_replies(ambush, writers, ledger):
+    """A commit that gets one is undone."""
+    victims = at(readers() + writers, "reply")
+    ambush.start(victims, garble)
+    errors = {name: error.sqlstate for name, error in ambush.errors().items()}
+    assert set(errors.values()) == {PROTOCOL_VIOLATION}
+    assert {writer.name for writer in writers} <= set(errors)
+    ledger.check()
