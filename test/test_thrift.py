@@ -164,6 +164,23 @@ def test_restart_under_open_scanners(plain_cluster, plain_pg, hbase, plain_name)
     assert plain_pg.changed("MOVE ALL after") == cells - 50_000
 
 
+def test_a_wide_parent_that_a_scanner_starts_again(plain_cluster, plain_pg, plain_name):
+    """The pieces that the first page brought must not be joined to the scanner's."""
+    plain_pg.run(f"""
+        CREATE FOREIGN TABLE p (id int, name text) SERVER hbase
+            OPTIONS (hbase_table '{plain_name}', primary_key 'id');
+        CREATE FOREIGN TABLE c (id int, k int, note text) SERVER hbase
+            OPTIONS (parent 'p', family 'c', primary_key 'id, k');
+        SELECT phx_create_table('p'); SELECT phx_create_table('c')""")
+    plain_pg.run("""
+        INSERT INTO p VALUES (1, 'name');
+        INSERT INTO c SELECT 1, k, 'note' FROM generate_series(1, 5000) k""")
+    plain_pg.set_server_options(**plain_cluster.gateway())
+    for source in "c", "c JOIN p USING (id) WHERE name = 'name'":
+        rows = plain_pg.rows(f"SELECT k, note FROM {source}")
+        assert sorted(rows) == [(k, "note") for k in range(1, 5001)], source
+
+
 def test_scanners_are_closed(plain_cluster, plain_pg, hbase, plain_name):
     hbase.hbase("create", plain_name, "a")
     hbase.hbase("widen", plain_name, b"wide".hex(), "a", "50000")

@@ -345,6 +345,8 @@ take_reply(Reader *reader, Task *task)
 	task->answered = true;
 
 	drop_fillers(&reply);
+	if (reply.starts_over)
+		pieces_discard(&task->pieces);
 
 	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
 	 * time. */

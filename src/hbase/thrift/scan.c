@@ -386,6 +386,7 @@ gateway_continue_scan(Call *previous_base, int max_rows)
 		return start_page(scan);
 
 	/* The scanner starts the row again, and the reader drops the cells that it has had. */
+	scan->read.reply.starts_over = true;
 	call->on_result = take_scanner;
 	call->opens_scanner = true;
 	return gateway_call_start(
