@@ -1,18 +1,16 @@
-"""The short form of `make soak`: regions change and connections break, but no server dies."""
+"""The short form of `make soak`: regions change and connections break, once each, and no server dies."""
 
 import pytest
 from support.faults.ledger import Ledger
 from support.faults.soak import SEED, Soak
 from support.faults.tables import new_tables
 
-SECONDS = 12
-
 
 @pytest.mark.native
 def test_short_soak(cluster, scratch):
     with new_tables(cluster, scratch) as tables:
         soak = Soak(Ledger(tables, SEED))
-        crowd = soak.run(SECONDS)
+        crowd = soak.run(seconds=0)
         print(soak.report(crowd))
         soak.check()
     assert crowd.examples == {}

@@ -1,5 +1,6 @@
 """Sixteen sessions under random faults, then all the checks and a table of what happened."""
 
+import itertools
 import os
 import signal
 import time
@@ -30,9 +31,11 @@ class Soak:
         self.rng = Random(SEED)
         self.struck: Counter[str] = Counter()
         self.routes: list[Route] = []
+        self._kinds = itertools.cycle(self.rng.sample(KINDS, len(KINDS)))
 
-    def _any_table(self) -> str:
-        return self.tables.hbase_name(self.rng.choice(KINDS))
+    def _next_table(self) -> str:
+        """They take turns, since a standalone HBase takes minutes to reshape a region again."""
+        return self.tables.hbase_name(next(self._kinds))
 
     def _command(self, command: str, table: str, *arguments: str) -> None:
         with self.tables.cluster.agent() as agent:
@@ -41,10 +44,6 @@ class Soak:
     def _split(self, table: str) -> None:
         self._command("split", table, split_key(self.rng.choice(IDS[1:])))
 
-    def _merge(self) -> None:
-        self._command("merge", table := self._any_table())
-        self._split(table)
-
     def _set_traps(self, action: Action) -> None:
         for route in self.routes:
             side, kind = self.rng.choice(["request", "reply"]), self.rng.choice(["read", "write"])
@@ -52,9 +51,9 @@ class Soak:
 
     def _mild_faults(self) -> Faults:
         return {
-            "move": lambda: self._command("reopen", self._any_table()),
-            "split": lambda: self._split(self._any_table()),
-            "merge": self._merge,
+            "move": lambda: self._command("reopen", self._next_table()),
+            "split": lambda: self._split(self._next_table()),
+            "merge": lambda: self._command("merge", self._next_table()),
             "cut connections": lambda: [route.cut_connections() for route in self.routes],
             "cut messages": lambda: self._set_traps(cut),
         }
@@ -70,12 +69,17 @@ class Soak:
             servers.revive()
             servers.spread(self.tables.hbase_names(), one, other)
 
+        def merge() -> None:
+            self._command("merge", table := self._next_table())
+            self._split(table)
+
         def stop_master() -> None:
             servers.end(MASTER)
             servers.revive()
 
         return {
-            "move": lambda: servers.spread([self._any_table()], *either()),
+            "move": lambda: servers.spread([self._next_table()], *either()),
+            "merge": merge,
             "kill a server": lambda: end(signal.SIGKILL),
             "kill the server of meta": lambda: end(signal.SIGKILL, (META,)),
             "stop a server": lambda: end(signal.SIGTERM),
@@ -84,7 +88,7 @@ class Soak:
         }
 
     def run(self, seconds: float) -> Crowd:
-        """Each kind of fault comes once before any comes again."""
+        """Each kind of fault comes once before any comes again, and before the end."""
         cluster, servers = self.tables.cluster, self.servers
         faults = self._mild_faults() | (self._grave_faults(servers) if servers else {})
         ports = servers.region_ports if servers else [cluster.region_server_port]
@@ -94,12 +98,12 @@ class Soak:
             routes += [route.options for route in self.routes]
             with Crowd(self.ledger, routes, builds=servers is not None) as crowd:
                 end, deck = time.monotonic() + seconds, []
-                while time.monotonic() < end or (not servers and len(self.struck) < len(faults)):
+                while time.monotonic() < end or len(self.struck) < len(faults):
                     deck = deck or self.rng.sample(list(faults), len(faults))
                     faults[fault := deck.pop()]()
                     self.struck[fault] += 1
                     crowd.raise_failures()
-                    time.sleep(self.rng.uniform(0, 4 if servers else 1))
+                    time.sleep(self.rng.uniform(0.5, 4 if servers else 2))
         return crowd
 
     def check(self) -> None:

@@ -105,6 +105,9 @@ class Tables:
 
 @contextmanager
 def new_tables(cluster: Cluster, name: str, kinds: tuple[str, ...] = KINDS) -> Iterator[Tables]:
+    # The driver's first connection creates Phoenix's catalog.
+    with cluster.agent() as phoenix:
+        phoenix.sql("SELECT 1")
     with new_database(cluster) as pg:
         pg.run("CREATE SCHEMA fixed")
         for kind in kinds:
