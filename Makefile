@@ -1,5 +1,5 @@
 # These goals set up all they need, PostgreSQL's headers included, so they must not need PGXS.
-ifneq ($(filter demo test faults soak bench lint stop,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test faults soak fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
 include dev/targets.mk
 else
 
@@ -18,13 +18,18 @@ THRIFT_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags thrift_
 THRIFT_LIBS := $(shell pkg-config --libs thrift_c_glib)
 
 PG_CFLAGS = -MMD -MP -fno-semantic-interposition
-SHLIB_LINK = -Wl,--version-script=phx_fdw.map -lprotobuf-c -lzookeeper_st $(THRIFT_LIBS) -lm
+SHLIB_LINK = -Wl,--version-script=phx_fdw.map -lprotobuf-c -lzookeeper_st $(THRIFT_LIBS) -lm \
+	-lgssapi_krb5 -lkrb5 -lssl -lcrypto
 EXTRA_CLEAN = $(PROTO_SOURCES) $(PROTO_HEADERS) $(THRIFT_TYPES).[ch] $(OBJS:.o=.d) test/unit/unit
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 
 # No function here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
+
+ifdef PHX_SANITIZE
+include test/fuzz/sanitize.mk
+endif
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
@@ -47,7 +52,8 @@ $(OBJS): | $(PROTO_HEADERS) $(THRIFT_TYPES).h
 -include $(OBJS:.o=.d)
 
 # The unit tests link with PostgreSQL's frontend libraries in place of the server.
-UNIT_SOURCES = $(wildcard test/unit/*.c src/base/*.c) $(PROTO_SOURCES) \
+UNIT_SOURCES = $(wildcard test/unit/*.c) $(PROTO_SOURCES) \
+	$(addprefix src/base/,bytes.c key_range.c row.c) \
 	$(addprefix src/encode/,compound.c decimal.c member_key.c ordinal.c row_key.c stored_type.c) \
 	$(addprefix src/pushdown/,key_box.c key_plan.c key_set.c) \
 	$(addprefix src/hbase/,protobuf.c rpc/wire.c thrift/rows.c thrift/wire.c)

@@ -43,7 +43,8 @@ CREATE FUNCTION phx_verify_index(regclass, name text, repair boolean DEFAULT fal
                    misplaced bigint)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 1;
 
-CREATE FUNCTION phx_changes(regclass, since timestamptz, until timestamptz DEFAULT now())
+CREATE FUNCTION phx_changes(regclass, since timestamptz,
+                            until timestamptz DEFAULT pg_catalog.now())
     RETURNS TABLE (changed_at timestamptz, operation text, key jsonb, before jsonb, after jsonb)
     AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
 
@@ -83,6 +84,9 @@ CREATE FUNCTION phx_page_close(uuid) RETURNS void
 CREATE FUNCTION phx_regions(regclass)
     RETURNS TABLE (region text, start_key text, end_key text, server text)
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION phx_check(server name) RETURNS TABLE (step text, ok boolean, detail text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 10;
 
 CREATE FUNCTION phx_connections()
     RETURNS TABLE (server_name text, role_name text, hbase_user text, address text, service text,

@@ -7,12 +7,28 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "src/base/cleanup.h"
 #include "src/hbase/client.h"
 #include "src/hbase/transport.h"
+
+/* A cancel may have to wait this long. */
+#define MAX_LINGER_MS 100
+
+static void
+copy_optional_texts(HBaseConfig *config)
+{
+	char **texts[] = {
+		&config->znode_parent,	  &config->kerberos.service,	 &config->kerberos.principal,
+		&config->kerberos.keytab, &config->tls.root_certificate, &config->tls.certificate,
+		&config->tls.key};
+
+	for (int i = 0; i < lengthof(texts); i++)
+		*texts[i] = *texts[i] ? pstrdup(*texts[i]) : NULL;
+}
 
 /* Opens no connection yet. */
 HBaseClient *
@@ -34,8 +50,7 @@ hbase_client_create(const HBaseConfig *config)
 	client->config.name = pstrdup(config->name);
 	client->config.user = pstrdup(config->user);
 	client->config.seeds.items = memcpy(palloc(seeds_size), config->seeds.items, seeds_size);
-	if (config->znode_parent)
-		client->config.znode_parent = pstrdup(config->znode_parent);
+	copy_optional_texts(&client->config);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextSetParent(context, TopMemoryContext);
@@ -48,12 +63,27 @@ hbase_client_pin(HBaseClient *client)
 	client->pins++;
 }
 
-/* Never throws. */
+/* A server drops the requests of a connection that has closed, and keeps its scanners. */
+static void
+end_scans(HBaseClient *client)
+{
+	TimestampTz until = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), MAX_LINGER_MS);
+	MemoryContext caller = MemoryContextSwitchTo(client->context);
+
+	HOLD_INTERRUPTS();
+	while (client->transport->is_ending_scans(client) && GetCurrentTimestamp() < until)
+		client->transport->wait(client, until);
+	RESUME_INTERRUPTS();
+	MemoryContextSwitchTo(caller);
+}
+
+/* Throws only for a lack of memory. */
 void
 hbase_client_unpin(HBaseClient *client)
 {
 	if (--client->pins > 0)
 		return;
+	end_scans(client);
 	client->transport->disconnect(client);
 	socket_set_changed(&client->sockets);
 	MemoryContextDelete(client->context);
@@ -115,6 +145,12 @@ hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint, F
 	else
 		failure_set(failure, client->has_reached_cluster ? FAILURE_RELOCATE : FAILURE_FATAL,
 					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION, "%s", reasons.data);
+	if (latest.sqlstate == ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION)
+	{
+		failure->sqlstate = latest.sqlstate;
+		hint = latest.hint;
+	}
+	failure->in_tls = latest.in_tls;
 	failure->hint = hint;
 	failure->not_run = true;
 	return false;
@@ -149,7 +185,8 @@ hbase_report_failure(const HBaseClient *client, const char *table, const Failure
 						client->config.operation_timeout));
 
 	ereport(ERROR, errcode(failure->sqlstate),
-			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION
+			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION ||
+					failure->sqlstate == ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION
 				? errmsg("could not connect to server \"%s\"", server)
 				: errmsg("could not access HBase table \"%s\" on server \"%s\"", table, server),
 			errdetail_internal("%s", failure->text),

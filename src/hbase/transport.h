@@ -66,6 +66,9 @@ typedef struct Transport
 						Failure *failure);
 	bool (*change_schema)(HBaseClient *client, const SchemaChange *change, Failure *failure);
 
+	/* Likewise.  Gives HBase's version, and an Address for each region server.  May be NULL. */
+	bool (*describe_cluster)(HBaseClient *client, Bytes *version, List **servers, Failure *failure);
+
 	/* This blocks as well.  NULL if coprocessors cannot be called. */
 	bool (*call_endpoint)(HBaseClient *client, const Region *region, const EndpointCall *call,
 						  Bytes *reply, Failure *failure);
@@ -82,6 +85,9 @@ typedef struct Transport
 	Call *(*mutate)(HBaseClient *client, const Region *region, const char *table,
 					Mutation **mutations, int count, int timeout);
 
+	/* Makes such a call end with the request that is under way.  NULL if it has only one. */
+	void (*curtail)(Call *call);
+
 	/* For such a call that is done.  Sets the call's failure if any mutation had one. */
 	void (*read_outcomes)(Call *call, Mutation **mutations, int count);
 
@@ -96,6 +102,9 @@ typedef struct Transport
 
 	/* Frees a call, done or not, and ends its scan unless that was continued.  Never throws. */
 	void (*release)(Call *call);
+
+	/* Whether waiting would let a released call end its scan. */
+	bool (*is_ending_scans)(const HBaseClient *client);
 
 	/* Frees all that is not memory.  Never throws. */
 	void (*disconnect)(HBaseClient *client);

@@ -14,6 +14,8 @@
 
 #include "src/hbase/rpc/channel.h"
 #include "src/hbase/rpc/liveness.h"
+#include "src/hbase/rpc/sasl.h"
+#include "src/hbase/tls.h"
 
 /* The server uses this number for a complaint about the connection itself. */
 #define CONNECTION_CALL_ID 0xFFFFFFFF
@@ -49,6 +51,7 @@ fail_channel(Channel *channel, const Failure *failure)
 		address_equal(&channel->socket.address, &channel->client->meta_server))
 		channel->client->meta_server_known = false;
 	socket_close(&channel->socket);
+	channel->unanswered_notifications = 0;
 	while (!dlist_is_empty(&channel->pending_calls))
 	{
 		RpcCall *call = dlist_head_element(RpcCall, pending_link, &channel->pending_calls);
@@ -115,6 +118,25 @@ queue_request(Channel *channel, const RpcMethod *method, const void *request, By
 	return header.call_id;
 }
 
+/* Gives a closed socket its layers and its first bytes. */
+static void
+prepare_connection(Channel *channel)
+{
+	const HBaseConfig *config = &channel->client->base.config;
+	const KerberosConfig *kerberos = &config->kerberos;
+	Socket *sock = &channel->socket;
+
+	socket_close(sock);
+	if (config->tls.mode != TLS_DISABLE)
+		tls_push(sock, &config->tls);
+	if (kerberos->service)
+		sasl_push(sock, kerberos, &channel->client->login);
+	else
+		append_bytes(&sock->output, bytes_make(SIMPLE_PREAMBLE, PREAMBLE_SIZE));
+	wire_append_greeting(&sock->output, sock->service,
+						 kerberos->service && !kerberos->impersonates ? NULL : config->user);
+}
+
 /*
  * Queues a call, connecting first if need be.  The result is "state_size" zeroed bytes that begin
  * with an RpcCall; the caller must release it.
@@ -131,10 +153,7 @@ rpc_call_start(Channel *channel, const RpcMethod *method, const void *request, B
 	Failure failure;
 
 	if (must_connect)
-	{
-		socket_close(&channel->socket);
-		wire_append_greeting(&channel->socket.output, channel->socket.service, client->config.user);
-	}
+		prepare_connection(channel);
 	call->base.client = client;
 	call->context = context;
 	call->channel = channel;
@@ -161,6 +180,7 @@ rpc_notify(Channel *channel, const RpcMethod *method, const void *request)
 	if (!socket_is_open(&channel->socket) || output->maxlen - output->len < MAX_NOTIFICATION_BYTES)
 		return;
 	queue_request(channel, method, request, NO_BYTES, hbase_call_timeout(&channel->client->base));
+	channel->unanswered_notifications++;
 	flush_channel(channel);
 }
 
@@ -170,6 +190,9 @@ rpc_release(Call *base)
 {
 	RpcCall *call = (RpcCall *) base;
 
+	/* The session may go idle now, and read no reply for a long time. */
+	if (!base->done && call->finalize)
+		call->finalize(call);
 	if (base->done)
 		free_call(call);
 	else
@@ -228,6 +251,18 @@ find_call(Channel *channel, uint32 id)
 	return NULL;
 }
 
+/* For a server that will not have the connection at all. */
+static const char *
+hint_for_denial(const KerberosConfig *kerberos)
+{
+	if (kerberos->service == NULL)
+		return "If the cluster uses Kerberos, give the server the option \"kerberos_service\", and "
+			   "the user mapping \"principal\" and \"keytab\".";
+	return kerberos->impersonates ? "To act for the user mapping's \"user\", its \"principal\" "
+									"needs the cluster's hadoop.proxyuser settings."
+								  : NULL;
+}
+
 /* Hands the frame to its call, or frees it.  Returns false if the connection is of no more use. */
 static bool
 dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
@@ -247,11 +282,16 @@ dispatch_frame(Channel *channel, Bytes frame, Failure *failure)
 
 	socket_set_free_frame(channel->socket.set, frame, false);
 	if (header && header->call_id <= channel->last_call_id)
-		return true; /* the reply to a notification */
+	{
+		channel->unanswered_notifications--;
+		return true;
+	}
 	if (header && header->call_id == CONNECTION_CALL_ID && header->exception)
 	{
 		read_exception(header->exception, failure);
 		failure->kind = FAILURE_FATAL;
+		if (failure->sqlstate == ERRCODE_INSUFFICIENT_PRIVILEGE)
+			failure->hint = hint_for_denial(&channel->client->base.config.kerberos);
 	}
 	else
 		failure_set(failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
@@ -279,7 +319,10 @@ dispatch_frames(Channel *channel, Failure *failure)
 static TimestampTz
 channel_deadline(Channel *channel)
 {
-	TimestampTz deadline = DT_NOEND;
+	const Socket *sock = &channel->socket;
+	TimestampTz deadline = layer_is_shaking_hands(sock->layer) && socket_is_open(sock)
+							   ? sock->connect_deadline
+							   : DT_NOEND;
 	dlist_iter iter;
 
 	dlist_foreach(iter, &channel->pending_calls)
@@ -312,7 +355,7 @@ rpc_wait(HBaseClient *base, TimestampTz until)
 		flush_channel(channel);
 		if (was_open && !socket_is_open(&channel->socket))
 			return; /* its calls have just failed */
-		until = Min(until, channel_deadline(channel));
+		until = layer_has_input(channel->socket.layer) ? 0 : Min(until, channel_deadline(channel));
 	}
 	if (!socket_set_wait(&base->sockets, until))
 		return;
@@ -338,6 +381,27 @@ rpc_call_finish(RpcCall *call)
 	return call->response != NULL;
 }
 
+bool
+rpc_is_ending_scans(const HBaseClient *base)
+{
+	ListCell *lc;
+
+	foreach(lc, ((const RpcClient *) base)->channels)
+	{
+		Channel *channel = lfirst(lc);
+		dlist_iter iter;
+
+		if (channel->unanswered_notifications > 0)
+			return true;
+		dlist_foreach(iter, &channel->pending_calls)
+		{
+			if (dlist_container(RpcCall, pending_link, iter.cur)->finalize)
+				return true;
+		}
+	}
+	return false;
+}
+
 void
 rpc_disconnect(HBaseClient *base)
 {
@@ -347,4 +411,5 @@ rpc_disconnect(HBaseClient *base)
 	failure_set(&failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE, "We disconnected.");
 	foreach(lc, ((RpcClient *) base)->channels)
 		fail_channel(lfirst(lc), &failure);
+	kerberos_log_out(&((RpcClient *) base)->login);
 }

@@ -7,6 +7,7 @@
 
 #include "lib/ilist.h"
 
+#include "src/hbase/rpc/kerberos.h"
 #include "src/hbase/rpc/wire.h"
 #include "src/hbase/transport.h"
 
@@ -14,6 +15,7 @@ typedef struct RpcClient
 {
 	HBaseClient base;
 	List *channels;
+	KerberosLogin login;
 
 	Address meta_server;
 	bool meta_server_known;
@@ -30,6 +32,7 @@ typedef struct Channel
 	TimestampTz trusted_until; /* see liveness.c */
 	bool is_probed;
 	uint32 last_call_id;
+	int unanswered_notifications;
 } Channel;
 
 typedef struct RpcMethod
@@ -57,7 +60,7 @@ struct RpcCall
 	void *response; /* NULL unless the call succeeded */
 	Bytes cell_block;
 
-	/* Runs before the call is freed, and may not throw. */
+	/* Runs before the call is freed, and also if it is released early.  It may not throw. */
 	void (*finalize)(RpcCall *call);
 };
 
@@ -73,6 +76,7 @@ extern void rpc_notify(Channel *channel, const RpcMethod *method, const void *re
 extern void rpc_flush(HBaseClient *base);
 extern void rpc_wait(HBaseClient *base, TimestampTz until);
 extern void rpc_release(Call *base);
+extern bool rpc_is_ending_scans(const HBaseClient *base);
 extern void rpc_disconnect(HBaseClient *base);
 
 #endif
