@@ -1,4 +1,4 @@
-"""The short form of `make soak`: regions change and connections break, once each, and no server dies."""
+"""The short form of `make soak`: each change of regions or connections once; no server dies."""
 
 import pytest
 from support.faults.ledger import Ledger

@@ -33,7 +33,7 @@ def test_passing_trouble_goes_unnoticed(ambush, builders, writers, ledger, table
 def test_stalled_connections_are_replaced(ambush, writers, ledger):
     """Held requests arrive only after their statements have ended, and must do no harm."""
     ambush.start(readers() + writers, ambush.hold)
-    ambush.await_all()
+    ambush.await_ends(readers() + writers)
     assert ambush.errors() == {}
     ledger.check()
 

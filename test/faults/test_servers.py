@@ -93,17 +93,19 @@ def test_server_of_meta_frozen_for_good(strike, ambush, servers, tables):
         strike(freeze)
 
 
-def test_stopped_master(ambush, builders, writers, ledger, servers, tables):
+def test_stopped_master(strike, ambush, writers, servers, tables):
     """Only builds may have to wait for its return."""
-    ambush.start(builders)
-    servers.end(MASTER)
-    ambush.release()
-    with tables.session() as pg:
-        for victim in readers() + writers:
-            victim.work(pg)
-    servers.revive()
-    assert ambush.errors() == {}
-    ledger.check()
+
+    def stop():
+        servers.end(MASTER)
+        ambush.release()
+        ambush.await_ends(readers() + writers)
+        with tables.session() as newcomer:
+            for victim in readers() + writers:
+                victim.work(newcomer)
+        servers.revive()
+
+    strike(stop)
 
 
 def test_merges_and_splits(strike, tables):

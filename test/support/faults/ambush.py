@@ -93,8 +93,8 @@ class Ambush:
                     self._running[name].result()
                     raise AssertionError(f"the {name} ended before its moment")
 
-    def await_all(self) -> None:
-        wait(self._running.values())
+    def await_ends(self, victims: list[Victim]) -> None:
+        wait([self._running[victim.name] for victim in victims])
 
     def release(self) -> None:
         self._released.set()
