@@ -9,7 +9,7 @@ import pytest
 from support import accounts
 from support.accounts import OPENING, TABLE, A, B, balances
 from support.postgres import Session, new_database
-from support.proxy import HangUp, Proxy
+from support.proxy import HangUp, Proxy, denial
 
 DUPLICATE, CONFLICT, CANCELLED, IN_DOUBT = "23505", "40001", "57014", "08007"
 # A write request is given a quarter of operation_timeout.
@@ -147,6 +147,27 @@ def test_late_copy_of_a_lost_request(bank, other, phoenix, proxy, background):
     adding.result()
     subtracting.result()
     assert balances(phoenix) == OPENING
+
+
+@pytest.mark.parametrize("write", UNDOABLE)
+def test_lost_request_that_overtakes_its_repeat(bank, phoenix, proxy, write):
+    """A server that is held up can apply a request after its deadline."""
+    statements, left = UNDOABLE[write]
+    proxy.before_write[0] = lose()
+    proxy.before_write[1] = lambda: proxy.deliver(proxy.writes[0])
+    bank.run(f"BEGIN; {statements}; COMMIT")
+    assert not proxy.before_write
+    assert balances(phoenix) == left
+
+
+def test_lost_write_to_an_indexed_table_stays_in_doubt(bank, phoenix, proxy, scratch):
+    """The server may still be waiting for the index's."""
+    phoenix.sql(f"""CREATE TABLE {scratch}.T (k INTEGER PRIMARY KEY, v INTEGER);
+                    CREATE INDEX i ON {scratch}.T (v)""")
+    bank.import_schema(scratch)
+    proxy.before_write[0] = lose()
+    proxy.before_write[1] = lambda: proxy.faults.update(data=denial)
+    assert bank.failure("INSERT INTO t VALUES (1, 1)").sqlstate == IN_DOUBT
 
 
 # Outsiders

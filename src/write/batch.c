@@ -3,7 +3,8 @@
  *		Writing some rows of one target, and finding out what became of each.
  *
  * When a reply is lost we read the row.  If it has our values, the write was applied.  If it is as
- * it was, and the request can no longer run, the write is sent again.  Anything else stays unknown.
+ * it was, and the request's time is over, the write is sent again.  Anything else stays unknown.
+ * A server may overrun that time, so the row is judged once more if the repeat is refused.
  * The commit's locks keep this PostgreSQL's other sessions from confusing that judgement.  A row
  * that has a stamp needs no guessing; see stamped.c.
  *
@@ -354,6 +355,43 @@ rows_are_equal(Row a, Row b)
 	return row_difference(a, b).ncells == 0;
 }
 
+/* A server that waits for another to write a Phoenix index pays no heed to our deadline. */
+static void
+arrange_repeat(const Target *target, RowWrite *write)
+{
+	write->mutation.outcome = OUTCOME_UNSENT;
+	write->is_repeat = true;
+	if (target->upkeep->attributes != NIL)
+		write->mutation.may_run_late = true;
+}
+
+/* The first try may be what made the guard refuse the second, which then counts as lost too. */
+static void
+doubt_refused_repeats(const Batch *batch)
+{
+	List *refused = batch_with_outcome(batch, OUTCOME_REFUSED);
+	const Row *rows;
+	ListCell *lc;
+
+	foreach(lc, refused)
+	{
+		RowWrite *write = lfirst(lc);
+
+		if (write->is_repeat)
+			write->mutation.outcome = OUTCOME_UNKNOWN;
+		else
+			refused = foreach_delete_current(refused, lc);
+	}
+	rows = refused ? batch_read(batch, refused, ROWS_AS_STORED) : NULL;
+	foreach(lc, refused)
+	{
+		RowWrite *write = lfirst(lc);
+
+		if (rows_are_equal(rows[foreach_current_index(lc)], write->stored))
+			write->mutation.outcome = OUTCOME_REFUSED;
+	}
+}
+
 static void
 judge_lost_writes(Batch *batch, bool can_still_run)
 {
@@ -386,7 +424,7 @@ judge_lost_writes(Batch *batch, bool can_still_run)
 		bool unchanged = rows_are_equal(now, write->stored);
 
 		if (unchanged && !can_still_run)
-			write->mutation.outcome = OUTCOME_UNSENT;
+			arrange_repeat(batch->target, write);
 		else if (write->mutation.may_be_refused && write->mutation.sums.ncells > 0)
 			continue; /* a rival who added as much would have left our values too */
 		else if (!unchanged &&
@@ -401,6 +439,7 @@ void
 batch_settle(Batch *batch)
 {
 	writer_await_replies(batch->writer);
+	doubt_refused_repeats(batch);
 	judge_lost_writes(batch, true);
 	if (batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL)
 		return;

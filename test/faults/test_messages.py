@@ -5,6 +5,7 @@ import time
 import pytest
 from support.faults import reads
 from support.faults.ambush import readers
+from support.faults.ledger import IN_DOUBT
 from support.faults.route import cut, garble
 from support.faults.tables import SPARE
 
@@ -39,10 +40,11 @@ def test_stalled_connections_are_replaced(ambush, writers, ledger):
 
 
 def test_garbled_replies(ambush, writers, ledger):
-    """A commit that gets one is undone."""
+    """A commit that gets one is undone, unless a write to a Phoenix index was lost with it."""
     victims = at(readers() + writers, "reply")
     ambush.start(victims, garble)
     errors = {name: error.sqlstate for name, error in ambush.errors().items()}
-    assert set(errors.values()) == {PROTOCOL_VIOLATION}
+    for name, sqlstate in errors.items():
+        assert sqlstate == PROTOCOL_VIOLATION or (sqlstate == IN_DOUBT and "to phoenix" in name)
     assert {writer.name for writer in writers} <= set(errors)
     ledger.check()
