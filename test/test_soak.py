@@ -10,7 +10,7 @@ from support.faults.tables import new_tables
 def test_short_soak(cluster, scratch):
     with new_tables(cluster, scratch) as tables:
         soak = Soak(Ledger(tables, SEED))
-        crowd = soak.run(seconds=0)
+        crowd = soak.run_briefly()
         print(soak.report(crowd))
         soak.check()
     assert crowd.examples == {}

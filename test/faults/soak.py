@@ -8,8 +8,8 @@ SECONDS = int(os.environ.get("PHX_SOAK_SECONDS", "600"))
 
 
 def test_soak(servers, ledger, tables, capsys):
-    soak = Soak(ledger, servers)
-    crowd = soak.run(SECONDS)
+    soak = Soak(ledger)
+    crowd = soak.run(servers, SECONDS)
     with capsys.disabled():
         print(soak.report(crowd))
     soak.check()

@@ -1,12 +1,14 @@
 """Sixteen sessions under random faults, then all the checks and a table of what happened."""
 
 import itertools
+import operator
 import os
 import signal
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from random import Random
 
 from support.faults import reads
@@ -23,10 +25,8 @@ Faults = dict[str, Callable[[], object]]
 
 
 class Soak:
-    """With `servers` it also ends and freezes them."""
-
-    def __init__(self, ledger: Ledger, servers: Servers | None = None) -> None:
-        self.ledger, self.servers = ledger, servers
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
         self.tables: Tables = ledger.tables
         self.rng = Random(SEED)
         self.struck: Counter[str] = Counter()
@@ -87,23 +87,37 @@ class Soak:
             "kill the master": stop_master,
         }
 
-    def run(self, seconds: float) -> Crowd:
-        """Each kind of fault comes once before any comes again, and before the end."""
-        cluster, servers = self.tables.cluster, self.servers
-        faults = self._mild_faults() | (self._grave_faults(servers) if servers else {})
-        ports = servers.region_ports if servers else [cluster.region_server_port]
+    @contextmanager
+    def _crowd(self, ports: list[int], *, builds: bool) -> Iterator[Crowd]:
+        cluster = self.tables.cluster
         with ExitStack() as stack:
             self.routes = [stack.enter_context(Route(cluster, ports)) for _ in range(PROXIED)]
             routes = [cluster.server_options()] * (SESSIONS - PROXIED)
             routes += [route.options for route in self.routes]
-            with Crowd(self.ledger, routes, builds=servers is not None) as crowd:
-                end, deck = time.monotonic() + seconds, []
-                while time.monotonic() < end or len(self.struck) < len(faults):
-                    deck = deck or self.rng.sample(list(faults), len(faults))
-                    faults[fault := deck.pop()]()
-                    self.struck[fault] += 1
-                    crowd.raise_failures()
-                    time.sleep(self.rng.uniform(0.5, 4 if servers else 2))
+            yield stack.enter_context(Crowd(self.ledger, routes, builds=builds))
+
+    def run(self, servers: Servers, seconds: float) -> Crowd:
+        """Each kind of fault comes once before any comes again."""
+        faults = self._mild_faults() | self._grave_faults(servers)
+        with self._crowd(servers.region_ports, builds=True) as crowd:
+            end, deck = time.monotonic() + seconds, []
+            while time.monotonic() < end:
+                deck = deck or self.rng.sample(list(faults), len(faults))
+                faults[fault := deck.pop()]()
+                self.struck[fault] += 1
+                crowd.raise_failures()
+                time.sleep(self.rng.uniform(0.5, 4))
+        return crowd
+
+    def run_briefly(self) -> Crowd:
+        """The faults that need no second server, all at once."""
+        faults = self._mild_faults()
+        with self._crowd([self.tables.cluster.region_server_port], builds=False) as crowd:
+            crowd.await_turns(2)
+            with ThreadPoolExecutor(len(faults)) as pool:
+                list(pool.map(operator.call, faults.values()))
+            self.struck.update(list(faults))
+            crowd.await_turns(4)
         return crowd
 
     def check(self) -> None:
