@@ -122,7 +122,7 @@ failure_from_exception(Failure *failure, const char *class_name, Bytes trace, bo
 				"%s: %.*s", short_name, message.len,
 				message.len > 0 ? (const char *) message.data : "");
 	classify(failure, short_name);
-	notice_closing_region(failure, failure->text);
+	notice_closing_region(failure, bytes_to_string(trace));
 }
 
 /*
