@@ -101,6 +101,17 @@ def test_a_build_beside_writers_and_after_a_cancel(cluster, filled, scratch):
     assert filled.scan("SELECT b FROM t WHERE a = 77")["Index"] == "I"
 
 
+def test_a_build_after_a_recent_update_of_another_column(pg, phoenix, scratch):
+    phoenix.sql(f"""CREATE TABLE {scratch}.T (k varchar primary key, a varchar, b varchar)
+                    COLUMN_ENCODED_BYTES=0""")
+    old = [Cell(b"k", "0", name, b"x", 1000) for name in (b"A", b"B", b"_0")]
+    phoenix.put(f"{scratch}.T", old)
+    pg.import_schema(scratch)
+    pg.run("UPDATE t SET b = 'new'")
+    pg.run("SELECT phx_create_index('t', 'i', 'a')")
+    assert pg.rows(VERIFY % "") == [(1, 0, 0)]
+
+
 def test_verify_finds_and_repairs_what_bypassed_the_index(pg, phoenix, scratch):
     table = f"{scratch}.T"
     phoenix.sql(f"""

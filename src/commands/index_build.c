@@ -54,7 +54,10 @@ find_stretch(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
 	return count;
 }
 
-/* For the rows that were written or deleted from this time on; with 0, for all. */
+/*
+ * For the rows that were written or deleted from this time on; with 0, for all.  The time only
+ * chooses the stretches: a server that saw just the recent cells would index the others as NULL.
+ */
 void
 index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index, int64 since)
 {
@@ -79,7 +82,6 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 			query_add_family(build, layout->columns[i].family)->whole = true;
 	}
 	query_add_family(build, layout->empty_family)->whole = true;
-	build->start_time = since;
 	initStringInfo(&next);
 	do
 	{
