@@ -30,8 +30,9 @@ phoenix) export PHX_HBASE_DIR=$PHX_STATE/hbase PHX_HBASE_PORT=$PHX_PORT ;;
 namespaces) export PHX_HBASE_DIR=$PHX_STATE/hbase-namespaces PHX_HBASE_PORT=$((PHX_PORT + 10)) ;;
 plain) export PHX_HBASE_DIR=$PHX_STATE/hbase-plain PHX_HBASE_PORT=$((PHX_PORT + 20)) ;;
 secure) export PHX_HBASE_DIR=$PHX_STATE/hbase-secure PHX_HBASE_PORT=$((PHX_PORT + 40)) ;;
+faults) export PHX_HBASE_DIR=$PHX_STATE/hbase-faults PHX_HBASE_PORT=$((PHX_PORT + 60)) ;;
 *)
-    echo "error: PHX_CLUSTER must be phoenix, namespaces, plain or secure, not \"$PHX_CLUSTER\"" >&2
+    echo "error: PHX_CLUSTER must be phoenix, namespaces, plain, secure or faults, not \"$PHX_CLUSTER\"" >&2
     return 1
     ;;
 esac

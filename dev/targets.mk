@@ -1,7 +1,7 @@
 # The goals that set up what they need.  They stand in for PGXS, which may not be installed yet.
 # T narrows a goal to the topics, targets, workloads or checks that it names.
 
-.PHONY: demo test fuzz sanitize bench lint stop
+.PHONY: demo test faults soak fuzz sanitize bench lint stop
 .NOTPARALLEL:
 
 # The build goes first, as it fails soonest.
@@ -31,6 +31,11 @@ bench:
 	@dev/packages bench
 	$(start-servers)
 	@bench/run $(T)
+
+faults soak:
+	@dev/packages test
+	@dev/postgres install
+	@test/faults/run $(if $(filter soak,$@),--soak,$(T))
 
 lint:
 	@dev/packages lint

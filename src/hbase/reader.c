@@ -234,8 +234,8 @@ fail_call(Reader *reader, Task *task)
 {
 	retry_note_failure(&task->retry, &task->call->failure);
 	pace_note_failure(&reader->pace);
-	if (task->call->failure.kind != FAILURE_BUSY)
-		region_forget(reader->client, reader->query->table, span_bounds(&task->asked).start);
+	region_distrust(reader->client, reader->query->table, span_bounds(&task->asked).start,
+					&task->call->failure);
 	release_call(reader, &task->call);
 	reader->has_torn_row = reader->has_torn_row || task->last_cell.context != NULL;
 	pieces_discard(&task->pieces);
@@ -347,6 +347,8 @@ take_reply(Reader *reader, Task *task)
 	task->answered = true;
 
 	drop_fillers(&reply);
+	if (reply.starts_over)
+		pieces_discard(&task->pieces);
 
 	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
 	 * time. */
