@@ -191,12 +191,17 @@ def secure_roles(secure_pg: Session) -> Iterator[secured.Roles]:
         yield roles
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     """A run through a gateway leaves out the tests of the native RPC itself."""
 
     def is_native(item: pytest.Function) -> bool:
         return "proxy" in item.fixturenames or item.get_closest_marker("native") is not None
 
+    # A topic's tests run in turn, and so do all on the secured cluster, whose KDC one of them stops.
+    for item in items:
+        is_secured = "secure_cluster" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("secured" if is_secured else item.path.stem))
     if GATEWAY:
         config.hook.pytest_deselected(items=[item for item in items if is_native(item)])
         items[:] = [item for item in items if not is_native(item)]

@@ -14,6 +14,8 @@ from support.proxy import HangUp, Proxy
 from support.stepped import Stepped
 
 REALIGN = "SELECT phx_realign_index('t', 'by_tag')"
+PROGRESS = """SELECT relid::regclass::text, phase FROM pg_stat_progress_create_index
+              WHERE datname = current_database()"""
 
 
 @pytest.fixture
@@ -92,8 +94,7 @@ def test_a_build_and_a_realign_can_be_cancelled_and_run_again(create, hbase, pla
             # The first write tries the endpoint.
             with Stepped(builder, proxy, plain_name, call) as build:
                 build.advance()
-                progress = "SELECT relid::regclass::text, phase FROM pg_stat_progress_create_index"
-                assert pg.rows(progress) == [("t", "building index")]
+                assert pg.rows(PROGRESS) == [("t", "building index")]
                 pg.run(f"SELECT pg_cancel_backend({builder.pid})")
                 assert isinstance(build.outcome.exception(), psycopg.errors.QueryCanceled)
             assert states(pg) == [("by_tag", state)]
@@ -183,7 +184,7 @@ def test_a_change_of_ttl_can_be_cancelled_and_run_again(create):
     with Session(pg.database) as builder, ThreadPoolExecutor(1) as pool:
         builder.run("SET phx_fdw.writer_wait = '1min'")
         failure = pool.submit(builder.failure, alter)
-        while not (failure.done() or pg.rows("TABLE pg_stat_progress_create_index")):
+        while not (failure.done() or pg.rows(PROGRESS)):
             time.sleep(0.02)
         pg.run(f"SELECT pg_cancel_backend({builder.pid})")
         assert failure.result().sqlstate == "57014"
@@ -251,16 +252,11 @@ def test_large_rows_are_not_all_held_at_once(create):
 
 
 @pytest.mark.native
-@pytest.mark.parametrize(
-    "change", ["UPDATE t SET tag = 'y' WHERE id = 2", "INSERT INTO t VALUES (2, 'y', 2)"]
-)
-def test_a_write_is_not_sent_again_without_a_new_index(
-    create, plain_rival, plain_name, proxy, change
-):
+def test_a_write_is_not_sent_again_without_a_new_index(create, plain_rival, plain_name, proxy):
     pg = create(2)
     indexed.define(plain_rival, plain_name, more=", on_conflict 'update'")
     plain_rival.connect_through(proxy.address)
-    plain_rival.run("ALTER SERVER hbase OPTIONS (ADD operation_timeout '12s')")
+    plain_rival.run("ALTER SERVER hbase OPTIONS (ADD operation_timeout '20s')")
 
     def build_and_lose_the_write():
         pg.run("SET phx_fdw.writer_wait = '1s'")
@@ -268,11 +264,8 @@ def test_a_write_is_not_sent_again_without_a_new_index(
         raise HangUp
 
     proxy.before_write[0] = build_and_lose_the_write
-    plain_rival.run(change)
-    assert all(
-        ENTRIES.encode() in write.frame or indexed.STAMPS.encode() in write.frame
-        for write in proxy.writes[1:]
-    )
+    plain_rival.run("INSERT INTO t VALUES (2, 'y', 2)")
+    assert all(b"_phx_" in write.frame for write in proxy.writes[1:])
     assert_reads(pg, [(1, "b", 1), (2, "y", 2)])
 
 

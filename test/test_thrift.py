@@ -166,15 +166,16 @@ def test_a_backward_scan_ends_below_the_least_key(plain_cluster, plain_pg, hbase
 def test_restart_under_open_scanners(plain_cluster, plain_pg, hbase, plain_name):
     """The new process gives the same numbers to other scanners."""
     cells = 200_000
+    mode = MODES[-1]  # which no other topic uses meanwhile
     hbase.hbase("create", plain_name, "a")
     hbase.hbase("widen", plain_name, b"wide".hex(), "a", str(cells))
-    plain_pg.set_server_options(**plain_cluster.gateway())
+    plain_pg.set_server_options(**plain_cluster.gateway(mode))
     plain_pg.run(f"""
         CREATE FOREIGN TABLE cells (value text) SERVER hbase
             OPTIONS (hbase_table '{plain_name}', layout 'cells');
         BEGIN; DECLARE before CURSOR FOR TABLE cells; DECLARE after CURSOR FOR TABLE cells""")
     first = plain_pg.column("FETCH 10000 before")
-    plain_cluster.restart_gateway(MODES[0])
+    plain_cluster.restart_gateway(mode)
     plain_pg.run("MOVE 50000 after")
     assert list(map(int, first + plain_pg.column("FETCH ALL before"))) == list(range(cells))
     assert plain_pg.changed("MOVE ALL after") == cells - 50_000

@@ -452,7 +452,7 @@ lease_holds(void *argument)
 {
 	Batch *batch = argument;
 
-	batch->has_lost_lease = batch->has_lost_lease || !target_lease_holds(batch->target);
+	batch->has_lost_lease = !target_lease_holds(batch->target);
 	return !batch->has_lost_lease;
 }
 
@@ -471,11 +471,17 @@ batch_send(Batch *batch)
 	{
 		stamped_mark_entries(batch->writer, mutations, batch->count);
 		writer_send_while(batch->writer, mutations, batch->count,
-						  batch->keeps_lease ? lease_holds : NULL, batch);
+						  batch->keeps_lease && !batch->has_lost_lease ? lease_holds : NULL, batch);
 		batch_settle(batch);
 		stamped_settle_entries(batch->writer, mutations, batch->count);
 		foreach(lc, batch->has_lost_lease ? batch_with_outcome(batch, OUTCOME_UNSENT) : NIL)
-			((RowWrite *) lfirst(lc))->mutation.outcome = OUTCOME_REFUSED;
+		{
+			RowWrite *write = lfirst(lc);
+
+			/* One that may yet run must be repeated as it was, or both could apply. */
+			if (!write->is_repeat && !write->mutation.was_lost)
+				write->mutation.outcome = OUTCOME_REFUSED;
+		}
 	} while (batch_with_outcome(batch, OUTCOME_UNSENT) != NIL &&
 			 batch_with_outcome(batch, OUTCOME_UNKNOWN) == NIL);
 }

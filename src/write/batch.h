@@ -16,9 +16,8 @@ typedef struct RowWrite
 	Row before; /* as Phoenix showed it, with no cells if there was no row */
 	Row stored; /* as HBase had it, expired cells too */
 	Stamp stamp;
-	Row changes; /* those of the mutation that users see */
-	bool
-		is_repeat; /* it is guarded, and an earlier try was lost and seemed to have had no effect */
+	Row changes;	/* those of the mutation that users see */
+	bool is_repeat; /* it is guarded, and a lost try seemed to have had no effect */
 	bool may_apply; /* it is unguarded, and an earlier try has an unknown outcome */
 } RowWrite;
 
