@@ -6,7 +6,7 @@ else
 EXTENSION = phx_fdw
 MODULE_big = phx_fdw
 PGFILEDESC = "phx_fdw - foreign data wrapper for Apache HBase and Apache Phoenix"
-DATA = phx_fdw--0.1.sql
+DATA = phx_fdw--1.0.sql
 
 PROTO_SOURCES = $(patsubst %.proto,%.pb-c.c,$(wildcard src/*/*.proto src/*/*/*.proto))
 PROTO_HEADERS = $(PROTO_SOURCES:.c=.h)
