@@ -38,3 +38,11 @@ lint:
 
 stop:
 	@dev/stop
+
+.PHONY: deb dist test-packages
+deb dist:
+	@dev/release $@
+
+test-packages:
+	@dev/packages test release
+	@test/packages/run $(T)

@@ -1,6 +1,7 @@
 """A throw-away PostgreSQL server, whose commits share no locks with those of the usual one."""
 
 import os
+import pwd
 import signal
 import subprocess
 import tempfile
@@ -11,22 +12,24 @@ from pathlib import Path
 
 import psycopg
 
+from support.cluster import ROOT
 from support.postgres import Session
 
 
 @contextmanager
-def second_server() -> Iterator[str]:
-    """Yields the directory of its socket. It runs the usual server's programs, as their user."""
-    home = Path(os.environ["PHX_PG_DIR"])
-    owner = (home / "data").stat()
+def second_server(programs: Path | None = None) -> Iterator[str]:
+    """Yields the directory of its socket. It runs the usual server's programs, or those given."""
+    programs = programs or Path(os.environ["PHX_PG_DIR"], "bin")
     with tempfile.TemporaryDirectory(prefix="phx_pg") as directory:
         identity = {}
         if os.geteuid() == 0:
-            os.chown(directory, owner.st_uid, owner.st_gid)
-            identity = {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": []}
+            ask = ["bash", "-c", ". dev/lib.sh; postgres_owner"]
+            owner = pwd.getpwuid(int(subprocess.check_output(ask, cwd=ROOT)))
+            os.chown(directory, owner.pw_uid, owner.pw_gid)
+            identity = {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
 
         def run(program: str, *arguments: str) -> None:
-            command = [home / "bin" / program, *arguments, f"--pgdata={directory}/data"]
+            command = [programs / program, *arguments, f"--pgdata={directory}/data"]
             subprocess.run(command, cwd=directory, check=True, stdout=subprocess.PIPE, **identity)
 
         user = os.environ["PGUSER"]
