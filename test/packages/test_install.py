@@ -72,9 +72,9 @@ def import_and_join(tree, cluster, shop):
 
 def make_install(sources, tree):
     """Returns the system's headers and libraries that the build has read."""
-    # Only the package is optimized, which saves half of the time here.
-    make = "make", "--silent", f"--jobs={os.cpu_count()}", "COPT=-O0 -g0 -H -Wl,--trace"
-    log = run(*make, cwd=sources, stderr=subprocess.STDOUT)
+    make = "make", "--silent", "--output-sync", f"--jobs={os.cpu_count()}"
+    # To save time, only the Debian package is optimized.
+    log = run(*make, "COPT=-O0 -g0 -H -Wl,--trace", cwd=sources, stderr=subprocess.STDOUT)
     run("make", "install", f"DESTDIR={tree}", cwd=sources)
     return set(re.findall(r"^(?:\.+ )?(/(?:usr|lib)\S+)$", log, re.MULTILINE))
 
