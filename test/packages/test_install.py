@@ -130,8 +130,8 @@ def test_debian_package(tmp_path, tree, cluster, shop):
     assert names(run("dpkg-deb", "--field", package, "Depends")) == needed
 
     manual = tree / "usr/share/doc" / name
-    assert (manual / "copyright").read_text() == (ROOT / "LICENSE").read_text()
-    assert (manual / "docs/reference.md").is_file()
+    for file in "LICENSE", "CHANGELOG.md", "README.md", "docs/reference.md":
+        assert (manual / file).read_text() == (ROOT / file).read_text()
     import_and_join(tree, cluster, shop)
 
 
