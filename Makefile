@@ -1,12 +1,12 @@
 # These goals set up all they need, PostgreSQL's headers included, so they must not need PGXS.
-ifneq ($(filter demo test faults soak fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
+ifneq ($(filter deb dist test-packages demo test faults soak fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
 include dev/targets.mk
 else
 
 EXTENSION = phx_fdw
 MODULE_big = phx_fdw
 PGFILEDESC = "phx_fdw - foreign data wrapper for Apache HBase and Apache Phoenix"
-DATA = phx_fdw--0.1.sql
+DATA = phx_fdw--1.0.sql
 
 PROTO_SOURCES = $(patsubst %.proto,%.pb-c.c,$(wildcard src/*/*.proto src/*/*/*.proto))
 PROTO_HEADERS = $(PROTO_SOURCES:.c=.h)
