@@ -54,9 +54,8 @@ SET ROLE regress_phx_options;
 CREATE USER MAPPING FOR CURRENT_USER SERVER hbase OPTIONS (user 'hbase');
 \echo :SQLSTATE
 CREATE USER MAPPING FOR CURRENT_USER SERVER hbase;
-ALTER USER MAPPING FOR CURRENT_USER SERVER hbase OPTIONS (ADD tenant_id 'acme');
 RESET ROLE;
-ALTER USER MAPPING FOR regress_phx_options SERVER hbase OPTIONS (ADD tenant_id 'acme');
+CREATE USER MAPPING FOR regress_phx_options SERVER hbase OPTIONS (tenant_id 'acme');
 SET ROLE regress_phx_options;
 ALTER USER MAPPING FOR CURRENT_USER SERVER hbase OPTIONS (SET tenant_id 'other');
 RESET ROLE;

@@ -155,9 +155,24 @@ def test_lost_request_that_overtakes_its_repeat(bank, phoenix, proxy, write):
     statements, left = UNDOABLE[write]
     proxy.before_write[0] = lose()
     proxy.before_write[1] = lambda: proxy.deliver(proxy.writes[0])
-    bank.run(f"BEGIN; {statements}; COMMIT")
+    if write == "addition":  # a rival who added as much would have left the same
+        assert_in_doubt(bank.failure(f"BEGIN; {statements}; COMMIT"))
+    else:
+        bank.run(f"BEGIN; {statements}; COMMIT")
     assert not proxy.before_write
     assert balances(phoenix) == left
+
+
+@pytest.mark.parametrize("write", ["update", "upsert"])
+def test_writes_that_are_always_lost_end_in_time(bank, phoenix, proxy, write):
+    def lose_writes(request):
+        if request.mutates:
+            raise HangUp
+
+    proxy.before_each = lose_writes
+    failure = bank.failure(f"BEGIN; {WRITES[write][0]}; COMMIT")
+    assert failure.sqlstate in ("08006", IN_DOUBT)
+    assert balances(phoenix) == OPENING
 
 
 def test_lost_write_to_an_indexed_table_stays_in_doubt(bank, phoenix, proxy, scratch):

@@ -44,11 +44,11 @@ def test_only_a_superuser_sets_a_mapping(pg, roles, option):
     mapping = "USER MAPPING FOR CURRENT_USER SERVER hbase"
     with roles.acting_as(role):
         assert pg.failure(f"CREATE {mapping} OPTIONS ({option} 'x')").sqlstate == "42501"
-        pg.run(f"CREATE {mapping}")
-        assert pg.failure(f"ALTER {mapping} OPTIONS (ADD {option} 'x')").sqlstate == "42501"
+        assert pg.failure(f"CREATE {mapping}").sqlstate == "42501"
     map_user(pg, role, **{option: "x"})
     with roles.acting_as(role):
         assert pg.failure(f"ALTER {mapping} OPTIONS (SET {option} 'y')").sqlstate == "42501"
+        assert pg.failure(f"ALTER {mapping} OPTIONS (DROP {option})").sqlstate == "42501"
 
 
 def test_no_dropping_to_the_principal(pg, roles):

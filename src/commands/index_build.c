@@ -39,18 +39,20 @@ query_for_building(const Layout *layout, CatalogEntry *table, const CatalogEntry
 	return query;
 }
 
-/* Takes up to STRETCH_ROWS keys from the start of the range, and ends the range after them. */
+/* Narrows an open range to its first STRETCH_ROWS keys, and returns how many it has. */
 static int
 find_stretch(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
 {
+	KeyRange found = {0};
 	Reader *reader = reader_start(client, keys, key_ranges_of(*range), 1, NULL);
-	const Row *row = NULL;
+	const Row *row;
 	int count = 0;
 
 	while (count < STRETCH_ROWS && (row = reader_next(reader)) != NULL)
-		count++;
-	range->stop = row ? key_successor(row->key) : NO_BYTES;
+		found =
+			(KeyRange){count++ == 0 ? bytes_copy(row->key) : found.start, key_successor(row->key)};
 	reader_end(reader);
+	*range = found;
 	return count;
 }
 
@@ -96,7 +98,7 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 		reader_end(reader);
 		MemoryContextSwitchTo(caller);
 		resetStringInfo(&next);
-		append_bytes(&next, range.stop);
+		append_bytes(&next, count == STRETCH_ROWS ? range.stop : NO_BYTES);
 		MemoryContextReset(scratch);
 
 		done += count;

@@ -120,17 +120,11 @@ create_connection(Oid server, Oid role)
 	return connection;
 }
 
-static void
-unpin_client(void *client)
-{
-	hbase_client_unpin(client);
-}
-
 /* Makes the connection last as long as the current memory context. */
 Connection *
 connection_hold(Connection *connection)
 {
-	on_context_end(unpin_client, connection->client);
+	hbase_client_unpin_later(connection->client);
 	hbase_client_pin(connection->client);
 	return connection;
 }
@@ -151,15 +145,22 @@ connection_get(Oid server, Oid role)
 	return connection_hold(create_connection(server, role));
 }
 
-/* Where HBase knows who its users are, the writes of one must not go out with another's rights. */
+/*
+ * Where HBase knows who its users are, the writes of one must not go out with another's rights. Nor
+ * may any go with less protection than their server asks for.
+ */
 bool
 connection_may_speak_for(const Connection *sender, const Connection *writer)
 {
 	const HBaseConfig *ours = &sender->client->config;
 	const HBaseConfig *theirs = &writer->client->config;
 
-	return (ours->kerberos.service == NULL && theirs->kerberos.service == NULL) ||
-		   strcmp(ours->user, theirs->user) == 0;
+	if (ours->tls.mode < theirs->tls.mode)
+		return false;
+	return theirs->kerberos.service == NULL
+			   ? ours->kerberos.service == NULL || strcmp(ours->user, theirs->user) == 0
+			   : ours->kerberos.service != NULL && strcmp(ours->user, theirs->user) == 0 &&
+					 ours->kerberos.protection == theirs->kerberos.protection;
 }
 
 /*

@@ -560,14 +560,16 @@ options_validate(List *options, Oid catalog)
 			ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
 					errmsg("invalid option \"%s\"", name),
 					errhint("%s", hint_for_unknown_option(name, place)));
-		if (place == ON_MAPPING && !superuser())
-			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("only a superuser may set option \"%s\" of a user mapping", name),
-					errdetail("HBase believes whatever name it is given."));
 		check_value(spec, options);
 		if (place == ON_TABLE)
 			check_kind_of_table(options, name);
 	}
+
+	/* Even one with no options, since it would hide that of PUBLIC. */
+	if (place == ON_MAPPING && !superuser())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("only a superuser may create or alter a user mapping of phx_fdw"),
+				errdetail("HBase believes whatever name it is given."));
 	if (place == ON_SERVER)
 	{
 		option_seeds(options, &config);

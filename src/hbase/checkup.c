@@ -57,12 +57,6 @@ add_failure(List **findings, const char *step, const Failure *failure, const cha
 				failure->hint ? failure->hint : advice);
 }
 
-static void
-unpin_client(void *client)
-{
-	hbase_client_unpin(client);
-}
-
 static Approach *
 approach_by(const HBaseConfig *config, Address *seed)
 {
@@ -74,7 +68,7 @@ approach_by(const HBaseConfig *config, Address *seed)
 	own.operation_timeout = (int) Min(own.operation_timeout, 2 * (int64) own.connect_timeout);
 	own.seeds = (AddressList){seed, 1};
 	approach->client = hbase_client_create(&own);
-	on_context_end(unpin_client, approach->client);
+	hbase_client_unpin_later(approach->client);
 
 	/* Meta has no row for itself, so the best answer is that there is no such table. */
 	approach->has_read_meta =
@@ -99,7 +93,7 @@ check_names(const HBaseConfig *config, List **findings)
 	{
 		Address *seed = &config->seeds.items[i];
 		char number[NI_MAXHOST] = "";
-		HostAddresses found;
+		HostAddresses found = {0};
 		Failure failure;
 
 		CHECK_FOR_INTERRUPTS();
@@ -170,7 +164,7 @@ describe_identity(const Socket *sock, const HBaseConfig *config, List **findings
 					"Kerberos as \"%s\"%s, with the protection %s.", config->kerberos.principal,
 					config->kerberos.impersonates ? psprintf(", acting for \"%s\"", config->user)
 												  : "",
-					sasl_summary(sock));
+					sasl_summary(sock) ? sasl_summary(sock) : "unknown");
 	else if (config->bootstrap == BOOTSTRAP_THRIFT)
 		add_finding(findings, "authentication", VERDICT_NONE,
 					"None; HBase sees the user who runs the gateway.");

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/latch.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -74,6 +75,7 @@ end_scans(HBaseClient *client)
 	while (client->transport->is_ending_scans(client) && GetCurrentTimestamp() < until)
 		client->transport->wait(client, until);
 	RESUME_INTERRUPTS();
+	SetLatch(MyLatch); /* the wait may have taken a wake-up that was not for us */
 	MemoryContextSwitchTo(caller);
 }
 
@@ -87,6 +89,19 @@ hbase_client_unpin(HBaseClient *client)
 	client->transport->disconnect(client);
 	socket_set_changed(&client->sockets);
 	MemoryContextDelete(client->context);
+}
+
+static void
+unpin(void *client)
+{
+	hbase_client_unpin(client);
+}
+
+/* When the current memory context ends. */
+void
+hbase_client_unpin_later(HBaseClient *client)
+{
+	on_context_end(unpin, client);
 }
 
 static void

@@ -56,6 +56,7 @@ typedef bool (*AskSeed)(HBaseClient *client, const Address *seed, Failure *failu
 extern HBaseClient *hbase_client_create(const HBaseConfig *config);
 extern void hbase_client_pin(HBaseClient *client);
 extern void hbase_client_unpin(HBaseClient *client);
+extern void hbase_client_unpin_later(HBaseClient *client);
 extern bool hbase_has_coprocessor_guards(const HBaseClient *client);
 
 extern bool hbase_ask_seeds(HBaseClient *client, int first, AskSeed ask, const char *hint,

@@ -101,7 +101,8 @@ classify(Failure *failure, const char *text)
 static void
 notice_closing_region(Failure *failure, const char *text)
 {
-	if (strstr(text, "(XCL08)") || strstr(text, "Region is getting closed"))
+	if (failure->sqlstate == ERRCODE_FDW_ERROR &&
+		(strstr(text, "(XCL08)") || strstr(text, "Region is getting closed")))
 	{
 		failure->kind = FAILURE_RELOCATE;
 		failure->sqlstate = ERRCODE_CONNECTION_FAILURE;

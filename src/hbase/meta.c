@@ -186,9 +186,7 @@ is_listed(List *servers, const Address *server)
 
 	foreach(lc, servers)
 	{
-		const Address *other = lfirst(lc);
-
-		if (other->port == server->port && strcmp(other->host, server->host) == 0)
+		if (address_equal(lfirst(lc), server))
 			return true;
 	}
 	return false;

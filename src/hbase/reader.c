@@ -107,6 +107,14 @@ remove_task(Reader *reader, Task *task)
 	pfree(task);
 }
 
+/* For a row that will come again from its start. */
+static void
+abandon_pieces(Reader *reader, Task *task)
+{
+	reader->has_torn_row = reader->has_torn_row || task->last_cell.context != NULL;
+	pieces_discard(&task->pieces);
+}
+
 /* The ranges for the task's next request to this region. */
 static KeyRanges
 choose_ranges(const Reader *reader, Task *task, const Region *region)
@@ -237,8 +245,7 @@ fail_call(Reader *reader, Task *task)
 	region_distrust(reader->client, reader->query->table, span_bounds(&task->asked).start,
 					&task->call->failure);
 	release_call(reader, &task->call);
-	reader->has_torn_row = reader->has_torn_row || task->last_cell.context != NULL;
-	pieces_discard(&task->pieces);
+	abandon_pieces(reader, task);
 	summary_discard(&task->held);
 
 	/* Heartbeats and pieces of a row renew the deadline, but a retry throws them away. */
@@ -348,7 +355,7 @@ take_reply(Reader *reader, Task *task)
 
 	drop_fillers(&reply);
 	if (reply.starts_over)
-		pieces_discard(&task->pieces);
+		abandon_pieces(reader, task);
 
 	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
 	 * time. */

@@ -17,6 +17,7 @@
 
 #include "src/hbase/socket.h"
 
+/* *found has what an earlier call found, if anything. */
 bool
 resolve_address(const Address *address, HostAddresses *found, Failure *failure)
 {
@@ -29,7 +30,9 @@ resolve_address(const Address *address, HostAddresses *found, Failure *failure)
 	status = getaddrinfo(address->host, port, &hints, &results);
 	if (status != 0)
 	{
-		failure_set(failure, FAILURE_UNCLEAR, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
+		/* The name of a server that has died may go before its regions have moved. */
+		failure_set(failure, found->count > 0 ? FAILURE_RELOCATE : FAILURE_UNCLEAR,
+					ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
 					"Could not resolve host name \"%s\": %s.", address->host, gai_strerror(status));
 		failure->hint =
 			"This host must be able to resolve the names that HBase's servers announce. "

@@ -205,20 +205,26 @@ static int
 shake_hands(Tls *tls, Failure *failure)
 {
 	int result;
+	int reason;
 
 	prepare_operation();
 	if (tls->ssl == NULL && !start_session(tls, failure))
 		return TRANSFER_FAILED;
 	prepare_operation();
-	result = outcome_of(tls, SSL_do_handshake(tls->ssl), failure);
+	result = SSL_do_handshake(tls->ssl);
+	reason = ERR_GET_LIB(ERR_peek_last_error()) == ERR_LIB_SSL
+				 ? ERR_GET_REASON(ERR_peek_last_error())
+				 : 0;
+	result = outcome_of(tls, result, failure);
 	tls->base.is_ready = result > 0;
 	if (tls->base.is_ready)
 		snprintf(tls->base.summary, sizeof(tls->base.summary), "%s with %s",
 				 SSL_get_version(tls->ssl), SSL_get_cipher_name(tls->ssl));
 
-	/* Only a server that gave no TLS answer at all is taken to have none. */
+	/* Only a server that gave no TLS answer at all, not even an alert, is taken to have none. */
 	if (result == TRANSFER_FAILED && tls->config->mode < TLS_REQUIRE &&
-		SSL_get_state(tls->ssl) == TLS_ST_CW_CLNT_HELLO)
+		SSL_get_state(tls->ssl) == TLS_ST_CW_CLNT_HELLO &&
+		!(reason >= SSL_AD_REASON_OFFSET && reason <= SSL_AD_REASON_OFFSET + PG_UINT8_MAX))
 	{
 		tls->base.is_ready = tls->is_declined = true;
 		return socket_reconnect(tls->base.socket, failure) ? 0 : TRANSFER_FAILED;

@@ -291,6 +291,8 @@ void
 writer_try(Writer *writer, Mutation **mutations, int count)
 {
 	MemoryContext caller = MemoryContextSwitchTo(writer->scratch);
+	Retry before = writer->retry;
+	TimestampTz deadline = writer->deadline;
 
 	/* The later rounds are for regions that have moved. */
 	for (int round = 0; round < TRY_ROUNDS; round++)
@@ -299,7 +301,8 @@ writer_try(Writer *writer, Mutation **mutations, int count)
 		if (!send_round(writer, mutations, count, NULL, NULL) || retry_is_hopeless(&writer->retry))
 			break;
 	}
-	retry_reset(&writer->retry);
+	writer->retry = before;
+	writer->deadline = deadline;
 	MemoryContextSwitchTo(caller);
 }
 

@@ -40,6 +40,8 @@ batch_create(Target *target)
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw batch", ALLOCSET_DEFAULT_SIZES);
 	batch->writer = writer_create(target->table->connection->client, target->layout->hbase_table,
 								  target->table->max_requests);
+	batch->entry_writer = writer_create(target->table->connection->client,
+										target->layout->hbase_table, target->table->max_requests);
 	batch->writes = palloc(MAX_BATCH_ROWS * sizeof(RowWrite *));
 	batch->fitting_rows = FIRST_UNREAD_ROWS;
 	return batch;
@@ -389,6 +391,8 @@ doubt_refused_repeats(const Batch *batch)
 
 		if (rows_are_equal(rows[foreach_current_index(lc)], write->stored))
 			write->mutation.outcome = OUTCOME_REFUSED;
+		else
+			write->mutation.may_be_refused = true;
 	}
 }
 
@@ -469,11 +473,11 @@ batch_send(Batch *batch)
 	batch->has_lost_lease = false;
 	do
 	{
-		stamped_mark_entries(batch->writer, mutations, batch->count);
+		stamped_mark_entries(batch->entry_writer, mutations, batch->count);
 		writer_send_while(batch->writer, mutations, batch->count,
 						  batch->keeps_lease && !batch->has_lost_lease ? lease_holds : NULL, batch);
 		batch_settle(batch);
-		stamped_settle_entries(batch->writer, mutations, batch->count);
+		stamped_settle_entries(batch->entry_writer, mutations, batch->count);
 		foreach(lc, batch->has_lost_lease ? batch_with_outcome(batch, OUTCOME_UNSENT) : NIL)
 		{
 			RowWrite *write = lfirst(lc);

@@ -26,7 +26,8 @@ typedef struct Batch
 	Target *target;
 	MemoryContext context; /* for the rows */
 	Writer *writer;
-	RowWrite **writes; /* in key order */
+	Writer *entry_writer; /* its own, or its successes would pass for progress with the rows */
+	RowWrite **writes;	  /* in key order */
 	int count;
 	int64 bytes;
 	bool reads_unread_rows; /* so it holds no more than fitting_rows */

@@ -156,5 +156,6 @@ member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent exten
 			deal_out(root, piece, rows, count);
 		is_torn = reader_has_torn_row(reader);
 		reader_end(reader);
+		query.in_pieces = false; /* which takes more memory, but cannot tear */
 	}
 }

@@ -197,7 +197,8 @@ take_over_row(const Target *target, const PendingRow *row)
 	if (!connection_may_speak_for(target->table->connection, earlier->table->connection))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("cannot change a row as two HBase users in one transaction"),
+			errmsg("cannot change a row as two HBase users, or under two protections, in one "
+				   "transaction"),
 			errdetail("This transaction has already changed row %s through foreign table \"%s\".",
 					  describe_row_key(target->layout, row->key), earlier->table->name),
 			errhint("Commit between the two changes."));
@@ -231,7 +232,8 @@ target_check_group_writers(const Target *root)
 		{
 			if (!connection_may_speak_for(sender, ((const Target *) lfirst(lc))->table->connection))
 				ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("cannot change a table group as two HBase users in one transaction"),
+						errmsg("cannot change a table group as two HBase users, or under two "
+							   "protections, in one transaction"),
 						errdetail("The group is in HBase table \"%s\".", root->layout->full_name),
 						errhint("Commit between the two changes."));
 		}

@@ -194,9 +194,21 @@ rpc_release(Call *base)
 	if (!base->done && call->finalize)
 		call->finalize(call);
 	if (base->done)
+	{
 		free_call(call);
-	else
-		call->released = true;
+		return;
+	}
+	call->released = true;
+
+	/* A change that is still in the buffer must not go out with some later statement. */
+	if (call->channel->socket.output.len > 0 && strcmp(call->method->name, "Scan") != 0)
+	{
+		Failure failure;
+
+		failure_set(&failure, FAILURE_BUSY, ERRCODE_CONNECTION_FAILURE,
+					"We closed the connection to withdraw a request.");
+		fail_channel(call->channel, &failure);
+	}
 }
 
 /* Fails a call whose reply is not what its method promises.  Returns false. */

@@ -12,6 +12,8 @@
 #include "src/hbase/address.h"
 #include "src/hbase/rpc/kerberos.h"
 
+#define RENEWAL_PAUSE_SECONDS 60
+
 #define HOST_PATTERN "/_HOST"
 #define MAX_PRINCIPAL_LENGTH 1024
 
@@ -85,6 +87,9 @@ kerberos_credentials(KerberosLogin *login, const KerberosConfig *config, gss_cre
 	OM_uint32 major;
 	OM_uint32 minor;
 
+	/* A silent KDC takes long to give up on, so the next sockets do without it. */
+	if (code != 0)
+		login->renew_at = Min(time(NULL) + RENEWAL_PAUSE_SECONDS, login->expires_at);
 	if (code != 0 && time(NULL) >= login->expires_at)
 	{
 		const char *reason = krb5_get_error_message(login->library, code);

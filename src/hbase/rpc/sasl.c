@@ -397,7 +397,11 @@ sasl_send(Layer *layer, Bytes data, Failure *failure)
 	if (!layer->is_ready || data.len == 0)
 		return layer_send(layer->socket, layer->below, NO_BYTES, failure);
 	if (sasl->protection == PROTECTION_AUTHENTICATION)
+	{
+		/* A failure would hide how much had left by then. */
+		layer->socket->has_sent = true;
 		return layer_send(layer->socket, layer->below, data, failure);
+	}
 
 	data.len = Min(data.len, (int) sasl->chunk_size);
 	return queue_wrapped(sasl, data, sasl->protection == PROTECTION_PRIVACY, failure) < 0

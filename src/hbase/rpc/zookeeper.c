@@ -160,7 +160,7 @@ bool
 zookeeper_read(const Address *server, const char *path, int timeout, Bytes *value, Failure *failure)
 {
 	Session *session = palloc0(sizeof(Session));
-	HostAddresses addresses;
+	HostAddresses addresses = {0};
 
 	if (!resolve_address(server, &addresses, failure))
 		return false;
