@@ -36,18 +36,7 @@ catalog_deletion(CatalogName name, Bytes column, Bytes family)
 	return row;
 }
 
-/* With only its empty cell. */
-Row *
-catalog_row(CatalogName name, Bytes column, Bytes family)
-{
-	Row *row = catalog_deletion(name, column, family);
-
-	row->cells = palloc(MAX_ROW_CELLS * sizeof(Cell));
-	catalog_set(row, "_0", bytes_of_string("x"));
-	return row;
-}
-
-void
+static void
 catalog_set(Row *row, const char *qualifier, Bytes value)
 {
 	Cell cell = {bytes_of_string(CATALOG_FAMILY), bytes_of_string(qualifier), value};
@@ -57,6 +46,17 @@ catalog_set(Row *row, const char *qualifier, Bytes value)
 		elog(ERROR, "too many cells for a row of Phoenix's catalog");
 	row->cells[old ? old - row->cells : row->ncells++] = cell;
 	row_sort_cells(row);
+}
+
+/* With only its empty cell. */
+Row *
+catalog_row(CatalogName name, Bytes column, Bytes family)
+{
+	Row *row = catalog_deletion(name, column, family);
+
+	row->cells = palloc(MAX_ROW_CELLS * sizeof(Cell));
+	catalog_set(row, "_0", bytes_of_string("x"));
+	return row;
 }
 
 static Bytes

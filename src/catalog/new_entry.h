@@ -22,7 +22,6 @@ typedef struct NewEntry
 
 extern Row *catalog_row(CatalogName name, Bytes column, Bytes family);
 extern Row *catalog_deletion(CatalogName name, Bytes column, Bytes family);
-extern void catalog_set(Row *row, const char *qualifier, Bytes value);
 extern void catalog_set_integer(Row *row, const char *qualifier, int64 value, int width);
 extern void catalog_set_byte(Row *row, const char *qualifier, int value);
 

@@ -7,8 +7,8 @@
 #include "foreign/foreign.h"
 #include "utils/rel.h"
 
+#include "src/catalog/traits.h"
 #include "src/catalog/plain_table.h"
-#include "src/catalog/statistics.h"
 #include "src/connection/options.h"
 #include "src/encode/describe.h"
 #include "src/hbase/region.h"

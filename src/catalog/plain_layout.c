@@ -391,7 +391,7 @@ read_table_options(Builder *builder)
 }
 
 /* As definition_layout, with no children.  The parent is NULL unless this is one. */
-Layout *
+static Layout *
 definition_layout_under(const TableDefinition *definition, const Layout *parent)
 {
 	Layout *layout = palloc0(sizeof(Layout));

@@ -76,7 +76,6 @@ extern void member_layout_finish(Layout *layout, const TableDefinition *definiti
 
 /* plain_layout.c */
 extern Layout *definition_layout(const TableDefinition *definition);
-extern Layout *definition_layout_under(const TableDefinition *definition, const Layout *parent);
 extern void family_name_check(Bytes name);
 
 /* stored_definition.c */

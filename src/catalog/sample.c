@@ -180,7 +180,7 @@ sample_take(HBaseClient *client, const Layout *layout, RegionSample *regions, in
 	Sampler sampler = {layout, .ncolumns = Min(layout->ncolumns, MAX_COLUMNS_EXAMINED)};
 	Sample *sample = &sampler.sample;
 	Reader **readers = palloc(count * sizeof(Reader *));
-	Reader *last = start_reading(client, layout, (KeyRange){NO_BYTES, NO_BYTES}, 1, true);
+	Reader *last = start_reading(client, layout, EVERY_KEY, 1, true);
 	int capacity = 0;
 	const Row *row;
 

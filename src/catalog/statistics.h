@@ -1,12 +1,11 @@
 /*
  * statistics.h
- *		How large a table is, and what its descriptor says, as far as the cluster will tell.
+ *		How large a table is, as far as the cluster will tell.
  */
 #ifndef PHX_STATISTICS_H
 #define PHX_STATISTICS_H
 
 #include "src/catalog/remote_table.h"
-#include "src/catalog/table_index.h"
 
 /* Where nothing is known: tables are in HBase because they are large. */
 #define ASSUMED_ROWS 1000000.0
@@ -38,13 +37,5 @@ extern const TableStatistics *table_statistics(RemoteTable *table);
 extern double statistics_share(const TableStatistics *statistics, const KeyRanges *ranges,
 							   double least);
 extern void table_statistics_expire(RemoteTable *table);
-extern TableTraits table_traits(RemoteTable *table, int64 max_age_ms);
-extern bool table_index_serves(RemoteTable *table, const TableIndex *index,
-							   const Bitmapset *not_null);
-extern bool table_index_is_trusted(RemoteTable *table, const TableIndex *index);
-extern bool traits_have_family(TableTraits traits, Bytes family);
-
-/* For what is not worth asking the master in each statement. */
-#define RECENT_TRAITS_MS 60000
 
 #endif

@@ -83,7 +83,7 @@ ddl_await_writers(const char *hbase_table, int wait_ms)
 	await_commits(hbase_table);
 }
 
-Datum
+static Datum
 ddl_end(const Ddl *ddl)
 {
 	remote_table_forget_all();

@@ -27,7 +27,6 @@ typedef struct Ddl
 extern Ddl ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *action);
 extern void ddl_claim_table(const Ddl *ddl, const char *hbase_table);
 extern void ddl_await_writers(const char *hbase_table, int wait_ms);
-extern Datum ddl_end(const Ddl *ddl);
 extern List *ddl_split_keys(const Layout *layout, List *texts, Oid type, int32 typmod);
 extern List *families_of_users(const TableDescriptor *descriptor);
 extern void ddl_add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model);

@@ -23,7 +23,7 @@ object_value_type_is_valid(Oid type)
 		   type == JSONBOID;
 }
 
-bool
+static bool
 object_has_cell(const Layout *layout, const LayoutColumn *column, const Cell *cell)
 {
 	return bytes_equal(cell->family, column->family) &&

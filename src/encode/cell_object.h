@@ -8,7 +8,6 @@
 #include "src/encode/row_decoder.h"
 
 extern bool object_value_type_is_valid(Oid type);
-extern bool object_has_cell(const Layout *layout, const LayoutColumn *column, const Cell *cell);
 extern Row object_cells(const Layout *layout, const LayoutColumn *column, const Row *row);
 extern Datum object_decode(const Field *field, Row cells, const Cell **current, bool *isnull);
 extern Row object_encode(const Field *field, Datum object, const Row *old);

@@ -173,7 +173,7 @@ row_without_hidden(Row row)
 	return shown;
 }
 
-bool
+static bool
 columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b)
 {
 	return a->type.scalar == b->type.scalar && a->type.is_array == b->type.is_array &&

@@ -211,7 +211,6 @@ extern const LayoutColumn *layout_find_column(const Layout *layout, const char *
 extern int layout_key_position(const Layout *layout, const LayoutColumn *column);
 extern bool layout_sees_row(const Layout *layout, const Row *row);
 extern Row row_without_hidden(Row row);
-extern bool columns_stored_alike(const LayoutColumn *a, const LayoutColumn *b);
 extern bool columns_mapped_alike(const LayoutColumn *a, const LayoutColumn *b);
 extern bool keys_built_alike(const Layout *a, const Layout *b);
 extern bool layout_extends(const Layout *layout, const Layout *older);

@@ -157,7 +157,7 @@ with_padding(const StoredType *stored, Bytes text)
 		bytes_slice(text, sign, text.len));
 }
 
-Bytes
+static Bytes
 written_without_padding(const StoredType *stored, Bytes bytes)
 {
 	int start = 0;

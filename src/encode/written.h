@@ -10,7 +10,6 @@
 extern void written_prepare(Conversion *conversion);
 extern bool written_sorts_by_value(const Conversion *conversion);
 extern Bytes written_spelling(const Conversion *conversion, Datum value);
-extern Bytes written_without_padding(const StoredType *stored, Bytes bytes);
 extern Datum written_decode(Conversion *conversion, Bytes bytes);
 extern void written_encode(const Conversion *conversion, Datum value, StringInfo out);
 

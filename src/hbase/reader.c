@@ -518,7 +518,7 @@ create_reader(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ran
 	reader->counts = counts ? counts : &reader->unreported_counts;
 	reader->pace = pace_start(query, max_tasks, client->transport->blind_scan_rows);
 	span_init(&reader->undealt, ranges, query->reversed);
-	reader->all_dealt = !span_set(&reader->undealt, (KeyRange){NO_BYTES, NO_BYTES});
+	reader->all_dealt = !span_set(&reader->undealt, EVERY_KEY);
 
 	on_context_end(release_reader, reader);
 	hbase_client_pin(client);

@@ -219,7 +219,7 @@ region_distrust(HBaseClient *client, const char *table, Bytes key, const Failure
 void
 region_forget_table(HBaseClient *client, const char *table)
 {
-	cache_evict(cache_for_table(client, table), (KeyRange){NO_BYTES, NO_BYTES});
+	cache_evict(cache_for_table(client, table), EVERY_KEY);
 }
 
 /* Like region_locate, but tries until it succeeds or raises an error. */

@@ -233,7 +233,7 @@ acquire_rows(Relation relation, int level, HeapTuple *rows, int capacity, double
 
 	if (analyze_reads_whole(table_statistics(table)))
 	{
-		read_rows(&sampler, (KeyRange){NO_BYTES, NO_BYTES}, INFINITY);
+		read_rows(&sampler, EVERY_KEY, INFINITY);
 		*total = sampler.seen;
 	}
 	else

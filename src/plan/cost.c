@@ -17,6 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
+#include "src/catalog/traits.h"
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
 #include "src/plan/cost.h"

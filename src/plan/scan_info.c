@@ -11,6 +11,7 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
 
+#include "src/catalog/traits.h"
 #include "src/connection/settings.h"
 #include "src/pending/pending.h"
 #include "src/plan/scan_info.h"

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "src/catalog/statistics.h"
+#include "src/catalog/traits.h"
 #include "src/encode/ordinal.h"
 #include "src/scan/cell_scan.h"
 

@@ -9,6 +9,7 @@
 
 #include "common/int.h"
 
+#include "src/catalog/traits.h"
 #include "src/catalog/statistics.h"
 #include "src/connection/settings.h"
 #include "src/encode/index_value.h"

@@ -286,7 +286,7 @@ table_reader_start_within(TableReader *reader, const ReadPlan *plan, KeyRange bo
 void
 table_reader_start(TableReader *reader, const ReadPlan *plan)
 {
-	table_reader_start_within(reader, plan, (KeyRange){NO_BYTES, NO_BYTES});
+	table_reader_start_within(reader, plan, EVERY_KEY);
 }
 
 /* For a plan whose query has the servers aggregate: their next row as it is, or NULL. */
