@@ -171,7 +171,8 @@ def test_silent_server(secure_pg):
 @pytest.mark.parametrize(
     ("service", "mapping", "said"),
     [
-        (SERVICE, login("reader") | {"keytab": "/nonexistent"}, "/nonexistent"),
+        (SERVICE, login("reader") | {"keytab": " FILE:/none "}, '"/none": No such file'),
+        (SERVICE, login("reader") | {"keytab": "/dev/null"}, "not a regular file"),
         (SERVICE, login("reader") | {"principal": "admin"}, '"admin"'),
         (SERVICE, login("reader") | {"principal": "a@b@c"}, "a@b@c"),
         ("nobody/_HOST", login("reader"), "nobody/localhost"),

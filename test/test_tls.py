@@ -114,6 +114,7 @@ def test_tls_1_3_without_kerberos(shop_pg, cluster):
         ({}, "handshake"),
         (certificate("other-client"), "handshake"),
         (certificate() | {"sslcert": "/nonexistent"}, 'option "sslcert"'),
+        (certificate() | {"sslkey": "/dev/null"}, "not a regular file"),
         (certificate() | {"sslkey": pem("other-client.key")}, 'option "sslkey"'),
         (certificate() | {"sslkey": pem("client-locked.key")}, 'option "sslkey"'),
         ({"sslcert": pem("client.crt")}, 'option "sslcert"'),

@@ -7,6 +7,7 @@
 #include "foreign/foreign.h"
 
 #include "src/catalog/metadata.h"
+#include "src/catalog/plain_table.h"
 #include "src/commands/access.h"
 #include "src/commands/attempt.h"
 #include "src/commands/result.h"
@@ -78,9 +79,36 @@ run_step(const char *name, void (*step)(void *), Check *check, const char *advic
 	const ErrorData *error = error_of(step, check);
 
 	if (error)
-		add_finding(&check->findings, name, VERDICT_BAD, "%s: %s %s", error->message,
-					error->detail ? error->detail : "", error->hint ? error->hint : advice);
+		add_finding(&check->findings, name, VERDICT_BAD, "%s: %s%s", error->message,
+					error->detail ? as_sentence(error->detail) : "",
+					error->hint ? error->hint : advice);
 	return error == NULL;
+}
+
+static void
+read_links(void *argument)
+{
+	Catalog *catalog = catalog_try_open(((Check *) argument)->client);
+
+	if (catalog)
+		catalog_list_children(catalog, (CatalogName){.table = bytes_of_string("CATALOG")}, 1,
+							  catalog_children_witness(catalog));
+}
+
+static void
+read_layouts(void *argument)
+{
+	definition_read_text(((Check *) argument)->client, "any");
+}
+
+/* Not every role needs these rights, so their lack is no fault. */
+static void
+try_right(void (*step)(void *), Check *check, const char *consequence)
+{
+	const ErrorData *error = error_of(step, check);
+
+	if (error && error->sqlerrcode == ERRCODE_INSUFFICIENT_PRIVILEGE)
+		add_finding(&check->findings, "rights", VERDICT_NONE, "%s", consequence);
 }
 
 Datum
@@ -100,6 +128,12 @@ phx_check(PG_FUNCTION_ARGS)
 		error_of(ask_version, &check);
 		run_step(CATALOG_STEP, read_catalog, &check,
 				 "Phoenix's tables need the right to read its catalog.");
+		try_right(read_links, &check, "Writing Phoenix's tables needs READ on SYSTEM.CHILD_LINK.");
+		try_right(read_layouts, &check, "Plain tables need READ on " LAYOUTS_TABLE ".");
+		if (check.connection->tenant_id)
+			add_finding(&check.findings, "tenant", VERDICT_NONE,
+						"The role sees the tenant \"%s\", in just this letter case.",
+						check.connection->tenant_id);
 	}
 	foreach(lc, check.findings)
 	{

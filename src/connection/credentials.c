@@ -17,9 +17,18 @@
 static char *
 root_certificate_file(List *options)
 {
-	char *name = option_text(options, "sslrootcert");
+	char *name = option_trimmed(options, "sslrootcert");
 
-	return name && strcmp(name, SYSTEM_ROOT_CERTIFICATES) != 0 ? name : NULL;
+	return name && pg_strcasecmp(name, SYSTEM_ROOT_CERTIFICATES) != 0 ? name : NULL;
+}
+
+/* Kerberos's own tools take the name with a prefix too. */
+static char *
+keytab_file(List *options)
+{
+	char *name = option_trimmed(options, "keytab");
+
+	return name && strncmp(name, "FILE:", strlen("FILE:")) == 0 ? name + strlen("FILE:") : name;
 }
 
 static void
@@ -75,11 +84,13 @@ require_together(const HBaseConfig *config, List *options, const char *given, co
 }
 
 static void
-read_kerberos(List *options, HBaseConfig *config)
+read_kerberos(List *options, Oid role, HBaseConfig *config)
 {
 	const char *to_server = "Give the server the principal of HBase, such as 'hbase/_HOST@REALM'.";
-	const char *to_mapping = "A superuser must give the role a user mapping with \"principal\" and "
-							 "\"keytab\". PostgreSQL's own tickets and keys are never used.";
+	const char *to_mapping =
+		psprintf("A superuser must give role \"%s\" a user mapping with \"principal\" and "
+				 "\"keytab\". A group's mapping and PostgreSQL's own keys are never used.",
+				 GetUserNameFromId(role, false));
 
 	require_together(config, options, "kerberos_protection", "kerberos_service", to_server);
 	require_together(config, options, "principal", "kerberos_service", to_server);
@@ -87,8 +98,8 @@ read_kerberos(List *options, HBaseConfig *config)
 	require_together(config, options, "kerberos_service", "keytab", to_mapping);
 	require_together(config, options, "kerberos_service", "principal", to_mapping);
 	config->kerberos =
-		(KerberosConfig){option_text(options, "kerberos_service"),
-						 option_text(options, "principal"), option_text(options, "keytab"),
+		(KerberosConfig){option_trimmed(options, "kerberos_service"),
+						 option_trimmed(options, "principal"), keytab_file(options),
 						 option_choice(options, "kerberos_protection", PROTECTION_BEST_OFFERED),
 						 .impersonates = option_text(options, "user") != NULL};
 }
@@ -99,8 +110,9 @@ read_tls(List *options, HBaseConfig *config)
 	bool has_root = option_text(options, "sslrootcert") != NULL;
 	TlsMode mode = option_choice(options, "sslmode", has_root ? TLS_VERIFY_FULL : TLS_DISABLE);
 
-	config->tls = (TlsConfig){mode, root_certificate_file(options), option_text(options, "sslcert"),
-							  option_text(options, "sslkey")};
+	config->tls =
+		(TlsConfig){mode, root_certificate_file(options), option_trimmed(options, "sslcert"),
+					option_trimmed(options, "sslkey")};
 	require_together(config, options, "sslkey", "sslcert", "Give the user mapping both.");
 	if (!has_root)
 		require_together(config, options, "sslcert", "sslmode",
@@ -123,9 +135,9 @@ credentials_read(List *server, List *mapping, Oid role, HBaseConfig *config)
 	refuse_protected_gateway(server);
 	for (int i = 0; i < lengthof(identities) && config->bootstrap == BOOTSTRAP_THRIFT; i++)
 		refuse_for_gateway(mapping, identities[i], "a user mapping");
-	read_kerberos(options, config);
+	read_kerberos(options, role, config);
 	read_tls(options, config);
-	config->user = option_text(mapping, "user");
+	config->user = option_trimmed(mapping, "user");
 	if (config->user == NULL)
 		config->user =
 			config->kerberos.service ? config->kerberos.principal : GetUserNameFromId(role, false);

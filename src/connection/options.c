@@ -168,6 +168,15 @@ trimmed(const char *text)
 	return bytes_to_string(bytes_trim_end(bytes_of_string(text + strspn(text, SPACES)), ' '));
 }
 
+/* Without spaces around it.  NULL if it is not set. */
+char *
+option_trimmed(List *options, const char *name)
+{
+	const char *text = option_text(options, name);
+
+	return text ? trimmed(text) : NULL;
+}
+
 bool
 option_bool(List *options, const char *name, bool otherwise)
 {

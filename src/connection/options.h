@@ -45,6 +45,7 @@ extern List *options_of_table(Oid relid);
 
 /* The first option of the name counts, so a table's options go before its server's. */
 extern char *option_text(List *options, const char *name);
+extern char *option_trimmed(List *options, const char *name);
 extern bool option_bool(List *options, const char *name, bool otherwise);
 extern int option_number(List *options, const char *name, int otherwise);
 extern List *ordered_names_of_text(const char *text);

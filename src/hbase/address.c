@@ -149,7 +149,8 @@ quorum_parse(const char *text, AddressList *list, char **znode_parent)
 		strstr(hosts, "://"))
 		return "That URL does not name a ZooKeeper quorum.";
 	if (path && strchr(path, ':'))
-		return "Nothing may follow the parent znode.";
+		return "Nothing may follow the parent znode. A principal and a keytab go in the user "
+			   "mapping.";
 
 	*znode_parent = pstrdup(path ? path : DEFAULT_ZNODE_PARENT);
 	strip_end(*znode_parent, "/" SPACES);

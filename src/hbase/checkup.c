@@ -49,11 +49,18 @@ add_finding(List **findings, const char *step, Verdict verdict, const char *form
 	*findings = lappend(*findings, finding);
 }
 
+/* With a stop, which HBase's own messages lack, and a space. */
+char *
+as_sentence(const char *text)
+{
+	return psprintf("%s%s ", text, text[0] != '\0' && text[strlen(text) - 1] == '.' ? "" : ".");
+}
+
 /* "advice" serves if the failure has none of its own. */
 static void
 add_failure(List **findings, const char *step, const Failure *failure, const char *advice)
 {
-	add_finding(findings, step, VERDICT_BAD, "%s %s", failure->text,
+	add_finding(findings, step, VERDICT_BAD, "%s%s", as_sentence(failure->text),
 				failure->hint ? failure->hint : advice);
 }
 

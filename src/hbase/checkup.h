@@ -21,6 +21,7 @@ typedef struct Finding
 	char *detail;
 } Finding;
 
+extern char *as_sentence(const char *text);
 extern void add_finding(List **findings, const char *step, Verdict verdict, const char *format, ...)
 	pg_attribute_printf(4, 5);
 extern HBaseClient *hbase_check(const HBaseConfig *config, List **findings);

@@ -196,8 +196,9 @@ hbase_report_failure(const HBaseClient *client, const char *table, const Failure
 				errmsg("timed out waiting for HBase table \"%s\" on server \"%s\"", table, server),
 				failure->kind == FAILURE_NONE ? errdetail("No reply came.")
 											  : errdetail("The last failure: %s", failure->text),
-				errhint("Check the cluster's health, or raise operation_timeout (now %d ms).",
-						client->config.operation_timeout));
+				errhint("Check the cluster's health, or raise operation_timeout (now %d ms).%s%s",
+						client->config.operation_timeout, failure->hint ? " " : "",
+						failure->hint ? failure->hint : ""));
 
 	ereport(ERROR, errcode(failure->sqlstate),
 			failure->sqlstate == ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION ||

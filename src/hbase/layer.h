@@ -28,9 +28,10 @@ struct Layer
 	struct Socket *socket;
 	Layer *below; /* NULL for the descriptor */
 	bool is_ready;
-	bool has_output;   /* that waits for room below */
-	bool has_input;	   /* of which the descriptor will not tell */
-	char summary[128]; /* what the handshake agreed on */
+	bool has_output;			   /* that waits for room below */
+	bool has_input;				   /* of which the descriptor will not tell */
+	char summary[128];			   /* what the handshake agreed on */
+	const char *hint_if_dismissed; /* for a server that hangs up after the handshake; or NULL */
 };
 
 extern void *layer_push(struct Socket *sock, const LayerMethods *methods, Size state_size);

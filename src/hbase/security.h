@@ -46,4 +46,6 @@ typedef struct TlsConfig
 extern const char *const protection_names[];
 extern const char *const tls_mode_names[];
 
+extern const char *why_file_is_unusable(const char *path);
+
 #endif

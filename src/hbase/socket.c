@@ -185,6 +185,8 @@ socket_lost(const Socket *sock, const char *reason, Failure *failure)
 								   : "The connection to %s ended before any reply, so it may not "
 									 "be the right service: %s.",
 				sock->name, reason);
+	if (!sock->has_answered && sock->layer && sock->layer->is_ready)
+		failure->hint = sock->layer->hint_if_dismissed;
 	return TRANSFER_FAILED;
 }
 

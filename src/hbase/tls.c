@@ -50,13 +50,10 @@ refuse(Failure *failure, const char *hint)
 }
 
 static bool
-check_file(int result, const char *option, const char *file, Failure *failure)
+refuse_file(const char *option, const char *file, const char *reason, Failure *failure)
 {
-	if (result == 1)
-		return true;
 	failure_set(failure, FAILURE_FATAL, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
-				"Could not use the file \"%s\" of option \"%s\": %s.", file, option,
-				library_reason());
+				"Could not use the file \"%s\" of option \"%s\": %s.", file, option, reason);
 	refuse(failure, "PostgreSQL's system user must be able to read it. It must be PEM, and a key "
 					"must belong to its certificate and have no passphrase.");
 	return false;
@@ -74,19 +71,31 @@ load_files(SSL_CTX *context, const TlsConfig *config, Failure *failure)
 {
 	const char *root = config->root_certificate;
 	const char *key = config->key ? config->key : config->certificate;
+	const char *files[][2] = {
+		{"sslrootcert", root}, {"sslcert", config->certificate}, {"sslkey", config->key}};
 
+	for (int i = 0; i < (int) lengthof(files); i++)
+	{
+		const char *reason = files[i][1] ? why_file_is_unusable(files[i][1]) : NULL;
+
+		if (reason)
+			return refuse_file(files[i][0], files[i][1], reason, failure);
+	}
 	SSL_CTX_set_default_passwd_cb(context, give_no_passphrase);
 	if (root == NULL && config->mode >= TLS_VERIFY_CA)
 		SSL_CTX_set_default_verify_paths(context);
-	if (root && !check_file(SSL_CTX_load_verify_locations(context, root, NULL), "sslrootcert", root,
-							failure))
-		return false;
-	return config->certificate == NULL ||
-		   (check_file(SSL_CTX_use_certificate_chain_file(context, config->certificate), "sslcert",
-					   config->certificate, failure) &&
-			check_file(SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) == 1 &&
-						   SSL_CTX_check_private_key(context) == 1,
-					   config->key ? "sslkey" : "sslcert", key, failure));
+	if (root && SSL_CTX_load_verify_locations(context, root, NULL) != 1)
+		return refuse_file("sslrootcert", root, library_reason(), failure);
+	if (config->certificate == NULL)
+		return true;
+	if (SSL_CTX_use_certificate_chain_file(context, config->certificate) != 1)
+		return refuse_file("sslcert", config->certificate, library_reason(), failure);
+	if (SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) == 1 &&
+		SSL_CTX_check_private_key(context) == 1)
+		return true;
+	return config->key ? refuse_file("sslkey", key, library_reason(), failure)
+					   : refuse_file("sslcert", key,
+									 "it has no usable key, and \"sslkey\" is not set", failure);
 }
 
 static bool
@@ -161,6 +170,9 @@ explain_refusal(const Tls *tls, Failure *failure)
 	}
 	failure_set(failure, FAILURE_FATAL, ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION,
 				"The TLS handshake with %s failed: %s.", server, library_reason());
+	if (reason >= SSL_AD_REASON_OFFSET && tls->config->certificate)
+		return refuse(failure, "The certificate in \"sslcert\" must be valid now, name this host, "
+							   "and be signed by an authority that HBase trusts.");
 	return refuse(failure,
 				  reason >= SSL_AD_REASON_OFFSET
 					  ? "HBase may want a client certificate that it trusts and that names this "

@@ -29,7 +29,8 @@ classify(Failure *failure, krb5_error_code code)
 	}
 	else if (code == KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN)
 		failure->hint = "The option \"kerberos_service\" must be the cluster's "
-						"hbase.regionserver.kerberos.principal, such as 'hbase/_HOST@REALM'.";
+						"hbase.regionserver.kerberos.principal, such as 'hbase/_HOST@REALM'. For "
+						"_HOST, \"masters\" must have host names.";
 }
 
 static krb5_error_code
@@ -40,6 +41,8 @@ fetch_ticket(krb5_context library, const KerberosConfig *config, krb5_creds *tic
 	krb5_keytab keytab = NULL;
 	krb5_error_code code;
 
+	if (why_file_is_unusable(config->keytab))
+		return KRB5_KT_NOTFOUND;
 	snprintf(file, sizeof(file), "FILE:%s", config->keytab);
 	if ((code = krb5_parse_name(library, config->principal, &principal)) == 0 &&
 		(code = krb5_kt_resolve(library, file, &keytab)) == 0 &&
@@ -93,10 +96,11 @@ kerberos_credentials(KerberosLogin *login, const KerberosConfig *config, gss_cre
 	if (code != 0 && time(NULL) >= login->expires_at)
 	{
 		const char *reason = krb5_get_error_message(login->library, code);
+		const char *of_file = why_file_is_unusable(config->keytab);
 
 		failure_set(failure, FAILURE_FATAL, ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION,
 					"Could not log in to Kerberos as \"%s\" with keytab \"%s\": %s.",
-					config->principal, config->keytab, reason);
+					config->principal, config->keytab, of_file ? of_file : reason);
 		krb5_free_error_message(login->library, reason);
 		failure->hint = "PostgreSQL's system user must be able to read the user mapping's "
 						"\"keytab\", which must hold the current key of its \"principal\".";

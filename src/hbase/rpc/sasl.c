@@ -431,6 +431,8 @@ sasl_push(Socket *sock, const KerberosConfig *config, KerberosLogin *login)
 	Sasl *sasl = layer_push(sock, &sasl_methods, sizeof(Sasl));
 
 	sasl->config = config;
+	sasl->base.hint_if_dismissed = "If the server is up, its hadoop.security.auth_to_local may "
+								   "have no rule for the user mapping's \"principal\" or \"user\".";
 	sasl->login = login;
 }
 
