@@ -25,6 +25,7 @@ public final class Bench {
   private static final String INDEX_WRITES = "index-writes";
   private static final String INDEX_PAGES = "index-pages";
   private static final String TABLE_GROUP = "table-group";
+  private static final String TPCH = "tpch";
   private static final String GATEWAY = "gateway";
   private static final String CHANGES = "changes";
   private static final String SWEEP = "sweep";
@@ -49,7 +50,7 @@ public final class Bench {
     known.addAll(QueryWorkload.ALL.stream().map(QueryWorkload::name).toList());
     known.addAll(List.of(SWEEP, GATEWAY, CHANGES, MEMORY, LOOKUP_MEMORY));
     known.addAll(WriteWorkload.ALL.stream().map(WriteWorkload::name).toList());
-    known.addAll(List.of(WRITES, COPY, INDEX_READS, INDEX_GROWTH, INDEX_WRITES, INDEX_PAGES, TABLE_GROUP));
+    known.addAll(List.of(WRITES, COPY, INDEX_READS, INDEX_GROWTH, INDEX_WRITES, INDEX_PAGES, TABLE_GROUP, TPCH));
     List<String> names = choose("workload", workloadList, known);
     List<String> sideNames =
         choose("side", sideList, Arrays.stream(Side.values()).map(Side::toString).toList());
@@ -93,6 +94,9 @@ public final class Bench {
     if (names.contains(TABLE_GROUP) && !sides.equals(List.of(Side.HBASE))) {
       TableGroup.race(sides, report);
     }
+    if (names.contains(TPCH) && !sides.equals(List.of(Side.HBASE))) {
+      Tpch.race(sides, report);
+    }
     report.print();
   }
 
@@ -134,7 +138,7 @@ public final class Bench {
       clients.put(side, Client.open(side, Workload.TABLE));
     }
     for (Workload workload : chosen) {
-      report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
+      report.addTimes(workload.name(), workload.title(), workload.target(), workload.race(clients).run());
     }
     if (sides.contains(Side.PHX_FDW) && names.contains(MEMORY)) {
       for (Orders table : tables) {
@@ -164,7 +168,7 @@ public final class Bench {
     if (sides.contains(Side.PHOENIX)) {
       clients.put(Side.PHOENIX, workload.isFar() ? PhoenixClient.throughProxy(table) : new PhoenixClient(table));
     }
-    report.addTimes(workload.title(), workload.target(), workload.race(clients).run());
+    report.addTimes(workload.name(), workload.title(), workload.target(), workload.race(clients).run());
     for (Client client : clients.values()) {
       client.close();
     }
@@ -189,7 +193,7 @@ public final class Bench {
         clients.put(Side.PHOENIX, new PhoenixClient(table.orders));
       }
       for (WriteWorkload workload : chosen) {
-        report.addTimes(workload.title(), workload.target(), workload.race(table, clients).run());
+        report.addTimes(workload.name(), workload.title(), workload.target(), workload.race(table, clients).run());
       }
       for (Client client : clients.values()) {
         client.close();

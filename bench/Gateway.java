@@ -1,10 +1,7 @@
 package bench;
 
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.Writer;
-import java.lang.ProcessBuilder.Redirect;
-import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,19 +14,9 @@ final class Gateway {
   private static final int WARM_UPS = 2;
   private static final int ROUNDS = 5;
 
-  private static Process launch(String... command) throws IOException {
-    command[0] = Path.of(System.getenv("PHX_ROOT"), command[0]).toString();
-    return new ProcessBuilder(command).redirectError(Redirect.INHERIT).start();
-  }
-
   /** Returns its address. */
   private static String start(String mode) throws Exception {
-    Process script = launch("dev/gateway", "start", mode);
-    String address = script.inputReader().readLine();
-    if (script.waitFor() != 0) {
-      throw new IllegalStateException("the " + mode + " gateway did not start");
-    }
-    return address;
+    return Script.ask("dev/gateway", "start", mode);
   }
 
   static String serverOptions() throws Exception {
@@ -38,7 +25,7 @@ final class Gateway {
 
   static void race(Orders table, Report report) throws Exception {
     PostgresClient.importTables(serverOptions());
-    Process python = launch("bench/happybase", start("thrift1"), table.fullName());
+    Process python = Script.launch("bench/happybase", start("thrift1"), table.fullName());
     try (PostgresClient client = new PostgresClient(table);
         Writer orders = python.outputWriter();
         BufferedReader counts = python.inputReader()) {

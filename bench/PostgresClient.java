@@ -72,6 +72,14 @@ final class PostgresClient extends SqlClient {
     }
   }
 
+  /** The file's first line has the names of the columns. */
+  void copy(String name, Path csv) throws IOException, SQLException {
+    String copy = "COPY " + name + " FROM STDIN (FORMAT csv, HEADER)";
+    try (OutputStream out = new PGCopyOutputStream(connection.unwrap(PGConnection.class), copy)) {
+      Files.copy(csv, out);
+    }
+  }
+
   /** In place of any that is left over. The foreign table and the HBase table share the name. */
   void createPlainTable(String name, List<String> splitPoints) throws Exception {
     if (Storage.exists(name)) {

@@ -53,7 +53,9 @@ record Race<S>(String name, Set<S> sides, int warmUps, int rounds, Trial<S> tria
   }
 
   private void warmUp(S side) throws Exception {
-    System.err.println(name + ": warming up " + side);
+    if (warmUps > 0) {
+      System.err.println(name + ": warming up " + side);
+    }
     for (int run = 1; run <= warmUps; run++) {
       trial.run(side, -run);
     }

@@ -1,11 +1,14 @@
 package bench;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** The results, as Markdown tables. */
+/** The results, as Markdown tables and a chart. */
 final class Report {
   private final StringBuilder times = new StringBuilder();
   private final StringBuilder sweep = new StringBuilder();
@@ -14,11 +17,15 @@ final class Report {
   private final StringBuilder ratios = new StringBuilder();
   private final StringBuilder requests = new StringBuilder();
   private final StringBuilder memory = new StringBuilder();
+  private final StringBuilder tpch = new StringBuilder();
+  private final Map<Tpch.Racer, Double> tpchTotals = new EnumMap<>(Tpch.Racer.class);
+  private final Chart chart = new Chart();
 
-  void addTimes(String title, Target target, Map<Side, Double> medians) {
+  void addTimes(String name, String title, Target target, Map<Side, Double> medians) {
     double ours = medians.getOrDefault(Side.PHX_FDW, Double.NaN);
     double phoenix = medians.getOrDefault(Side.PHOENIX, Double.NaN);
     double hbase = medians.getOrDefault(Side.HBASE, Double.NaN);
+    chart.add(name, phoenix / ours);
     times.append(
         row(
             title,
@@ -91,7 +98,29 @@ final class Report {
             "under " + targetMegabytes + " MB" + Target.verdict(used.megabytes() < targetMegabytes)));
   }
 
-  void print() {
+  /** The verdict says why Phoenix has no time. It then has no total either. */
+  void addTpch(String title, Map<Tpch.Racer, Double> medians, String verdict) {
+    for (Tpch.Racer racer : Tpch.Racer.values()) {
+      tpchTotals.merge(racer, medians.getOrDefault(racer, Double.NaN), Double::sum);
+    }
+    tpch.append(tpchRow(title, medians, verdict));
+  }
+
+  private static String tpchRow(String title, Map<Tpch.Racer, Double> millis, String verdict) {
+    double ours = millis.getOrDefault(Tpch.Racer.ANALYZED, Double.NaN);
+    double local = millis.get(Tpch.Racer.LOCAL);
+    double phoenix = millis.getOrDefault(Tpch.Racer.PHOENIX, Double.NaN);
+    return row(
+        title,
+        number("%,.0f ms", ours),
+        number("%,.0f ms", millis.getOrDefault(Tpch.Racer.UNANALYZED, Double.NaN)),
+        number("%,.0f ms", local),
+        number("%,.0f ms", phoenix) + verdict,
+        number("%.2f×", local / ours),
+        number("%.2f×", phoenix / ours));
+  }
+
+  void print() throws IOException {
     print(times, "Work", "phx_fdw", "Phoenix JDBC", "HBase client", "vs Phoenix", "vs HBase", "Target");
     if (!times.isEmpty()) {
       System.out.printf(
@@ -104,6 +133,15 @@ final class Report {
     print(ratios, "One statement", "phx_fdw", "Peer", "Its time", "Speed over it", "Time over it", "Target");
     print(requests, "Work", "Requests", "Target");
     print(memory, "Work", "Time", "Time per row", "Peak private memory of the backend", "Target");
+    if (!tpch.isEmpty()) {
+      tpch.append(tpchRow("all", tpchTotals, ""));
+    }
+    print(tpch, "Derived from TPC-H", "phx_fdw", "Without ANALYZE", "Local tables", "Phoenix JDBC", "vs local", "vs Phoenix");
+    if (!chart.isEmpty()) {
+      Path file = Path.of(System.getenv("PHX_STATE"), "speed.svg");
+      chart.write(file);
+      System.out.println("\nThe chart is " + file);
+    }
   }
 
   private static void print(StringBuilder rows, String... headings) {

@@ -68,20 +68,29 @@ abstract class SqlClient implements Client {
     }
   }
 
-  /** Each row's values, with spaces between them. */
-  List<String> lines(String sql) throws SQLException {
-    List<String> lines = new ArrayList<>();
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery(sql)) {
-      while (row.next()) {
-        List<String> values = new ArrayList<>();
-        for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
-          values.add(row.getString(column));
+  /** Each row's values as text. A limit of 0 seconds is none. */
+  List<List<String>> rows(String sql, int seconds) throws SQLException {
+    List<List<String>> rows = new ArrayList<>();
+    try (Statement statement = connection.createStatement()) {
+      if (seconds > 0) {
+        statement.setQueryTimeout(seconds);
+      }
+      try (ResultSet row = statement.executeQuery(sql)) {
+        while (row.next()) {
+          List<String> values = new ArrayList<>();
+          for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+            values.add(row.getString(column));
+          }
+          rows.add(values);
         }
-        lines.add(String.join(" ", values));
       }
     }
-    return lines;
+    return rows;
+  }
+
+  /** Each row's values, with spaces between them. */
+  List<String> lines(String sql) throws SQLException {
+    return rows(sql, 0).stream().map(values -> String.join(" ", values)).toList();
   }
 
   String plan(String sql) throws SQLException {
