@@ -1,6 +1,6 @@
 package bench;
 
-/** PHX_BENCH_SHRINK divides the counts of rows and statements of the workloads on indexes and groups. */
+/** PHX_BENCH_SHRINK divides the counts of rows and statements of the workloads on indexes and groups, and the rounds of tpch. */
 final class Scale {
   private static final int DIVISOR = Integer.parseInt(System.getenv().getOrDefault("PHX_BENCH_SHRINK", "1"));
 

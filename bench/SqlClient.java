@@ -1,5 +1,6 @@
 package bench;
 
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -79,7 +80,8 @@ abstract class SqlClient implements Client {
         while (row.next()) {
           List<String> values = new ArrayList<>();
           for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
-            values.add(row.getString(column));
+            // Phoenix would round a number's text to three places.
+            values.add(row.getObject(column) instanceof BigDecimal number ? number.toPlainString() : row.getString(column));
           }
           rows.add(values);
         }

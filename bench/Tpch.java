@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Queries derived from TPC-H: through phx_fdw, on local tables, and in Phoenix. */
 final class Tpch {
-  private static final int ROUNDS = 3;
+  private static final int ROUNDS = Scale.of(3);
   private static final int PHOENIX_SECONDS = 60;
 
   /** Phoenix cuts an average off after four places. */
