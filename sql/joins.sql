@@ -55,6 +55,15 @@ SELECT trace($$SELECT order_id, square FROM orders JOIN numbers ON n = order_id
 SELECT trace($$SELECT id, amount, square FROM picks
     LEFT JOIN orders ON (customer_id, order_id) = (customer, item) LEFT JOIN numbers ON n = order_id + 1$$);
 
+-- Its regions need not take turns for an order that no join uses.
+SELECT trace($$SELECT order_id, square FROM orders JOIN numbers ON n = order_id WHERE amount = 7$$);
+
+-- A subquery on the outer side is a value like any other: for a key, and for a cell beside one.
+SELECT trace($$SELECT id, square FROM picks
+    JOIN numbers ON n = (SELECT max(i) FROM many WHERE i < id * 10)$$);
+SELECT trace($$SELECT id, amount FROM picks JOIN orders ON customer_id = customer
+    WHERE amount = (SELECT min(amount) FROM orders WHERE customer_id = customer)$$);
+
 -- Under LIMIT the first batch is small; more follow if it is not enough.
 SELECT trace($$SELECT square - i * i FROM many JOIN numbers ON n = i LIMIT 3$$);
 SELECT trace($$SELECT square - n * n FROM many JOIN numbers ON n = 1020 - i LIMIT 3$$);

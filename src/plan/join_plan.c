@@ -29,6 +29,9 @@
 #define MAX_FILTER_VALUES 10000
 #define OUTER_ROW_OVERHEAD 100
 
+/* Every join works out its outer keys.  PostgreSQL charges a hash join this share of that. */
+#define OUTER_KEY_FACTOR 0.5
+
 /* The one item in a path's custom_private. */
 typedef struct JoinChoice
 {
@@ -37,7 +40,7 @@ typedef struct JoinChoice
 	List *output; /* the join's own columns */
 
 	/* For each equality that the foreign scan can use. */
-	List *equalities; /* of RestrictInfo */
+	List *equalities; /* of RestrictInfo, with a Param for the outer side */
 	List *batch_clauses;
 	List *outer_keys;
 	List *inner_keys;
@@ -90,6 +93,26 @@ create_join_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tar
 
 static const CustomPathMethods join_path_methods = {BATCH_JOIN_NAME, create_join_plan};
 
+/*
+ * For estimates.  The join works out the outer side, and the scan gets only its values: a subquery
+ * there neither keeps the scan from using them, nor runs for each row that it reads.
+ */
+static RestrictInfo *
+as_scan_sees(RestrictInfo *equality, int outer_side)
+{
+	RestrictInfo *seen = copyObject(equality);
+	ListCell *outer_key = list_nth_cell(castNode(OpExpr, seen->clause)->args, outer_side);
+	Param *value = makeNode(Param);
+
+	value->paramkind = PARAM_EXEC;
+	value->paramtype = exprType(lfirst(outer_key));
+	value->paramtypmod = exprTypmod(lfirst(outer_key));
+	value->paramcollid = exprCollation(lfirst(outer_key));
+	lfirst(outer_key) = value;
+	seen->eval_cost.startup = -1; /* not yet known */
+	return seen;
+}
+
 static void
 try_equality(JoinChoice *choice, RestrictInfo *restriction, const RelOptInfo *outer,
 			 const RelOptInfo *inner)
@@ -111,7 +134,7 @@ try_equality(JoinChoice *choice, RestrictInfo *restriction, const RelOptInfo *ou
 	if (condition_of_batch(list_make1(clause), scan_scope(inner, NULL), NULL)->children == NIL)
 		return;
 
-	choice->equalities = lappend(choice->equalities, restriction);
+	choice->equalities = lappend(choice->equalities, as_scan_sees(restriction, inner_is_left));
 	choice->batch_clauses = lappend(choice->batch_clauses, clause);
 	choice->outer_keys = lappend(choice->outer_keys, outer_key);
 	choice->inner_keys = lappend(choice->inner_keys, list_nth(clause->args, !inner_is_left));
@@ -195,6 +218,7 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, ScanChoice inner
 	Path *inner_path;
 	double first_rows;
 	double batches;
+	QualCost keys;
 	QualCost quals;
 
 	*scan =
@@ -207,6 +231,7 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, ScanChoice inner
 	each = estimate_scan(root, scan);
 	if (!each.join_narrows && (inner.index || inner.join || batches > 1))
 		return;
+	cost_qual_eval(&keys, choice->outer_keys, root);
 	cost_qual_eval(&quals, choice->restrictions, root);
 
 	inner_path = choice_path(root, scan, &each, NIL, NULL);
@@ -218,7 +243,8 @@ add_join_path(PlannerInfo *root, RelOptInfo *join, Path *outer, ScanChoice inner
 							  (outer->total_cost - outer->startup_cost) * first_rows / outer->rows;
 	path->path.total_cost =
 		outer->total_cost + batches * inner_path->total_cost + quals.startup +
-		outer->rows * (cpu_tuple_cost + list_length(choice->outer_keys) * cpu_operator_cost) +
+		outer->rows * (cpu_tuple_cost + list_length(choice->outer_keys) * cpu_operator_cost +
+					   keys.per_tuple * OUTER_KEY_FACTOR) +
 		join->rows * (cpu_tuple_cost + quals.per_tuple + join->reltarget->cost.per_tuple);
 	compat_inherit_disabling(&path->path, outer);
 	path->flags = root->placeholder_list == NIL ? CUSTOMPATH_SUPPORT_PROJECTION : 0;

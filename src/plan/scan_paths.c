@@ -83,6 +83,7 @@ add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
 	ScanChoice *choice = make_choice(rel, index, join);
 	List *sort = sort_columns_of(rel, pathkeys);
 	KeyOrder order = order_of_scan(rel, index, sort);
+	bool serves_query;
 	ScanEstimate estimate;
 
 	if (order.nsorted == 0)
@@ -91,7 +92,16 @@ add_ordered_path(PlannerInfo *root, RelOptInfo *rel, const TableIndex *index,
 	choice->reversed = order.reversed;
 	estimate = estimate_scan(root, choice);
 	estimate.transfer *= IN_ORDER_FACTOR;
-	if (root->query_pathkeys == NIL || linitial(root->query_pathkeys) == linitial(pathkeys))
+	serves_query =
+		root->query_pathkeys != NIL && linitial(root->query_pathkeys) == linitial(pathkeys);
+
+	/*
+	 * An order that only a merge join might use must not come free, as it would behind a narrow
+	 * filter: add_path would drop the unordered path, and any join would get the regions in turn.
+	 */
+	if (!serves_query && estimate.regions > 1)
+		estimate.search *= IN_ORDER_FACTOR;
+	if (root->query_pathkeys == NIL || serves_query)
 		note_limit(root, choice, &estimate);
 
 	/* A sort above may need any number of rows. */
