@@ -18,11 +18,12 @@ final class Tpch {
   /** Phoenix cuts an average off after four places. */
   private static final BigDecimal PHOENIX_TOLERANCE = new BigDecimal("0.0001");
 
+  /** Phoenix goes first, so that little is run again without it if it fails. */
   enum Racer {
+    PHOENIX("tpch"),
     ANALYZED("analyzed"),
     UNANALYZED("unanalyzed"),
-    LOCAL("local"),
-    PHOENIX("tpch");
+    LOCAL("local");
 
     /** Where its large tables are. */
     final String schema;
@@ -140,7 +141,7 @@ final class Tpch {
         && IntStream.range(0, values.size()).allMatch(i -> isClose(values.get(i), wanted.get(i)));
   }
 
-  /** Phoenix prints a day with its time, and a number with commas. */
+  /** Phoenix prints a day with its time, and an integer with commas. */
   private static boolean isClose(String value, String wanted) {
     if (value != null && wanted.matches("-?\\d+(\\.\\d+)?")) {
       BigDecimal error = new BigDecimal(value.replace(",", "")).subtract(new BigDecimal(wanted));

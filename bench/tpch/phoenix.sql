@@ -244,21 +244,22 @@ ORDER BY s_name;
 
 -- 21: suppliers who alone kept orders waiting
 -- Phoenix's EXISTS takes only equalities.  The least and greatest supplier tell the same in one pass.
-SELECT s_name, sum(late_items) AS waits
-FROM tpch.orders
-JOIN (SELECT l_orderkey, max(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 0 END) AS late_supplier,
-             sum(CASE WHEN l_receiptdate > l_commitdate THEN 1 ELSE 0 END) AS late_items
-      FROM tpch.lineitem
-      GROUP BY l_orderkey
-      HAVING min(l_suppkey) < max(l_suppkey)
-         AND min(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 2000000000 END)
-             = max(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 0 END)) l ON o_orderkey = l_orderkey
-JOIN (SELECT s_suppkey, s_name
-      FROM tpch.supplier
-      JOIN tpch.nation ON s_nationkey = n_nationkey
-      WHERE n_name = 'SAUDI ARABIA') s ON late_supplier = s_suppkey
-WHERE o_orderstatus = 'F'
-GROUP BY s_name ORDER BY waits DESC, s_name LIMIT 100;
+SELECT s_name, waits
+FROM tpch.supplier
+JOIN (SELECT culprit, sum(late_items) AS waits
+      FROM tpch.orders
+      JOIN (SELECT l_orderkey, max(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 0 END) AS culprit,
+                   sum(CASE WHEN l_receiptdate > l_commitdate THEN 1 ELSE 0 END) AS late_items
+            FROM tpch.lineitem
+            GROUP BY l_orderkey
+            HAVING min(l_suppkey) < max(l_suppkey)
+               AND min(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 2000000000 END)
+                   = max(CASE WHEN l_receiptdate > l_commitdate THEN l_suppkey ELSE 0 END)) l
+          ON o_orderkey = l_orderkey
+      WHERE o_orderstatus = 'F'
+      GROUP BY culprit) w ON s_suppkey = culprit
+WHERE s_nationkey = (SELECT n_nationkey FROM tpch.nation WHERE n_name = 'SAUDI ARABIA')
+ORDER BY waits DESC, s_name LIMIT 100;
 
 -- 22: rich customers who never ordered
 SELECT substr(c_phone, 1, 2) AS country, count(*), sum(c_acctbal)
