@@ -1,6 +1,7 @@
--- The questions of postgres.sql, worded for Phoenix.  It joins in the order written, hashes every
--- table but the first, and infers no condition from another.  So the largest table comes first, and
--- the others are narrowed before they are hashed.
+-- The questions of postgres.sql, worded for Phoenix.  It joins in the order written, and hashes
+-- every table but the first.  So the largest input comes first, and the others are narrowed before
+-- they are hashed.  A join uses an index only if that has every column, so in queries 17 and 19 a
+-- subquery finds the keys in it.
 
 -- 1: totals by flag and status
 SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
@@ -194,6 +195,11 @@ GROUP BY p_brand, p_type, p_size ORDER BY suppliers DESC, p_brand, p_type, p_siz
 -- 17: revenue from small quantities
 SELECT sum(l_extendedprice) / 7
 FROM tpch.lineitem
+JOIN (SELECT l_orderkey AS orderkey, l_linenumber AS linenumber
+      FROM tpch.lineitem
+      JOIN tpch.part ON l_partkey = p_partkey
+      WHERE p_brand = 'Brand#23' AND p_container = 'MED BOX') k
+    ON l_orderkey = orderkey AND l_linenumber = linenumber
 JOIN (SELECT l_partkey AS sold, avg(l_quantity) AS usual
       FROM tpch.lineitem
       JOIN tpch.part ON l_partkey = p_partkey
@@ -213,18 +219,21 @@ ORDER BY o_totalprice DESC, o_orderdate, o_orderkey LIMIT 100;
 -- 19: revenue from three kinds of part
 SELECT sum(l_extendedprice * (1 - l_discount))
 FROM tpch.lineitem
-JOIN (SELECT p_partkey, p_brand
-      FROM tpch.part
-      WHERE p_brand = 'Brand#12' AND p_container IN ('SM CASE', 'SM BOX', 'SM PACK', 'SM PKG')
-                AND p_size BETWEEN 1 AND 5
-            OR p_brand = 'Brand#23' AND p_container IN ('MED BAG', 'MED BOX', 'MED PKG', 'MED PACK')
-                AND p_size BETWEEN 1 AND 10
-            OR p_brand = 'Brand#34' AND p_container IN ('LG CASE', 'LG BOX', 'LG PACK', 'LG PKG')
-                AND p_size BETWEEN 1 AND 15) p ON l_partkey = p_partkey
-WHERE l_shipmode IN ('AIR', 'AIR REG') AND l_shipinstruct = 'DELIVER IN PERSON'
-  AND (p_brand = 'Brand#12' AND l_quantity BETWEEN 1 AND 11
-       OR p_brand = 'Brand#23' AND l_quantity BETWEEN 10 AND 20
-       OR p_brand = 'Brand#34' AND l_quantity BETWEEN 20 AND 30);
+JOIN (SELECT l_orderkey AS orderkey, l_linenumber AS linenumber
+      FROM tpch.lineitem
+      JOIN (SELECT p_partkey, p_brand
+            FROM tpch.part
+            WHERE p_brand = 'Brand#12' AND p_container IN ('SM CASE', 'SM BOX', 'SM PACK', 'SM PKG')
+                      AND p_size BETWEEN 1 AND 5
+                  OR p_brand = 'Brand#23' AND p_container IN ('MED BAG', 'MED BOX', 'MED PKG', 'MED PACK')
+                      AND p_size BETWEEN 1 AND 10
+                  OR p_brand = 'Brand#34' AND p_container IN ('LG CASE', 'LG BOX', 'LG PACK', 'LG PKG')
+                      AND p_size BETWEEN 1 AND 15) p ON l_partkey = p_partkey
+      WHERE p_brand = 'Brand#12' AND l_quantity BETWEEN 1 AND 11
+            OR p_brand = 'Brand#23' AND l_quantity BETWEEN 10 AND 20
+            OR p_brand = 'Brand#34' AND l_quantity BETWEEN 20 AND 30) k
+    ON l_orderkey = orderkey AND l_linenumber = linenumber
+WHERE l_shipmode IN ('AIR', 'AIR REG') AND l_shipinstruct = 'DELIVER IN PERSON';
 
 -- 20: suppliers with too much stock
 -- The index has the keys as DECIMALs, which Phoenix fails to look up in partsupp without the casts.
