@@ -116,7 +116,7 @@ final class Report {
         number("%,.0f ms", millis.getOrDefault(Tpch.Racer.UNANALYZED, Double.NaN)),
         number("%,.0f ms", local),
         number("%,.0f ms", phoenix) + verdict,
-        number("%.2f×", local / ours),
+        number("%.1f×", ours / local),
         number("%.2f×", phoenix / ours));
   }
 
@@ -136,7 +136,7 @@ final class Report {
     if (!tpch.isEmpty()) {
       tpch.append(tpchRow("all", tpchTotals, ""));
     }
-    print(tpch, "Derived from TPC-H", "phx_fdw", "Without ANALYZE", "Local tables", "Phoenix JDBC", "vs local", "vs Phoenix");
+    print(tpch, "Derived from TPC-H", "phx_fdw", "Without ANALYZE", "Local tables", "Phoenix JDBC", "Time over local", "vs Phoenix");
     if (!chart.isEmpty()) {
       Path file = Path.of(System.getenv("PHX_STATE"), "speed.svg");
       chart.write(file);
