@@ -8,6 +8,7 @@
 
 #include "src/catalog/phoenix_table.h"
 #include "src/encode/conversion.h"
+#include "src/encode/row_key.h"
 #include "src/hbase/schema.h"
 
 #define VIEW_TYPE_READ_ONLY 2
@@ -79,6 +80,8 @@ check_readable(const Layout *layout, List *lineage)
 
 		if (type == 'i')
 			refuse(layout, "It is an index, whose rows mean nothing apart from its table.");
+		if (type == 'c')
+			refuse(layout, "It is a CDC stream, whose rows only Phoenix's driver can make.");
 		if (type != 'u' && type != 'v' && type != 's')
 			refuse(layout, "It is neither a table nor a view.");
 		if (catalog_byte(header, "TRANSACTIONAL") ||
@@ -171,6 +174,14 @@ key_part_had_old_form(const LayoutColumn *part)
 		   (scalar->kind == KIND_FLOAT && !scalar->is_unsigned);
 }
 
+/* A descending value may start with 00 01, or hold it.  That is also the ascending separator. */
+static bool
+key_part_is_ambiguous(const Layout *layout, const LayoutColumn *part)
+{
+	return part->descending && part->type.scalar->escapes_zeros &&
+		   (layout->ascending_separators || !(part->not_null || key_part_is_last(layout, part)));
+}
+
 static void
 check_key(const Layout *layout, bool old_form)
 {
@@ -185,6 +196,13 @@ check_key(const Layout *layout, bool old_form)
 			refuse(layout, "Its row keys are from before Phoenix 4.5; psql.py -u rewrites them.");
 		if (part->descending && part->type.is_array && part->type.scalar->kind == KIND_BOOLEAN)
 			refuse(layout, "Phoenix garbles a key part of type BOOLEAN ARRAY DESC.");
+		if (part->descending && part->type.scalar->kind == KIND_DOCUMENT)
+			refuse(layout, "Phoenix garbles a key part of type BSON DESC.");
+		if (key_part_is_ambiguous(layout, part))
+			refuse(layout,
+				   psprintf("Its keys do not show where column \"%s\" ends, which is a "
+							"VARBINARY_ENCODED DESC that may be NULL or is in a mapped view.",
+							part->name));
 	}
 }
 
@@ -217,6 +235,14 @@ set_write_rules(Layout *layout, const Row *base_header, const Row *header)
 		layout->why_read_only = "It is a view that maps an HBase table.";
 	else if (catalog_byte(header, "VIEW_TYPE") == VIEW_TYPE_READ_ONLY)
 		layout->why_read_only = "A view is updatable only if its WHERE has nothing but = and AND.";
+	for (int i = 0; i < layout->ncolumns && layout->why_read_only == NULL; i++)
+	{
+		const LayoutColumn *column = &layout->columns[i];
+
+		if (stored_is_read_only(&column->type))
+			layout->why_read_only = psprintf("Column \"%s\" has type %s, which can only be read.",
+											 column->name, column->type.scalar->name);
+	}
 }
 
 static Layout *

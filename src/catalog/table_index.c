@@ -41,6 +41,8 @@ find_source(const Layout *table, const CatalogColumn *column)
 static bool
 is_indexed_rightly(const TableIndex *index, const LayoutColumn *source, bool descending)
 {
+	if (stored_is_read_only(&source->type))
+		return false; /* we have seen no such entries */
 	if (source->default_sql && !column_is_key(source) &&
 		(index->is_local || stored_width(&source->type) > 0))
 		return false;

@@ -259,6 +259,8 @@ phoenix_create_index(const Ddl *ddl, const char *name, List *indexed, List *incl
 	if (indexed == NIL || list_length(indexed) + layout->key_length > MAX_MAINTAINED_PARTS)
 		refuse(&table, psprintf("An index has from 1 to %d columns, with those of the table's key.",
 								MAX_MAINTAINED_PARTS));
+	if (layout->why_read_only)
+		refuse(&table, layout->why_read_only);
 	if (layout->row_timestamp)
 		refuse(&table, "The table has ROW_TIMESTAMP, which hides when a row was written.");
 	if (cache_age > MAX_CACHE_AGE_MS)

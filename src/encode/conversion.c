@@ -49,6 +49,8 @@ natural_scalar_type(const StoredType *stored, int32 *typmod)
 			return stored->scalar->is_padded ? BPCHAROID : VARCHAROID;
 		case KIND_BINARY:
 			return BYTEAOID;
+		case KIND_DOCUMENT:
+			return JSONBOID;
 		case KIND_WRITTEN:
 			*typmod = stored->written_typmod;
 			return stored->written_type;
@@ -121,6 +123,8 @@ scalar_type_fits(const StoredType *stored_type, Oid type, int32 typmod)
 				   (stored->is_plain && type >= FirstNormalObjectId);
 		case KIND_BINARY:
 			return type == BYTEAOID;
+		case KIND_DOCUMENT:
+			return type == JSONBOID;
 		case KIND_WRITTEN:
 			return type == stored_type->written_type && typmod == stored_type->written_typmod;
 		case KIND_BIG_DECIMAL:

@@ -14,12 +14,14 @@
 
 #include "src/base/compat.h"
 #include "src/encode/big_decimal.h"
+#include "src/encode/bson.h"
 #include "src/encode/compound.h"
 #include "src/encode/conversion.h"
 #include "src/encode/decimal.h"
 #include "src/encode/describe.h"
 #include "src/encode/ordinal.h"
 #include "src/encode/written.h"
+#include "src/encode/zero_escape.h"
 
 static void
 report_bad_bytes(const Conversion *conversion, Bytes bytes)
@@ -249,6 +251,27 @@ decode_text(Conversion *conversion, Bytes bytes, bool is_element)
 	return make_varlena(text, conversion->type == BPCHAROID ? room : 0);
 }
 
+static Datum
+decode_binary(const Conversion *conversion, Bytes bytes)
+{
+	Bytes value = conversion->descending ? bytes_inverted(bytes) : bytes;
+
+	if (conversion->stored.scalar->escapes_zeros && !zeros_unescape(value, &value))
+		report_bad_bytes(conversion, bytes);
+	return make_varlena(value, 0);
+}
+
+static Datum
+decode_document(const Conversion *conversion, Bytes bytes)
+{
+	StringInfoData json;
+
+	initStringInfo(&json);
+	if (!bson_to_json(bytes, &json))
+		report_bad_bytes(conversion, bytes);
+	return DirectFunctionCall1(jsonb_in, CStringGetDatum(text_from_utf8(bytes_of_buffer(&json))));
+}
+
 static Datum decode(Conversion *conversion, Bytes bytes, bool is_element, bool isnull);
 
 static Datum
@@ -298,8 +321,10 @@ decode(Conversion *conversion, Bytes bytes, bool is_element, bool isnull)
 		value = written_decode(conversion, bytes);
 	else if (kind == KIND_BIG_DECIMAL)
 		value = decode_big_decimal(conversion, bytes);
+	else if (kind == KIND_DOCUMENT)
+		value = decode_document(conversion, bytes);
 	else
-		value = make_varlena(conversion->descending ? bytes_inverted(bytes) : bytes, 0);
+		value = decode_binary(conversion, bytes);
 
 	if (conversion->declared_type != conversion->type)
 		domain_check(value, isnull, conversion->declared_type, &conversion->domain_state,
@@ -333,7 +358,10 @@ value_is_well_formed(const Conversion *conversion, Bytes bytes)
 	Decimal decimal;
 	int64 ordinal;
 
-	if (bytes.len == 0 || conversion->stored.is_array || conversion->type == BYTEAOID)
+	if (stored->escapes_zeros && bytes.len > 0)
+		return zeros_unescape(conversion->descending ? bytes_inverted(bytes) : bytes, &bytes);
+	if (bytes.len == 0 || conversion->stored.is_array || conversion->type == BYTEAOID ||
+		stored->kind == KIND_DOCUMENT)
 		return true;
 	if (kind_has_ordinal(stored->kind))
 		return ordinal_decode(stored, bytes, conversion->descending, &ordinal);

@@ -18,6 +18,7 @@
 #include "src/encode/describe.h"
 #include "src/encode/ordinal.h"
 #include "src/encode/row_key.h"
+#include "src/encode/zero_escape.h"
 
 #define MAX_TEXT_BYTES 200
 
@@ -127,6 +128,8 @@ describe_scalar(const StoredType *stored, Bytes bytes, bool descending)
 
 	if (descending)
 		bytes = bytes_inverted(bytes);
+	if (type->kind == KIND_DOCUMENT || (type->escapes_zeros && !zeros_unescape(bytes, &bytes)))
+		return NULL;
 	if (type->kind == KIND_BINARY || type->kind == KIND_BIG_DECIMAL)
 		return psprintf("'%s'", bytes_to_hex(bytes));
 

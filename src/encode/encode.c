@@ -25,6 +25,7 @@
 #include "src/encode/decimal.h"
 #include "src/encode/ordinal.h"
 #include "src/encode/written.h"
+#include "src/encode/zero_escape.h"
 
 static void
 refuse(const Conversion *conversion, int sqlstate, const char *reason)
@@ -260,7 +261,7 @@ encode_string(const Conversion *conversion, Datum value, StringInfo out)
 
 	if (stored->scalar->is_padded)
 		content = bytes_padded(content, stored->length, stored_pad(stored));
-	append_bytes(out, content);
+	append_bytes(out, stored->scalar->escapes_zeros ? zeros_escaped(content) : content);
 }
 
 static void
@@ -317,6 +318,8 @@ value_encode(const Conversion *conversion, Datum value, StringInfo out)
 		encode_decimal(conversion, value, out);
 	else if (kind == KIND_WRITTEN)
 		written_encode(conversion, value, out);
+	else if (kind == KIND_DOCUMENT)
+		refuse(conversion, ERRCODE_FEATURE_NOT_SUPPORTED, "The type can only be read.");
 	else if (kind != KIND_BIG_DECIMAL)
 		encode_string(conversion, value, out);
 	else if (!big_decimal_encode(value, out))

@@ -4,6 +4,7 @@
  *
  * By Phoenix's rules, a part of varying width ends in a separator: 00, or FF if it descends and is
  * not NULL.  A key drops its trailing NULL parts and any 00 separators that this leaves at its end.
+ * A part that escapes its zeros has a second byte in its separator: 00 01, or FF FE.
  * A delimited key has its own separator between all parts, and none is NULL.  In a co-located
  * index, a part of fixed width that may be NULL follows a byte: 01, or 00 if it is left out.
  */
@@ -16,6 +17,25 @@ static uint8
 separator_after(const Layout *layout, const LayoutColumn *part)
 {
 	return part->descending && !layout->ascending_separators ? 0xFF : 0x00;
+}
+
+/* The whole separator that starts with this byte, which is 00 or FF. */
+Bytes
+key_part_separator(const LayoutColumn *part, uint8 first)
+{
+	static const uint8 forms[2][2] = {{0x00, 0x01}, {0xFF, 0xFE}};
+
+	return bytes_make(forms[first != 0x00], part->type.scalar->escapes_zeros ? 2 : 1);
+}
+
+/* The position of the first at or after "from", or the length if there is none. */
+static int
+find_separator(Bytes separator, Bytes key, int from)
+{
+	while ((from = bytes_find(key, from, separator.data[0])) < key.len &&
+		   !bytes_has_prefix(bytes_slice(key, from, key.len), separator))
+		from++;
+	return from;
 }
 
 /* Whether the keys that agree up to this part are sorted by its values, one way or the other. */
@@ -50,23 +70,13 @@ has_separator_at(const Layout *layout, Bytes key, int at)
 	return bytes_has_prefix(bytes_slice(key, at, key.len), layout->key_separator);
 }
 
-/* The position of the first at or after "from", or the length if there is none. */
-static int
-find_separator(const Layout *layout, Bytes key, int from)
-{
-	while ((from = bytes_find(key, from, layout->key_separator.data[0])) < key.len &&
-		   !has_separator_at(layout, key, from))
-		from++;
-	return from;
-}
-
 /* Whether a value would end too soon in a delimited key, perhaps within the separator after it. */
 bool
 key_part_holds_separator(const Layout *layout, const LayoutColumn *part, Bytes stored)
 {
 	if (layout->key_separator.len == 0 || stored_width(&part->type) > 0 || layout->key_length == 1)
 		return false;
-	return find_separator(layout,
+	return find_separator(layout->key_separator,
 						  key_part_is_last(layout, part)
 							  ? stored
 							  : bytes_joined(stored, layout->key_separator),
@@ -84,7 +94,9 @@ split_delimited(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
 	{
 		bool is_last = found == layout->key_length - 1;
 		int width = stored_width(&layout->key[found]->type);
-		int end = width > 0 ? at + width : is_last ? key.len : find_separator(layout, key, at);
+		int end = width > 0 ? at + width
+				  : is_last ? key.len
+							: find_separator(layout->key_separator, key, at);
 
 		if (end > key.len || (!is_last && !has_separator_at(layout, key, end)))
 			break;
@@ -124,13 +136,15 @@ row_key_split(const Layout *layout, Bytes key, Bytes *parts, Bytes *rest)
 				break;
 			end = at + width;
 		}
+		else if (part->type.scalar->escapes_zeros)
+			end = find_separator(key_part_separator(part, separator), key, at);
 		else if (key_part_is_last(layout, part))
 			end = key.len - (separator == 0xFF && key.data[key.len - 1] == 0xFF);
 		else
 			end = key.data[at] == 0x00 ? at : bytes_find(key, at, separator);
 
 		parts[found] = bytes_slice(key, at, end);
-		at = width > 0 ? end : end + 1;
+		at = width > 0 ? end : end + key_part_separator(part, separator).len;
 	}
 	*rest = bytes_slice(key, at, key.len);
 	return found;
@@ -158,7 +172,7 @@ row_key_append_part(const Layout *layout, const LayoutColumn *part, Bytes stored
 		shortest = key->len;
 	if (stored_width(&part->type) > 0 || (separator == 0x00 && key_part_is_last(layout, part)))
 		return shortest;
-	append_big_endian(key, separator, 1);
+	append_bytes(key, key_part_separator(part, separator));
 	return separator == 0x00 ? shortest : key->len;
 }
 

@@ -19,11 +19,12 @@ key_part_is_last(const Layout *layout, const LayoutColumn *part)
 	return part->key_position == layout->key_length - 1;
 }
 
-/* Whether the key must end where the part is NULL. */
+/* Whether the key must end where the part is NULL, since any bytes there may start a value. */
 static inline bool
 key_part_has_no_null(const LayoutColumn *part)
 {
-	return stored_width(&part->type) > 0 && !part->has_null_flag;
+	return (stored_width(&part->type) > 0 && !part->has_null_flag) ||
+		   (part->descending && part->type.scalar->escapes_zeros);
 }
 
 /* Whether only a delimited key's own separator tells where the part ends. */
@@ -34,6 +35,7 @@ key_part_ends_in_separator(const Layout *layout, const LayoutColumn *part)
 		   !key_part_is_last(layout, part);
 }
 
+extern Bytes key_part_separator(const LayoutColumn *part, uint8 first);
 extern bool key_part_is_ordered(const Layout *layout, const LayoutColumn *part);
 extern bool key_part_is_never_null(const Layout *layout, int position);
 

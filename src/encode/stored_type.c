@@ -42,6 +42,9 @@ static const ScalarType scalar_types[] = {
 	{"VARCHAR", 12, KIND_TEXT},
 	{"BINARY", BINARY_ID, KIND_BINARY, .is_padded = true},
 	{"VARBINARY", VARBINARY_ID, KIND_BINARY},
+	{"VARBINARY_ENCODED", 9000, KIND_BINARY, .escapes_zeros = true},
+	{"JSON", 5000, KIND_DOCUMENT},
+	{"BSON", 7000, KIND_DOCUMENT},
 };
 
 static bool
@@ -53,7 +56,8 @@ finish_type(StoredType *type)
 		type->length = 0;
 	if (scalar->kind != KIND_DECIMAL || type->length == 0)
 		type->scale = 0;
-	if (type->length < 0 || (type->is_array && scalar->catalog_id == VARBINARY_ID))
+	if (type->length < 0 ||
+		(type->is_array && (scalar->catalog_id == VARBINARY_ID || stored_is_read_only(type))))
 		return false;
 	if (scalar->kind == KIND_DECIMAL)
 		return type->length <= MAX_DECLARED_PRECISION && type->scale >= 0 &&
@@ -94,7 +98,7 @@ skip_word(const char **text, const char *word)
 	size_t len = strlen(word);
 
 	if (pg_strncasecmp(at, word, len) != 0 ||
-		(isalpha((unsigned char) word[0]) && isalpha((unsigned char) at[len])))
+		(isalpha((unsigned char) word[0]) && (isalpha((unsigned char) at[len]) || at[len] == '_')))
 		return false;
 	*text = at + len + strspn(at + len, " ");
 	return true;

@@ -17,6 +17,7 @@ typedef enum TypeKind
 	KIND_DECIMAL,
 	KIND_TEXT,
 	KIND_BINARY,
+	KIND_DOCUMENT, /* JSON and BSON, which both hold BSON */
 
 	/* Only plain tables have these. */
 	KIND_WRITTEN, /* a value of any type, as PostgreSQL writes it out */
@@ -37,8 +38,9 @@ typedef struct ScalarType
 	TypeKind kind;
 	int width; /* 0 if the type alone does not fix it */
 	bool is_unsigned;
-	bool is_padded; /* to the column's length */
-	bool is_plain;	/* none of Phoenix's; if it has ordinals, they are in Java's bytes */
+	bool is_padded;		/* to the column's length */
+	bool is_plain;		/* none of Phoenix's; if it has ordinals, they are in Java's bytes */
+	bool escapes_zeros; /* each 00 is stored as 00 FF, which keeps the order */
 } ScalarType;
 
 typedef struct StoredType
@@ -74,6 +76,13 @@ static inline int
 stored_width(const StoredType *type)
 {
 	return type->is_array ? 0 : scalar_width(type);
+}
+
+/* These came with Phoenix 5.3.  We know their bytes, but not what its servers make of a write. */
+static inline bool
+stored_is_read_only(const StoredType *type)
+{
+	return type->scalar->escapes_zeros || type->scalar->kind == KIND_DOCUMENT;
 }
 
 /* What follows a string of fixed width. */

@@ -176,7 +176,9 @@ maintainers_pack(const Layout *layout, CellFormat format, List *maintainers)
 	shared.multi_tenant = layout->multi_tenant;
 	shared.table_empty_family = to_binary(layout->empty_family);
 	shared.table_family_count = count_families(layout);
-	shared.table_is_immutable = layout->immutable;
+
+	/* Told the truth, a server from 5.3.1 on keeps the entries of a row that is overwritten. */
+	shared.table_is_immutable = false;
 	shared.table_encoding_scheme = format.encoding_scheme;
 	shared.table_storage_scheme = format.storage_scheme;
 

@@ -89,7 +89,8 @@ bound_of_cut(Walk *walk, int position, Bytes cut, bool is_high)
 	}
 	if (width > 0)
 		end = width;
-	else if (layout->is_delimited || (key_part_is_last(layout, part) && !part->descending))
+	else if (layout->is_delimited || part->type.scalar->escapes_zeros ||
+			 (key_part_is_last(layout, part) && !part->descending))
 		end = cut.len - (cut.data[cut.len - 1] == 0);
 	else
 		end = bytes_find(cut, 0, 0); /* no value can hold its own separator */

@@ -65,6 +65,7 @@ value_order(const Field *field, Oid collation)
 				return ORDER_DIFFERS;
 			return type_is_integer(conversion->type) ? ORDER_BUT_FOR_PADDING : ORDER_SAME;
 		case KIND_BIG_DECIMAL:
+		case KIND_DOCUMENT:
 			return ORDER_DIFFERS;
 		default:
 			return ORDER_SAME;
@@ -149,7 +150,7 @@ part_order(const Layout *layout, const LayoutColumn *part, const Field *field, O
 {
 	bool ends_in_doubt = part->descending && part->type.scalar->kind == KIND_BINARY &&
 						 stored_width(&part->type) == 0 && !part->is_escaped &&
-						 layout->root == NULL;
+						 !part->type.scalar->escapes_zeros && layout->root == NULL;
 
 	/* A separator can take a value past those that start with it.  No date starts with another. */
 	if (key_part_ends_in_separator(layout, part) &&

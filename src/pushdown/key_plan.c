@@ -88,8 +88,10 @@ row_key_of_bound(Builder *builder, int position, Bound bound)
 	{
 		invert_from(key, key->len - bound.value.len);
 		if (varies)
-			appendStringInfoChar(key, (char) 0xFF);
+			append_bytes(key, key_part_separator(part, 0xFF));
 	}
+	else if (part->type.scalar->escapes_zeros && bound.above)
+		append_bytes(key, key_part_separator(part, 0x00));
 	else if (varies && bound.above)
 	{
 		/* The last part has no separator, so there a zero byte starts the longer values. */

@@ -30,7 +30,8 @@ field_is_readable_by_server(const Layout *layout, const Field *field)
 	{
 		const StoredType *type = &layout->key[i]->type;
 
-		if (type->is_array || (type->scalar->kind == KIND_BINARY && stored_width(type) == 0))
+		if (type->is_array || type->scalar->kind == KIND_DOCUMENT ||
+			(type->scalar->kind == KIND_BINARY && stored_width(type) == 0))
 			return false;
 	}
 	return true;

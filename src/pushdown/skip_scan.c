@@ -89,6 +89,13 @@ skip_scan_attach(const KeyPlan *plan, HBaseQuery *query)
 	if (plan->exact || plan->ranges.count > MAX_KEY_RANGES || !layout_is_native(layout) ||
 		layout->ascending_separators)
 		return false;
+
+	/* The filter is told the type of every part. */
+	for (int i = 0; i < layout->key_length; i++)
+	{
+		if (stored_is_read_only(&layout->key[i]->type))
+			return false;
+	}
 	for (int i = 0; i < layout->key_length; i++)
 	{
 		Field part = {layout->key[i]};

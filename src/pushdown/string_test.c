@@ -11,6 +11,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/fmgroids.h"
 
+#include "src/encode/zero_escape.h"
 #include "src/pushdown/value_test.h"
 
 static bool
@@ -216,6 +217,8 @@ match_string(const ValueTest *test, Datum operand, Matches *matches)
 
 	if (test->operand_type != BYTEAOID)
 		text = text_to_utf8(text);
+	if (test->conversion->stored.scalar->escapes_zeros)
+		text = zeros_escaped(text);
 	if (test->kind == TEST_LIKE)
 		match_pattern(test, text, matches);
 	else if (test->kind == TEST_STARTS_WITH)

@@ -57,6 +57,10 @@ def test_values(pg):
     for case in vectors.load("values"):
         for kind in [vectors.imported_type(case["type"]), *OTHER_TYPES.get(case["type"], [])]:
             seeds[f"{case['type']}|{case['order']}|{kind}"].append(bytes.fromhex(case["hex"]))
+    seeds["BSON|ASC|jsonb"] = [bytes.fromhex(case["hex"]) for case in vectors.load("documents")]
+    seeds["JSON|ASC|jsonb"] = seeds["BSON|ASC|jsonb"]
+    seeds["VARBINARY_ENCODED|ASC|bytea"] = [b"\x01\x00\xff\x02"]
+    seeds["VARBINARY_ENCODED|DESC|bytea"] = [b"\xfe\xff\x00\xfd"]
     fuzz(pg, "values", seeds)
 
 
