@@ -1,4 +1,4 @@
-"""What came with Phoenix 5.3, on an older server: Python writes the catalog's cells and the rows."""
+"""What came with Phoenix 5.3, on an older server: Python writes the catalog and the rows."""
 
 import itertools
 import random
