@@ -353,7 +353,10 @@ take_reply(Reader *reader, Task *task)
 							 reader->query->in_pieces ? REPLY_TARGET_BYTES / 2 : PG_INT64_MAX,
 							 reader->context);
 	reader->counts->rows_fetched += reply.nrows;
-	if (reply.nrows > 0 && bytes_equal(reply.rows[0].key, task->last_cell.row.key))
+
+	/* A row that goes on counts once.  Phoenix 5.1 sends the group of NULL under an empty key. */
+	if (reply.nrows > 0 && reply.rows[0].key.len > 0 &&
+		bytes_equal(reply.rows[0].key, task->last_cell.row.key))
 		reader->counts->rows_fetched--;
 	reader->counts->rows_examined += reply.rows_examined;
 	reader->counts->bytes_fetched += reply.bytes;
