@@ -5,6 +5,9 @@ set -euo pipefail
 # shellcheck source=dev/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/env.sh"
 
+# Other versions of HBase and Phoenix have a project file each.
+export PHX_POM=$PHX_ROOT/dev/cluster/${PHX_VERSIONS:-pom}.xml
+
 say() { echo "$*" >&2; }
 
 die() {

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from support import schemas, vectors
+from support import schemas, vectors, versions
 from support.cluster import running_cluster
 from support.postgres import new_database
 
@@ -20,9 +20,14 @@ def schema_of(shape, *first):
     return schemas.Schema(name, tuple(steps))
 
 
+def lacking(shape):
+    return versions.lacking(";".join(shape["phoenix"]))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def built(cluster):
-    schemas.provide(cluster, [*map(schema_of, SHAPES.values()), schemas.script_schema("indexes")])
+    shapes = [shape for shape in SHAPES.values() if not lacking(shape)]
+    schemas.provide(cluster, [*map(schema_of, shapes), schemas.script_schema("indexes")])
 
 
 def import_as(pg, schema, tenant=None):
@@ -152,11 +157,13 @@ class Shape:
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_same_cells(shared_pg, phoenix, name):
+    versions.need(*lacking(SHAPES[name]))
     Shape(shared_pg, phoenix, SHAPES[name], schema_of(SHAPES[name]).name).compare()
 
 
 def test_partial_index_on_a_packed_table(shared_pg, phoenix):
     """Here Phoenix's driver ignores the condition, so there is nothing to compare with."""
+    versions.need("partial indexes")
     import_as(shared_pg, "T_INDEXES")
     shared_pg.run("DELETE FROM t_indexes.packed")
     shared_pg.run("INSERT INTO t_indexes.packed VALUES (1, 'a', 1), (2, 'b', 3), (3, 'c', NULL)")
@@ -185,6 +192,8 @@ def test_namespace_mapping():
     ],
 )
 def test_refused(shared_pg, table, values, named, reason):
+    if feature := {"rounded": "partial indexes", "transformed": "transforms"}.get(table):
+        versions.need(feature)
     import_as(shared_pg, "T_INDEXES")
     failure = shared_pg.failure(f"INSERT INTO t_indexes.{table} VALUES ({values})")
     assert failure.sqlstate == "0A000"

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-from support import schemas
+from support import schemas, versions
 from support.cluster import GATEWAY, ROOT
 from support.postgres import listed
 
@@ -16,6 +16,13 @@ TOPICS = sorted(path.stem for path in (ROOT / "sql").glob("*.sql"))
 
 # The other two show the server's options and its connections.
 GATEWAY_TOPICS = [topic for topic in TOPICS if topic not in ("options", "functions")]
+
+# What a topic shows that Phoenix 5.1 lacks.
+NEWER = {
+    "defaults": ["binary defaults"],
+    "index_reads": ["uncovered indexes"],
+    "views": ["binary literals"],
+}
 
 # A topic that writes to one of these empties it first, and names no other of them.
 WRITTEN = {"T_WRITES", "T_CONSTRAINTS"}
@@ -64,6 +71,7 @@ def without_work(output: Path) -> list[str]:
 
 
 def check_topic(cluster, pg, directory, topic):
+    versions.need(*NEWER.get(topic, []))
     servers = {
         "PHX_ZOOKEEPER": cluster.zookeeper,
         "PHX_SERVER_OPTIONS": listed(pg.server_options()),

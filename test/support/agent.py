@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from support import versions
+
 Row = tuple[str | None, ...]
 Request = tuple[str | None, ...]
 
@@ -58,6 +60,8 @@ class Agent:
         self._stream.close()
 
     def request(self, *fields: str | None) -> list[Row]:
+        if fields[0] == "script":
+            fields = ("script", versions.adapted(str(fields[1])))
         self._stream.write("\t".join(map(_escape, fields)) + "\n")
         self._stream.flush()
         rows: list[Row] = []
