@@ -5,6 +5,7 @@ import time
 
 import pytest
 from support import schemas, vectors, versions
+from support.agent import PhoenixError
 from support.cluster import running_cluster
 from support.postgres import new_database
 
@@ -130,7 +131,13 @@ class Shape:
             through = f"SELECT /*+ INDEX({self.name} {index}) */ {rest}"
             if self.read_directly:
                 through = f'SELECT ":ID" FROM {self.schema}.{index}'
-            found, plain = map(self.agent.sql, (through, f"SELECT /*+ NO_INDEX */ {rest}"))
+            try:
+                found, plain = map(self.agent.sql, (through, f"SELECT /*+ NO_INDEX */ {rest}"))
+            except PhoenixError as error:
+                # Phoenix 5.1 cannot compile some joins from an index back to its table.
+                if versions.IS_OLD and re.match("ERROR (203|514) ", str(error)):
+                    continue
+                raise
             assert sorted(found, key=repr) == sorted(plain, key=repr), index
 
     def history(self, *, ours):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, Literal, NamedTuple, Self
 
+from support import versions
 from support.cluster import Cluster
 
 Stage = Literal["bootstrap", "meta", "catalog", "data", "master", "survey"]
@@ -186,6 +187,7 @@ class Proxy:
         self.before_each: Callable[[Request], object] = lambda _: None
         self.reachable = True
         self._scanners: dict[bytes | None, Stage] = {}
+        self._master = cluster.master_port
         self._upstream = cluster.region_server_port
         self._listener = _listen_like(self._upstream)
         self._port: int = self._listener.getsockname()[1]
@@ -218,13 +220,19 @@ class Proxy:
             with server.makefile("rb") as stream:
                 read_frame(stream)
 
+    def _port_for(self, client: socket.socket) -> int:
+        """In HBase 2.4, only a master tells where meta is."""
+        if versions.IS_OLD and b"ClientMetaService" in client.recv(1024, socket.MSG_PEEK):
+            return self._master
+        return self._upstream
+
     def _accept(self) -> None:
         while True:
             client, _ = self._listener.accept()
             if not self.reachable:
                 client.close()
                 continue
-            server = socket.create_connection(("127.0.0.1", self._upstream))
+            server = socket.create_connection(("127.0.0.1", self._port_for(client)))
             for each in (client, server):
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets.append(each)
