@@ -270,7 +270,7 @@ def test_a_row_that_can_have_no_entry_can_be_corrected(t, hbase, plain_table):
         ("phx_create_index('people', 'i', 'tags')", "0A000", "of type integer[]"),
         ("phx_create_index('people', 'i', 'age, age')", "42P17", '"age"'),
         ("phx_create_index('people', 'i', 'age sideways')", "22023", "age sideways"),
-        ("phx_create_index('people', 'i', '')", "22023", "columns"),
+        ("phx_create_index('people', 'i', 'age NULLS LAST')", "22023", "NULLS"),
         ("phx_create_index('people', '', 'age')", "42602", "name"),
         ("phx_create_index('people', 'BY_CITY', 'age')", "42P07", "already has"),
         ("phx_drop_index('people', 'nope')", "42704", '"nope"'),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, Literal, NamedTuple, Self
 
+from support import versions
 from support.cluster import Cluster
 
 Stage = Literal["bootstrap", "meta", "catalog", "data", "master", "survey"]
@@ -187,6 +188,7 @@ class Proxy:
         self.before_each: Callable[[Request], object] = lambda _: None
         self.reachable = True
         self._scanners: dict[bytes | None, Stage] = {}
+        self._master = cluster.master_port
         self._upstream = upstream or cluster.region_server_port
         self._listener = _listen_like(self._upstream)
         self._port: int = self._listener.getsockname()[1]
@@ -219,11 +221,17 @@ class Proxy:
             with server.makefile("rb") as stream:
                 read_frame(stream)
 
+    def _port_for(self, client: socket.socket) -> int:
+        """In HBase 2.4, only a master tells where meta is."""
+        if versions.IS_OLD and b"ClientMetaService" in client.recv(1024, socket.MSG_PEEK):
+            return self._master
+        return self._upstream
+
     def _accept(self) -> None:
         while True:
             client, _ = self._listener.accept()
             server = socket.socket()
-            if not self.reachable or server.connect_ex(("127.0.0.1", self._upstream)):
+            if not self.reachable or server.connect_ex(("127.0.0.1", self._port_for(client))):
                 client.close()
                 server.close()
                 continue
