@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from support import versions
 from support.postgres import Session
 from support.proxy import Proxy, denial
 
@@ -48,7 +49,8 @@ def assert_as_phoenix(pg, phoenix, remote, local):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_expired_rows_are_hidden(pg, phoenix, aged, layout):
     table = aged(LAYOUTS[layout], ", TTL=3600")
-    assert len({cell.row for cell in phoenix.dump(table)}) == 4
+    # Under Phoenix 5.1, HBase still hides them itself.
+    assert len({cell.row for cell in phoenix.dump(table)}) == (2 if versions.IS_OLD else 4)
     assert pg.column("SELECT k FROM t ORDER BY k") == [2, 4]
     assert pg.value("SELECT count(*) FROM t") == 2
     assert_as_phoenix(pg, phoenix, table, "t")

@@ -2,6 +2,7 @@
 
 import re
 
+from support import versions
 from support.agent import Agent
 
 # Times, a constraint's name, and a default that only a DROP COLUMN spells out.
@@ -11,6 +12,13 @@ INCIDENTAL = {
     b"PK_NAME",
     b"CHANGE_DETECTION_ENABLED",
 }
+
+# What that release adds to a descriptor, and we leave out; see docs/versions.md.
+_ONLY_IN_5_1 = (
+    r", coprocessor\$\d+ => '[^']*PhoenixTTLRegionObserver[^']*'"
+    r"|, 'NORMALIZATION_ENABLED' => 'false'"
+    r"|, METADATA => \{'NORMALIZATION_ENABLED' => 'false'\}"
+)
 
 
 def catalog_rows(phoenix: Agent, schema: str, table: str) -> dict[tuple[bytes, bytes], bytes]:
@@ -28,4 +36,6 @@ def descriptor(phoenix: Agent, table: str) -> tuple[str, list[str | None]]:
     text = re.sub(
         r"'phx_fdw\.history_start' => '\d+', |, 'phx_fdw\.history_start' => '\d+'", "", text
     )
+    if versions.IS_OLD:
+        text = re.sub(_ONLY_IN_5_1, "", text)
     return text.replace(table, ""), [start for _, start in phoenix.hbase("regions", table)]
