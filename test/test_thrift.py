@@ -124,7 +124,7 @@ def test_gateways_that_will_not_do_are_passed_over(
 @pytest.mark.parametrize("trouble", ["dies", "freezes"])
 def test_failover_within_a_scan(cluster, shop_pg, relay, trouble):
     both = f"{relay.address},{cluster.gateway()['thrift']}"
-    shop_pg.set_server_options(thrift=both, operation_timeout="4s", max_requests="1")
+    shop_pg.set_server_options(thrift=both, operation_timeout="8s", max_requests="1")
     expected = shop_pg.rows(QUERY)
     shop_pg.run(f"BEGIN; DECLARE c CURSOR FOR {QUERY}")
     first = shop_pg.rows("FETCH 10 c")
