@@ -27,6 +27,8 @@ port_is_taken() {
 
 # require_free_port PORT PURPOSE
 require_free_port() {
+    # A large JVM keeps its ports for a moment after it has ended.
+    if port_is_taken "$1"; then sleep 3; fi
     if port_is_taken "$1"; then
         die "port $1, for $2, is taken; stop what listens there, or set PHX_PORT to another base"
     fi

@@ -375,7 +375,7 @@ derive_for_child(RemoteTable *table)
 		memcpy(palloc(sizeof(TableStatistics)), root, sizeof(TableStatistics));
 	double per_root = 1;
 
-	for (int i = 0; i < layout->root->nmembers; i++)
+	for (int i = 0; i < layout->root->nmembers && root->children_per_row; i++)
 		per_root = layout->root->members[i]->member_id == layout->member_id
 					   ? root->children_per_row[i]
 					   : per_root;

@@ -91,9 +91,9 @@ read_hex_array(JsonbContainer *object, const char *name)
 	foreach(lc, stored_json_array(object, name, jbvString, MAX_ANCHORS))
 	{
 		char *text = stored_json_string(*(JsonbValue *) lfirst(lc));
+		int length = (int) hex_decode(text, strlen(text), text);
 
-		values =
-			lappend(values, bytes_boxed(bytes_make(text, hex_decode(text, strlen(text), text))));
+		values = lappend(values, bytes_boxed(bytes_make(text, length)));
 	}
 	return values;
 }
@@ -102,14 +102,14 @@ static IndexState
 read_state(JsonbContainer *object)
 {
 	const char *name = stored_json_string(stored_json_member(object, "state", jbvString));
-	IndexState state = INDEX_BUILDING;
 
-	while (strcmp(name, index_state_names[state]) != 0)
+	for (int state = 0; state < (int) lengthof(index_state_names); state++)
 	{
-		if (state++ == INDEX_DROPPED)
-			stored_json_refuse("state");
+		if (strcmp(name, index_state_names[state]) == 0)
+			return state;
 	}
-	return state;
+	stored_json_refuse("state");
+	return INDEX_DROPPED;
 }
 
 static ColocatedIndex *
