@@ -198,7 +198,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
     def is_native(item: pytest.Function) -> bool:
         return "proxy" in item.fixturenames or item.get_closest_marker("native") is not None
 
-    # A topic's tests run in turn, and so do all on the secured cluster, whose KDC one of them stops.
+    # A topic's tests run in turn. So do all on the secured cluster, since one stops its KDC.
     for item in items:
         is_secured = "secure_cluster" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group("secured" if is_secured else item.path.stem))
