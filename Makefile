@@ -1,5 +1,5 @@
 # These goals set up all they need, PostgreSQL's headers included, so they must not need PGXS.
-ifneq ($(filter deb dist test-packages demo test faults soak fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
+ifneq ($(filter deb dist test-packages test-versions demo test faults soak fuzz sanitize bench lint stop,$(MAKECMDGOALS)),)
 include dev/targets.mk
 else
 

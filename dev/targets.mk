@@ -1,7 +1,7 @@
 # The goals that set up what they need.  They stand in for PGXS, which may not be installed yet.
 # T narrows a goal to the topics, targets, workloads or checks that it names.
 
-.PHONY: demo test faults soak fuzz sanitize bench lint stop
+.PHONY: demo test test-versions faults soak fuzz sanitize bench lint stop
 .NOTPARALLEL:
 
 # The build goes first, as it fails soonest.
@@ -20,6 +20,10 @@ test:
 	@dev/packages test
 	$(start-servers)
 	@test/run $(T)
+
+test-versions:
+	@dev/packages test
+	@dev/versions $(T)
 
 fuzz sanitize: export PHX_SANITIZE = 1
 fuzz sanitize:

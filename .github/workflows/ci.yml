@@ -30,6 +30,10 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      # For the oldest and the newest PostgreSQL.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - name: Lint, test, fuzz and try the packages
         run: bash .ci/run
       - name: Build the packages
