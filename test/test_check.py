@@ -4,8 +4,9 @@ import os
 import socket
 
 import pytest
+from support.listener import Listener, swallow
 from support.proxy import Reply, delimited, denial, framed, read_frame, silence, varint
-from support.secured import Listener, certificate, findings, login, map_user, pem, swallow
+from support.secured import certificate, findings, login, map_user, pem
 
 pytestmark = pytest.mark.native
 

@@ -7,11 +7,11 @@ import pytest
 from support import schemas
 from support.cluster import ROOT
 from support.impostor import AUTHENTICATION, INTEGRITY, PRIVACY, SUCCESS, Impostor, offer
+from support.listener import Listener, swallow
 from support.proxy import framed
 from support.secured import (
     COUNT,
     SERVICE,
-    Listener,
     Tap,
     certificate,
     findings,
@@ -19,7 +19,6 @@ from support.secured import (
     logins_of,
     map_user,
     pem,
-    swallow,
 )
 
 pytestmark = pytest.mark.native

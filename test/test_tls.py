@@ -4,17 +4,8 @@ import ssl
 import time
 
 import pytest
-from support.secured import (
-    COUNT,
-    Listener,
-    Tap,
-    certificate,
-    findings,
-    login,
-    map_user,
-    pem,
-    swallow,
-)
+from support.listener import Listener, swallow
+from support.secured import COUNT, Tap, certificate, findings, login, map_user, pem
 
 pytestmark = pytest.mark.native
 

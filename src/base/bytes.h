@@ -15,6 +15,9 @@ typedef struct Bytes
 
 #define NO_BYTES ((Bytes){NULL, 0})
 
+/* What users may put around a word. */
+#define SPACES " \t\r\n"
+
 static inline Bytes
 bytes_make(const void *data, size_t len)
 {

@@ -12,6 +12,7 @@
 #include "lib/stringinfo.h"
 #include "utils/formatting.h"
 
+#include "src/base/bytes.h"
 #include "src/catalog/dialect_lexer.h"
 
 void
@@ -78,7 +79,7 @@ is_word_byte(char byte)
 char *
 lexer_take(Lexer *lexer)
 {
-	const char *start = lexer->rest + strspn(lexer->rest, " \t\r\n");
+	const char *start = lexer->rest + strspn(lexer->rest, SPACES);
 	const char *end = start;
 	char *taken = lexer->text;
 

@@ -23,7 +23,7 @@
 static bool
 is_blank(const char *text)
 {
-	return text == NULL || text[strspn(text, " \t\r\n")] == '\0';
+	return text == NULL || text[strspn(text, SPACES)] == '\0';
 }
 
 /* A callback for errors, whose position is in this text, and not in the client's statement. */

@@ -7,6 +7,7 @@
 
 #include "nodes/pg_list.h"
 
+#include "src/base/ordered_names.h"
 #include "src/connection/settings.h"
 #include "src/hbase/client.h"
 
@@ -33,14 +34,10 @@ enum
 	SOURCE_HBASE,
 };
 
-/* One entry of a list such as 'customer_id, order_id DESC'. */
-typedef struct OrderedName
-{
-	char *name;
-	bool descending;
-} OrderedName;
-
+/* This is in validator.c. */
 extern void options_validate(List *options, Oid catalog);
+
+extern void option_refuse_value(const char *name, const char *value, const char *advice);
 extern List *options_of_table(Oid relid);
 
 /* The first option of the name counts, so a table's options go before its server's. */
@@ -48,7 +45,6 @@ extern char *option_text(List *options, const char *name);
 extern char *option_trimmed(List *options, const char *name);
 extern bool option_bool(List *options, const char *name, bool otherwise);
 extern int option_number(List *options, const char *name, int otherwise);
-extern List *ordered_names_of_text(const char *text);
 extern List *option_ordered_names(List *options, const char *name);
 extern int option_choice(List *options, const char *name, int otherwise);
 extern bool option_bytes(List *options, const char *name, Bytes *value);

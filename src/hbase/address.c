@@ -6,9 +6,9 @@
 
 #include <ctype.h>
 
+#include "src/base/bytes.h"
 #include "src/hbase/address.h"
 
-#define SPACES " \t\r\n"
 #define DEFAULT_ZOOKEEPER_PORT 2181
 #define DEFAULT_ZNODE_PARENT "/hbase"
 

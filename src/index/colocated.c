@@ -10,7 +10,6 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "src/connection/options.h"
 #include "src/encode/plain_type.h"
 #include "src/encode/row_key.h"
 #include "src/index/colocated.h"

@@ -6,6 +6,7 @@
 #define PHX_COLOCATED_H
 
 #include "src/base/key_range.h"
+#include "src/base/ordered_names.h"
 #include "src/encode/conversion.h"
 #include "src/encode/layout.h"
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 import gssapi
 
+from support.listener import Listener, swallow
 from support.proxy import framed
-from support.secured import STATE, Listener, swallow
+from support.secured import STATE
 
 AUTHENTICATION, INTEGRITY, PRIVACY = 1, 2, 4
 SUCCESS = bytes(4)

@@ -5,10 +5,11 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, BinaryIO, Literal, NamedTuple, Self
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from support import versions
 from support.cluster import Cluster
+from support.listener import Acceptor, shut, spawn
 
 Stage = Literal["bootstrap", "meta", "catalog", "data", "master", "survey"]
 # A query can do without the other two: finding the master, and the planner's sizes and sample.
@@ -163,7 +164,7 @@ class _Call(NamedTuple):
     write_number: int | None
 
 
-class Proxy:
+class Proxy(Acceptor):
     """Give `address` as `masters`. The region server answers for the master too, and its address
     is replaced with ours in every reply, so all of a client's traffic comes this way.
 
@@ -190,22 +191,8 @@ class Proxy:
         self._scanners: dict[bytes | None, Stage] = {}
         self._master = cluster.master_port
         self._upstream = upstream or cluster.region_server_port
-        self._listener = _listen_like(self._upstream)
-        self._port: int = self._listener.getsockname()[1]
-        self._sockets = [self._listener]
-        self.address = f"localhost:{self._port}"
-        spawn(self._accept)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        shut(*self._sockets)
-        for each in self._sockets:
-            each.close()
-
-    def cut_connections(self) -> None:
-        shut(*self._sockets[1:])
+        super().__init__(_listen_like(self._upstream))
+        self.address = f"localhost:{self.port}"
 
     def open_scanners(self) -> set[bytes | None]:
         """Those of the data that have more rows, and that nobody has asked to close."""
@@ -227,20 +214,18 @@ class Proxy:
             return self._master
         return self._upstream
 
-    def _accept(self) -> None:
-        while True:
-            client, _ = self._listener.accept()
-            server = socket.socket()
-            if not self.reachable or server.connect_ex(("127.0.0.1", self._port_for(client))):
-                client.close()
-                server.close()
-                continue
-            for each in (client, server):
-                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._sockets.append(each)
-            calls: dict[int, _Call] = {}
-            spawn(self._relay_requests, client, server, calls)
-            spawn(self._relay_replies, client, server, calls)
+    def _welcome(self, client: socket.socket) -> None:
+        server = socket.socket()
+        if not self.reachable or server.connect_ex(("127.0.0.1", self._port_for(client))):
+            client.close()
+            server.close()
+            return
+        for each in (client, server):
+            each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._sockets.append(each)
+        calls: dict[int, _Call] = {}
+        spawn(self._relay_requests, client, server, calls)
+        spawn(self._relay_replies, client, server, calls)
 
     def _relay_requests(
         self, client: socket.socket, server: socket.socket, calls: dict[int, _Call]
@@ -295,10 +280,10 @@ class Proxy:
 
     def _redirect(self, frame: bytes, stage: Stage) -> bytes:
         if stage == "bootstrap":
-            frame = frame.replace(b"\x10" + varint(self._upstream), b"\x10" + varint(self._port))
+            frame = frame.replace(b"\x10" + varint(self._upstream), b"\x10" + varint(self.port))
         elif stage == "meta":
             for separator in ":,":
-                ours, theirs = (f"localhost{separator}{n}" for n in (self._port, self._upstream))
+                ours, theirs = (f"localhost{separator}{n}" for n in (self.port, self._upstream))
                 frame = frame.replace(theirs.encode(), ours.encode())
         return frame
 
@@ -365,19 +350,3 @@ def read_frame(stream: BinaryIO) -> bytes:
     if size == 0 or len(frame) < size:
         raise ConnectionError("closed")
     return frame
-
-
-def shut(*sockets: socket.socket) -> None:
-    for each in sockets:
-        with contextlib.suppress(OSError):
-            each.shutdown(socket.SHUT_RDWR)
-
-
-def spawn(work: Callable[..., None], *arguments: object) -> None:
-    """Runs the work in the background until one of its sockets closes."""
-
-    def run() -> None:
-        with contextlib.suppress(OSError):
-            work(*arguments)
-
-    threading.Thread(target=run, daemon=True).start()

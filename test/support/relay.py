@@ -3,10 +3,11 @@
 import re
 import socket
 from collections.abc import Callable
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from support.cluster import Cluster
-from support.proxy import HangUp, framed, read_frame, shut, spawn
+from support.listener import Acceptor, shut, spawn
+from support.proxy import HangUp, framed, read_frame
 
 # The types of the binary protocol.
 BINARY, STRUCT, MAP, LIST = 11, 12, 13, 15
@@ -50,7 +51,7 @@ def method_of(message: bytes) -> str:
     return found[0].decode() if found else ""
 
 
-class Relay:
+class Relay(Acceptor):
     """Give `options` to a server. `fault` gets the requests that hold all of `trigger`'s parts."""
 
     def __init__(self, cluster: Cluster, mode: str) -> None:
@@ -60,22 +61,9 @@ class Relay:
         self.is_framed = mode.startswith("framed")
         options = cluster.gateway(mode)
         self._upstream = int(options["thrift"].split(":")[1])
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._sockets = [self._listener]
-        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        super().__init__(socket.create_server(("127.0.0.1", 0)))
+        self.address = f"127.0.0.1:{self.port}"
         self.options = options | {"thrift": self.address}
-        spawn(self._accept)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        shut(*self._sockets)
-        for each in self._sockets:
-            each.close()
 
     def spoil(self, fault: Fault, *trigger: bytes, once: bool = False) -> None:
         def first_time(request: bytes, ask: Callable[[], bytes]) -> bytes:
@@ -91,18 +79,13 @@ class Relay:
     def wrap(self, message: bytes) -> bytes:
         return framed(message) if self.is_framed else message
 
-    def cut_connections(self) -> None:
-        shut(*self._sockets[1:])
-
     def _read(self, stream: BinaryIO) -> bytes:
         return read_frame(stream) if self.is_framed else bytes(_Message(stream).bytes)
 
-    def _accept(self) -> None:
-        while True:
-            client, _ = self._listener.accept()
-            server = socket.create_connection(("127.0.0.1", self._upstream))
-            self._sockets += [client, server]
-            spawn(self._relay, client, server)
+    def _welcome(self, client: socket.socket) -> None:
+        server = socket.create_connection(("127.0.0.1", self._upstream))
+        self._sockets += [client, server]
+        spawn(self._relay, client, server)
 
     def _relay(self, client: socket.socket, server: socket.socket) -> None:
         def ask() -> bytes:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from support.listener import Listener, shut, spawn
 from support.postgres import Session, listed
-from support.proxy import shut, spawn
 
 STATE = Path(os.environ["PHX_STATE"])
 SERVICE = "hbase/_HOST@PHX.TEST"
@@ -79,42 +79,6 @@ class Roles:
         self._pg.run("ROLLBACK")
         for name in self._names:
             self._pg.run(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
-
-
-class Listener:
-    """Serves each connection in the background, and closes it afterwards."""
-
-    def __init__(self, serve: Callable[[socket.socket], None], host: str = "127.0.0.1") -> None:
-        self._serve = serve
-        self._sockets = [socket.create_server((host, 0))]
-        self.port: int = self._sockets[0].getsockname()[1]
-        self.address = f"{'localhost' if host == '127.0.0.1' else host}:{self.port}"
-        spawn(self._accept)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        shut(*self._sockets)
-        for each in self._sockets:
-            each.close()
-
-    def _accept(self) -> None:
-        while True:
-            self._sockets.append(client := self._sockets[0].accept()[0])
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            spawn(self._run, client)
-
-    def _run(self, client: socket.socket) -> None:
-        try:
-            self._serve(client)
-        finally:
-            shut(client)
-
-
-def swallow(client: socket.socket) -> None:
-    while client.recv(65536):
-        pass
 
 
 class Tap(Listener):
