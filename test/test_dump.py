@@ -104,7 +104,7 @@ def empty(cluster):
 
 def every_option():
     """Each option with each place where it may stand."""
-    source = (ROOT / "src/connection/options.c").read_text()
+    source = (ROOT / "src/connection/option_spec.c").read_text()
     return {
         (place, name)
         for name, places in re.findall(r'\{"(\w+)", (ON_[^,]*)', source)

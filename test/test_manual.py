@@ -20,7 +20,7 @@ def entries(text):
 
 
 def test_every_option_has_its_entry():
-    source = "".join(path.read_text() for path in (ROOT / "src/connection").glob("*.c"))
+    source = (ROOT / "src/connection/option_spec.c").read_text()
     options = set(re.findall(r'\{"(\w+)", ON_', source))
     assert {"zookeeper", "source"} < options == entries(section("Options"))
     for row in re.findall(r"^\| `.*", section("Options"), re.MULTILINE):

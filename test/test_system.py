@@ -34,3 +34,9 @@ def test_tables_are_read_only(pg):
     assert pg.value("""
         SELECT bool_and('updatable=false' = ANY (coalesce(ftoptions, '{}')))
         FROM pg_foreign_table""")
+
+
+def test_missing_schema_is_told_beside_those_that_exist(pg):
+    failure = pg.failure("IMPORT FOREIGN SCHEMA absent FROM SERVER hbase INTO public")
+    assert failure.sqlstate == "HV00Q"
+    assert failure.hint.startswith('The schemas are "default" for tables that have none, "')

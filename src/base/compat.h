@@ -5,8 +5,9 @@
 #ifndef PHX_COMPAT_H
 #define PHX_COMPAT_H
 
-#if PG_VERSION_NUM < 140000
-#error "phx_fdw needs PostgreSQL 14 or later"
+/* In earlier releases, int64_div_fast_to_numeric gives some numbers a wrong scale. */
+#if PG_VERSION_NUM < 140007 || (PG_VERSION_NUM >= 150000 && PG_VERSION_NUM < 150002)
+#error "phx_fdw needs PostgreSQL 14.7, 15.2 or later"
 #endif
 
 #include "access/stratnum.h"
@@ -38,6 +39,17 @@
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #endif
+
+/* Neither dropped, nor a virtual generated column, which PostgreSQL computes by itself. */
+static inline bool
+compat_attribute_is_stored(const FormData_pg_attribute *attribute)
+{
+#if PG_VERSION_NUM >= 180000
+	if (attribute->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+		return false;
+#endif
+	return !attribute->attisdropped;
+}
 
 /* A wait set that lasts until it is freed. */
 static inline WaitEventSet *

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/remote_table.h"
 #include "src/catalog/table_index.h"
@@ -188,7 +189,8 @@ bind_fields(RemoteTable *table, TupleDesc descriptor)
 	for (int i = 0; i < descriptor->natts; i++)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
-		Field *field = attribute->attisdropped ? NULL : make_field(table, attribute, false);
+		Field *field =
+			compat_attribute_is_stored(attribute) ? make_field(table, attribute, false) : NULL;
 
 		table->fields = lappend(table->fields, field);
 		if (field && !field_has_default(field))

@@ -532,6 +532,30 @@ catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema)
 	return names;
 }
 
+/* The names, in UTF-8, of the first schemas that have a table which all can see. */
+List *
+catalog_list_schemas(Catalog *catalog)
+{
+	MemoryContext caller = MemoryContextSwitchTo(catalog->context);
+	Bytes prefix = key_successor(NO_BYTES);
+	KeyRange range = {prefix, bytes_past_prefix(prefix)};
+	List *headers = read_rows(catalog, catalog->entries_table, range, "TABLE_TYPE", MAX_ENTRY_ROWS);
+	Bytes previous = NO_BYTES;
+	List *names = NIL;
+	ListCell *lc;
+
+	foreach(lc, headers)
+	{
+		Bytes schema = split_key(((const Row *) lfirst(lc))->key).object.schema;
+
+		if (!bytes_equal(schema, previous))
+			names = lappend(names, bytes_to_string(schema));
+		previous = schema;
+	}
+	MemoryContextSwitchTo(caller);
+	return names;
+}
+
 /* Under namespace mapping, CREATE SCHEMA writes a row for a table whose name is a space. */
 bool
 catalog_declares_schema(Catalog *catalog, Bytes schema)

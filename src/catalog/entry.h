@@ -86,6 +86,7 @@ extern List *catalog_list_children(Catalog *catalog, CatalogName parent, int lim
 extern List *catalog_read_children(Catalog *catalog, List *parents, Bytes tenant, Witness *entries,
 								   Witness *children);
 extern List *catalog_list_tables(Catalog *catalog, Bytes tenant, Bytes schema);
+extern List *catalog_list_schemas(Catalog *catalog);
 extern bool catalog_declares_schema(Catalog *catalog, Bytes schema);
 extern Bytes catalog_header_key(CatalogName name);
 extern Bytes catalog_full_name(CatalogName name);

@@ -39,15 +39,6 @@ typedef struct Operand
 
 static Operand compile_value(const Compiler *compiler, Node *node);
 
-static StoredType
-type_named(const char *name)
-{
-	StoredType type;
-
-	stored_type_parse(name, &type);
-	return type;
-}
-
 static bool
 is_of_kind(const Operand *operand, TypeKind kind)
 {
@@ -145,7 +136,7 @@ static Operand
 compile_operator(const Compiler *compiler, const OpExpr *call)
 {
 	const char *name = get_opname(call->opno);
-	Operand result = {.type = type_named("BIGINT")};
+	Operand result = {.type = stored_type_named("BIGINT")};
 	Operation operation;
 	Operand left;
 	Operand right;
@@ -159,7 +150,7 @@ compile_operator(const Compiler *compiler, const OpExpr *call)
 	else if (strcmp(name, "||") == 0)
 	{
 		operation = OPERATION_CONCATENATE;
-		result.type = type_named("VARCHAR");
+		result.type = stored_type_named("VARCHAR");
 	}
 	else
 		report_unsupported_sql(name);
@@ -186,7 +177,7 @@ substring_number(Node *node)
 static Operand
 compile_substring(Operand text, List *arguments)
 {
-	StoredType integer = type_named("INTEGER");
+	StoredType integer = stored_type_named("INTEGER");
 	int start = substring_number(lsecond(arguments));
 	Bytes *length = expression_literal(&integer, false, NO_BYTES);
 
@@ -206,7 +197,7 @@ compile_substring(Operand text, List *arguments)
 static Operand
 compile_function(const Compiler *compiler, const FuncExpr *call)
 {
-	StoredType varchar = type_named("VARCHAR");
+	StoredType varchar = stored_type_named("VARCHAR");
 	Operand text =
 		compile_operand(compiler, linitial(call->args), varchar, "a function's argument");
 	List *operands = list_make1(text.expression);
@@ -221,7 +212,7 @@ compile_function(const Compiler *compiler, const FuncExpr *call)
 	else if (call->funcid == F_LENGTH_TEXT)
 	{
 		operation = OPERATION_LENGTH;
-		result.type = type_named("INTEGER");
+		result.type = stored_type_named("INTEGER");
 	}
 	else if (call->funcid == F_SUBSTR_TEXT_INT4)
 		return compile_substring(text, call->args);
@@ -288,7 +279,7 @@ compile_like(const Compiler *compiler, const OpExpr *call)
 	return expression_operation(
 		OPERATION_LIKE,
 		list_make2(value.expression,
-				   compile_constant(lsecond(call->args), type_named("VARCHAR"), false)));
+				   compile_constant(lsecond(call->args), stored_type_named("VARCHAR"), false)));
 }
 
 static Bytes *
@@ -337,7 +328,7 @@ compile_test(const Compiler *compiler, const OpExpr *call)
 static Bytes *
 truth_literal(bool truth)
 {
-	StoredType boolean = type_named("BOOLEAN");
+	StoredType boolean = stored_type_named("BOOLEAN");
 	uint8 byte = truth;
 
 	return expression_literal(&boolean, false, bytes_make(&byte, 1));

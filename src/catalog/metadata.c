@@ -6,15 +6,15 @@
  */
 #include "postgres.h"
 
+#include "src/catalog/metadata.h"
+#include "src/catalog/metadata.pb-c.h"
+#include "src/catalog/mutex.h"
 #include "src/encode/describe.h"
 #include "src/hbase/endpoint.h"
 #include "src/hbase/mutation.h"
 #include "src/hbase/protobuf.h"
 #include "src/hbase/region.h"
 #include "src/phoenix/attributes.h"
-#include "src/catalog/metadata.h"
-#include "src/catalog/metadata.pb-c.h"
-#include "src/catalog/mutex.h"
 
 /* The first two tell what the server found, which is success for one method or another. */
 typedef enum ResultCode

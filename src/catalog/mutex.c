@@ -8,8 +8,8 @@
  */
 #include "postgres.h"
 
-#include "src/hbase/writer.h"
 #include "src/catalog/mutex.h"
+#include "src/hbase/writer.h"
 
 #define OUR_VALUE "MUTEX_LOCKED by phx_fdw"
 

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/catalog/dialect.h"
 #include "src/catalog/new_column.h"
 #include "src/catalog/phoenix_table.h"
@@ -238,7 +239,7 @@ new_table_columns(Relation relation)
 			columns = lappend(columns, linitial(key));
 			key = list_delete_first(key);
 		}
-		else if (!TupleDescAttr(RelationGetDescr(relation), i - 1)->attisdropped)
+		else if (compat_attribute_is_stored(TupleDescAttr(RelationGetDescr(relation), i - 1)))
 			columns =
 				lappend(columns, new_column(relation, (AttrNumber) i, DEFAULT_PHOENIX_FAMILY));
 	}

@@ -7,8 +7,9 @@
 #include "foreign/foreign.h"
 #include "utils/rel.h"
 
-#include "src/catalog/traits.h"
+#include "src/base/compat.h"
 #include "src/catalog/plain_table.h"
+#include "src/catalog/traits.h"
 #include "src/connection/options.h"
 #include "src/encode/describe.h"
 #include "src/hbase/region.h"
@@ -108,9 +109,9 @@ plain_table_bind(RemoteTable *table, Relation relation)
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
 	{
 		const LayoutColumn *column =
-			TupleDescAttr(RelationGetDescr(relation), i)->attisdropped
-				? NULL
-				: column_for(table, in_force, local, list_nth(local->columns, next++));
+			compat_attribute_is_stored(TupleDescAttr(RelationGetDescr(relation), i))
+				? column_for(table, in_force, local, list_nth(local->columns, next++))
+				: NULL;
 
 		if (column && list_member_ptr(table->plain_columns, column))
 			table->layout->why_read_only =

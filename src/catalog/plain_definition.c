@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/catalog/plain_table.h"
 #include "src/connection/options.h"
 #include "src/encode/conversion.h"
@@ -93,7 +94,7 @@ definition_of_relation(Relation relation, int depth)
 		List *options;
 		char *timed;
 
-		if (attribute->attisdropped)
+		if (!compat_attribute_is_stored(attribute))
 			continue;
 		options =
 			options_with(GetForeignColumnOptions(relid, attribute->attnum), "column_name", NULL);

@@ -15,6 +15,7 @@
 #include "utils/tuplesort.h"
 #include "utils/typcache.h"
 
+#include "src/base/compat.h"
 #include "src/commands/access.h"
 #include "src/commands/result.h"
 #include "src/scan/change_feed.h"
@@ -41,11 +42,23 @@ typedef struct Collector
 static Datum
 row_as_jsonb(const Collector *collector, const Row *row)
 {
+	TupleDesc descriptor = collector->row->tts_tupleDescriptor;
 	Datum json;
 
 	table_reader_decode(collector->reader, row, collector->row);
 	json = DirectFunctionCall1(row_to_json, ExecFetchSlotHeapTupleDatum(collector->row));
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(json)));
+	json = DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(json)));
+
+	/* A virtual column would show as null. */
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+
+		if (attribute->attgenerated && !compat_attribute_is_stored(attribute))
+			json = DirectFunctionCall2(jsonb_delete, json,
+									   CStringGetTextDatum(NameStr(attribute->attname)));
+	}
+	return json;
 }
 
 static Datum
@@ -113,13 +126,13 @@ create_collector(Oid relid, TupleDesc result)
 {
 	RemoteTable *table = table_for_reading(relid);
 	Relation relation = relation_open(relid, NoLock);
-	TupleDesc descriptor = CreateTupleDescCopy(RelationGetDescr(relation));
+	TupleDesc descriptor = CreateTupleDescCopyConstr(RelationGetDescr(relation));
 	ReadPurpose purpose = {0};
 
 	relation_close(relation, NoLock);
 	for (int i = 0; i < descriptor->natts; i++)
 	{
-		if (!TupleDescAttr(descriptor, i)->attisdropped)
+		if (compat_attribute_is_stored(TupleDescAttr(descriptor, i)))
 			purpose.attributes = lappend_int(purpose.attributes, i + 1);
 	}
 	table = remote_table_require(table, purpose.attributes);

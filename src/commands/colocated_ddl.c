@@ -23,9 +23,6 @@
 #include "src/hbase/schema.h"
 #include "src/write/locks.h"
 
-#define MAX_REQUESTS 4
-#define NOTICE_INTERVAL_MS 5000
-
 typedef struct Change
 {
 	const Ddl *ddl;
@@ -100,7 +97,7 @@ withdraw(Change *change, const char *name, IndexState state)
 static IndexSite
 site_of(const Change *change, const ColocatedIndex *index)
 {
-	return (IndexSite){change->ddl->client, MAX_REQUESTS, change->set, index};
+	return (IndexSite){change->ddl->client, DDL_MAX_REQUESTS, change->set, index};
 }
 
 /* An entry that a slow writer adds after this is never read, since no id is used twice. */
@@ -237,10 +234,7 @@ static void
 report_progress(const ColocatedIndex *index, int64 rows, bool is_last)
 {
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, rows);
-	if (!is_last && hbase_time_now() - noticed_at < NOTICE_INTERVAL_MS)
-		return;
-	ereport(NOTICE, errmsg("index \"%s\": " INT64_FORMAT " rows done", index->name, rows));
-	noticed_at = hbase_time_now();
+	ddl_notice_progress(index->name, rows, is_last, &noticed_at);
 }
 
 /* Fills the index of this name that is being built, and lets it take over. */

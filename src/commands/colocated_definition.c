@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/catalog/stored_json.h"
 #include "src/commands/colocated_ddl.h"
 #include "src/connection/options.h"
@@ -30,8 +31,8 @@ choose_column(Definer *definer, const char *name)
 	int position = 0;
 
 	for (int i = 0; i < attribute - 1; i++)
-		position += !TupleDescAttr(descriptor, i)->attisdropped;
-	if (attribute > 0)
+		position += compat_attribute_is_stored(TupleDescAttr(descriptor, i));
+	if (attribute > 0 && compat_attribute_is_stored(TupleDescAttr(descriptor, attribute - 1)))
 		column = definition_match_column(definer->in_force, definer->local,
 										 list_nth(definer->local->columns, position));
 	if (column == NULL)

@@ -26,6 +26,7 @@
 
 #define MAX_LISTED_VALUES 10000
 #define NOTICEABLE_WAIT_MS 5000
+#define NOTICE_INTERVAL_MS 5000
 
 PG_FUNCTION_INFO_V1(phx_create_table);
 PG_FUNCTION_INFO_V1(phx_alter_table);
@@ -81,6 +82,16 @@ ddl_await_writers(const char *hbase_table, int wait_ms)
 				"If no other PostgreSQL server writes the table, phx_fdw.writer_wait can be 0."));
 	await_hbase_time(hbase_time_now() + wait_ms);
 	await_commits(hbase_table);
+}
+
+/* Tells how far an index's build has come, unless that was told a moment ago. */
+void
+ddl_notice_progress(const char *index, int64 rows, bool is_last, int64 *noticed_at)
+{
+	if (!is_last && hbase_time_now() - *noticed_at < NOTICE_INTERVAL_MS)
+		return;
+	ereport(NOTICE, errmsg("index \"%s\": " INT64_FORMAT " rows done", index, rows));
+	*noticed_at = hbase_time_now();
 }
 
 static Datum

@@ -13,6 +13,9 @@
 #include "src/encode/layout.h"
 #include "src/hbase/descriptor.h"
 
+/* How many requests a pass over a whole table keeps in flight, leaving room for other clients. */
+#define DDL_MAX_REQUESTS 4
+
 /* One call of such a function. */
 typedef struct Ddl
 {
@@ -27,6 +30,7 @@ typedef struct Ddl
 extern Ddl ddl_begin(FunctionCallInfo fcinfo, const char *function, const char *action);
 extern void ddl_claim_table(const Ddl *ddl, const char *hbase_table);
 extern void ddl_await_writers(const char *hbase_table, int wait_ms);
+extern void ddl_notice_progress(const char *index, int64 rows, bool is_last, int64 *noticed_at);
 extern List *ddl_split_keys(const Layout *layout, List *texts, Oid type, int32 typmod);
 extern List *families_of_users(const TableDescriptor *descriptor);
 extern void ddl_add_family(TableDescriptor *descriptor, Bytes name, const FamilyDescriptor *model);

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/commands/access.h"
 #include "src/commands/import.h"
 #include "src/commands/result.h"
@@ -116,7 +117,7 @@ phx_drift(PG_FUNCTION_ARGS)
 		get_namespace_name(RelationGetNamespace(relation)), RelationGetRelationName(relation));
 	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
 	{
-		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
+		if (compat_attribute_is_stored(TupleDescAttr(RelationGetDescr(relation), i)))
 			compare_attribute(&drift, TupleDescAttr(RelationGetDescr(relation), i));
 	}
 	relation_close(relation, NoLock);

@@ -6,12 +6,12 @@
 
 #include "utils/memutils.h"
 
+#include "src/commands/ddl.h"
 #include "src/commands/drop_cells.h"
 #include "src/encode/member_key.h"
 #include "src/hbase/reader.h"
 #include "src/hbase/writer.h"
 
-#define MAX_REQUESTS 4
 #define BATCH_CELLS 2000
 
 /* An object shows the cells of named columns, which outlive it. */
@@ -62,7 +62,7 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 	HBaseQuery query = {remaining->hbase_table, .in_order = true, .scans_only = true,
 						.reads_all = true};
 	Mutation **mutations = palloc(BATCH_CELLS * sizeof(Mutation *));
-	Writer *writer = writer_create(client, query.table, MAX_REQUESTS);
+	Writer *writer = writer_create(client, query.table, DDL_MAX_REQUESTS);
 	MemoryContext caller;
 	const Row *row;
 	Reader *reader;
@@ -74,7 +74,7 @@ drop_cells(HBaseClient *client, const Layout *remaining, const LayoutColumn *col
 			&query, (KeyRange){column->qualifier, column->role == ROLE_OBJECT
 													  ? bytes_past_prefix(column->qualifier)
 													  : key_successor(column->qualifier)});
-	reader = reader_start(client, &query, key_ranges_of(EVERY_KEY), MAX_REQUESTS, NULL);
+	reader = reader_start(client, &query, key_ranges_of(EVERY_KEY), DDL_MAX_REQUESTS, NULL);
 	caller = MemoryContextSwitchTo(batch);
 	do
 	{

@@ -22,6 +22,7 @@
 
 /* The name that stands for no schema. */
 #define NO_SCHEMA "default"
+#define MAX_LISTED_SCHEMAS 20
 
 typedef struct Import
 {
@@ -79,28 +80,61 @@ list_tables(Import *import)
 	return names;
 }
 
+/* Adds to the message being raised which schemas there are.  "schemas" are in UTF-8. */
+static int
+hint_at_schemas(List *schemas, const char *written)
+{
+	StringInfoData listed;
+	int count = 0;
+	ListCell *lc;
+
+	initStringInfo(&listed);
+	foreach(lc, schemas)
+	{
+		const char *name = lfirst(lc);
+
+		/* Another might not convert to the database's encoding. */
+		if (!pg_is_ascii(name))
+			continue;
+		if (pg_strcasecmp(name, written) == 0)
+			return errhint("Perhaps you meant the schema \"%s\", in double quotes.", name);
+		if (count++ < MAX_LISTED_SCHEMAS)
+			appendStringInfo(&listed, ", \"%s\"", name);
+	}
+	return errhint("The schemas are \"%s\" for tables that have none%s%s.", NO_SCHEMA, listed.data,
+				   count > MAX_LISTED_SCHEMAS ? " and more" : "");
+}
+
 /* Sets the schema's exact name, too. */
 static List *
 find_schema(Import *import, const char *written)
 {
 	List *spellings = default_spellings(written);
+	List *schemas;
+	List *names;
 	ListCell *lc;
 
 	if (pg_strcasecmp(written, NO_SCHEMA) == 0)
-		return list_tables(import);
+	{
+		if ((names = list_tables(import)) != NIL)
+			return names;
+		schemas = catalog_list_schemas(import->catalog);
+		ereport(NOTICE, errmsg("nothing to import, since every Phoenix table has a schema"),
+				hint_at_schemas(schemas, written));
+		return NIL;
+	}
 	foreach(lc, spellings)
 	{
-		List *names;
-
 		import->schema_name = lfirst(lc);
 		names = list_tables(import);
 		if (names != NIL || catalog_declares_schema(import->catalog, name_to_utf8(lfirst(lc))))
 			return names;
 	}
+	schemas = catalog_list_schemas(import->catalog);
 	ereport(ERROR, errcode(ERRCODE_FDW_SCHEMA_NOT_FOUND),
 			errmsg("Phoenix schema \"%s\" does not exist on server \"%s\"", written,
 				   import->target.server_name),
-			errhint("Tables that have no schema are imported from schema \"%s\".", NO_SCHEMA));
+			hint_at_schemas(schemas, written));
 }
 
 static void

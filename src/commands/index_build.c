@@ -12,14 +12,13 @@
 
 #include "src/catalog/index_definition.h"
 #include "src/catalog/phoenix_table.h"
+#include "src/commands/ddl.h"
 #include "src/commands/index_build.h"
 #include "src/encode/conversion.h"
 #include "src/phoenix/expression.h"
 #include "src/phoenix/summaries.h"
 
 #define STRETCH_ROWS 10000
-#define MAX_REQUESTS 4
-#define NOTICE_INTERVAL_MS 5000
 
 static HBaseQuery *
 query_for_building(const Layout *layout, CatalogEntry *table, const CatalogEntry *index)
@@ -91,7 +90,7 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 		KeyRange range = {bytes_copy(bytes_of_buffer(&next))};
 		int count = find_stretch(client, &keys, &range);
 		Reader *reader =
-			reader_start(client, build, &(KeyRanges){&range, count > 0, 1}, MAX_REQUESTS, NULL);
+			reader_start(client, build, &(KeyRanges){&range, count > 0, 1}, DDL_MAX_REQUESTS, NULL);
 
 		while (reader_next(reader))
 			continue;
@@ -102,12 +101,9 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 		MemoryContextReset(scratch);
 
 		done += count;
-		if (since == 0 && (next.len == 0 || hbase_time_now() - noticed_at >= NOTICE_INTERVAL_MS))
-		{
-			ereport(NOTICE, errmsg("index \"%s\": " INT64_FORMAT " rows done",
-								   text_from_utf8(index->name.table), done));
-			noticed_at = hbase_time_now();
-		}
+		if (since == 0)
+			ddl_notice_progress(text_from_utf8(index->name.table), done, next.len == 0,
+								&noticed_at);
 	} while (next.len > 0);
 	MemoryContextDelete(scratch);
 }

@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/catalog/mutex.h"
 #include "src/catalog/new_column.h"
 #include "src/catalog/phoenix_table.h"
@@ -135,7 +136,8 @@ plan_alteration(PhoenixObject *table, List *drop_columns)
 		LayoutColumn *column;
 		bool ambiguous;
 
-		if (attribute->attisdropped || table_column_of_attribute(remote, attribute, &ambiguous))
+		if (!compat_attribute_is_stored(attribute) ||
+			table_column_of_attribute(remote, attribute, &ambiguous))
 			continue;
 		column = new_column(relation, attribute->attnum, remote->layout->default_family_name);
 		if (!is_listed(drop_columns, NameStr(attribute->attname)) &&

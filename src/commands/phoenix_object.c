@@ -224,7 +224,7 @@ check_new_name(const PhoenixObject *object)
 				catalog_byte(object->entry->header, "INDEX_STATE") == INDEX_STATE_BUILDING
 					? errhint("It is an index that is not yet built. Repeat that call, or use "
 							  "phx_drop_index.")
-					: 0);
+					: errhint("One that exists can be used as it is, without this call."));
 	if (bytes_equal(schema, bytes_of_string("SYSTEM")) ||
 		bytes_equal(schema, bytes_of_string("hbase")))
 		ereport(ERROR, errcode(ERRCODE_RESERVED_NAME),

@@ -5,9 +5,9 @@
 #ifndef PHX_PHOENIX_OBJECT_H
 #define PHX_PHOENIX_OBJECT_H
 
+#include "src/catalog/metadata.h"
 #include "src/catalog/new_entry.h"
 #include "src/commands/ddl.h"
-#include "src/catalog/metadata.h"
 
 typedef struct PhoenixObject
 {

@@ -211,9 +211,9 @@ copy_binary(Reader *reader)
 	}
 	bytes = take(reader, length);
 	room = pg_b64_enc_len(bytes.len);
-	text = palloc0(room + 1);
-	pg_b64_encode((const void *) bytes.data, bytes.len, text, room);
-	appendStringInfo(reader->out, "{\"$binary\":{\"base64\":\"%s\",\"subType\":\"%02x\"}}", text,
+	text = palloc(room);
+	appendStringInfo(reader->out, "{\"$binary\":{\"base64\":\"%.*s\",\"subType\":\"%02x\"}}",
+					 pg_b64_encode((const void *) bytes.data, bytes.len, text, room), text,
 					 subtype);
 	pfree(text);
 }

@@ -233,7 +233,7 @@ conversion_to_numeric(const Conversion *conversion)
 bool
 numeric_holds(int32 typmod, int integer_digits, int scale)
 {
-	int declared_scale = (typmod - VARHDRSZ) & 0xFFFF;
+	int declared_scale = numeric_scale_of(typmod);
 
 	return typmod < 0 || (declared_scale >= scale &&
 						  ((typmod - VARHDRSZ) >> 16) - declared_scale >= integer_digits);

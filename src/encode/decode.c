@@ -169,9 +169,9 @@ decode_decimal(const Conversion *conversion, Bytes bytes)
 	if (conversion->typmod >= 0)
 	{
 		precision = (conversion->typmod - VARHDRSZ) >> 16;
-		scale = (conversion->typmod - VARHDRSZ) & 0xFFFF;
+		scale = numeric_scale_of(conversion->typmod);
 	}
-	if (scale <= 18 && decimal_integer_digits(&decimal) <= precision - scale &&
+	if (scale >= 0 && scale <= 18 && decimal_integer_digits(&decimal) <= precision - scale &&
 		decimal_to_scaled(&decimal, scale, &scaled))
 		return NumericGetDatum(int64_div_fast_to_numeric(scaled, scale));
 
@@ -267,7 +267,7 @@ decode_document(const Conversion *conversion, Bytes bytes)
 	StringInfoData json;
 
 	initStringInfo(&json);
-	if (!bson_to_json(bytes, &json))
+	if (!bson_to_json(conversion->descending ? bytes_inverted(bytes) : bytes, &json))
 		report_bad_bytes(conversion, bytes);
 	return DirectFunctionCall1(jsonb_in, CStringGetDatum(text_from_utf8(bytes_of_buffer(&json))));
 }

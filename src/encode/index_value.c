@@ -19,8 +19,6 @@
 #include "src/encode/index_value.h"
 #include "src/encode/ordinal.h"
 
-#define MILLIS_WIDTH 8
-#define NANOS_PER_MILLI 1000000
 #define NANO_DIGITS 6
 
 /* Beyond these, the exponent of a DECIMAL overflows and the entry lies anywhere in the index. */

@@ -11,8 +11,6 @@
 #include "src/encode/ordinal.h"
 
 #define MICROS_PER_MILLI 1000
-#define NANOS_PER_MILLI 1000000
-#define MILLIS_WIDTH 8
 
 static inline uint64
 sign_bit(int width)

@@ -13,6 +13,8 @@
 #include "src/encode/stored_type.h"
 
 #define NANOS_PER_MICRO 1000
+#define NANOS_PER_MILLI 1000000
+#define MILLIS_WIDTH 8
 
 extern void ordinal_limits(const ScalarType *type, int64 *min, int64 *max);
 extern bool ordinal_decode(const ScalarType *type, Bytes bytes, bool descending, int64 *ordinal);

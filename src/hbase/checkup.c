@@ -188,13 +188,17 @@ check_meta(const Approach *approach, List **findings)
 
 	if (!approach->has_read_meta)
 	{
-		add_failure(findings,
-					approach->failure.in_tls ? "tls"
-					: was_denied(approach)	 ? "authentication"
-											 : "meta",
-					&approach->failure,
-					"The server of hbase:meta must be running, be reachable from this host, and "
-					"agree with the option \"sslmode\".");
+		add_failure(
+			findings,
+			approach->failure.in_tls ? "tls"
+			: was_denied(approach)	 ? "authentication"
+									 : "meta",
+			&approach->failure,
+			client->config.bootstrap == BOOTSTRAP_THRIFT
+				? "The gateway must reach the server of hbase:meta, and answer within "
+				  "\"connect_timeout\"."
+				: "The server of hbase:meta must be running, be reachable from this host, and "
+				  "agree with the option \"sslmode\".");
 		return false;
 	}
 	sock = llast(client->sockets.sockets);

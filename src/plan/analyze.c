@@ -15,8 +15,8 @@
 #include "utils/rel.h"
 #include "utils/sampling.h"
 
-#include "src/encode/member_key.h"
 #include "src/base/compat.h"
+#include "src/encode/member_key.h"
 #include "src/plan/analyze.h"
 #include "src/scan/table_reader.h"
 
@@ -219,7 +219,7 @@ acquire_rows(Relation relation, int level, HeapTuple *rows, int capacity, double
 
 	for (int i = 0; i < descriptor->natts; i++)
 	{
-		if (!TupleDescAttr(descriptor, i)->attisdropped)
+		if (compat_attribute_is_stored(TupleDescAttr(descriptor, i)))
 			purpose.attributes = lappend_int(purpose.attributes, i + 1);
 	}
 	table = remote_table_require(table_as_owner(relation), purpose.attributes);

@@ -17,8 +17,8 @@
 #include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
-#include "src/catalog/traits.h"
 #include "src/base/compat.h"
+#include "src/catalog/traits.h"
 #include "src/connection/settings.h"
 #include "src/plan/cost.h"
 #include "src/pushdown/key_plan.h"
@@ -299,6 +299,7 @@ estimate_scan(PlannerInfo *root, const ScanChoice *choice)
 		lanes = nregions;
 	if (choice->index && choice->index->colocated)
 		lanes = list_length(choice->index->colocated->anchors);
+	estimate.lanes = lanes;
 	examined = clamp_row_est(rows_in_ranges(root, choice, &sorted, nranges));
 	estimate.fetched =
 		clamp_row_est(examined * selectivity_with_probes(

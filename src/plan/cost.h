@@ -14,6 +14,7 @@ typedef struct ScanEstimate
 	double fetched;
 	double rows;	  /* that pass every clause */
 	double regions;	  /* that are asked */
+	double lanes;	  /* in each of which every range is read: buckets, regions or anchors */
 	bool is_narrowed; /* by a key range */
 	bool join_narrows;
 	int pinned_parts;

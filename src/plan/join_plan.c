@@ -167,16 +167,11 @@ static void
 choose_batch_sizes(PlannerInfo *root, JoinChoice *choice, const ScanChoice *scan)
 {
 	ScanEstimate one = estimate_scan(root, scan);
-	const Layout *layout = scan_layout(scan->rel, scan->index);
-	double lanes =
-		one.pinned_parts < layout_root(layout)->key_length ? Max(layout->salt_buckets, 1) : 1;
 	double wanted = limit_estimate(root);
 
-	if (scan->index && (scan->index->is_local || scan->index->colocated))
-		lanes = one.regions;
 	choice->keys_narrow = one.join_narrows;
 	choice->max_batch_rows =
-		one.join_narrows ? (int) clamp_row_est(MAX_BATCH_RANGES / lanes) : MAX_FILTER_VALUES;
+		one.join_narrows ? (int) clamp_row_est(MAX_BATCH_RANGES / one.lanes) : MAX_FILTER_VALUES;
 
 	/* With only a filter, each batch reads the whole table. */
 	choice->first_batch_rows = wanted > 0 && one.join_narrows

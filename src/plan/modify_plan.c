@@ -101,7 +101,7 @@ is_known_to_round(Node *addend, const Node *value)
 	if (typmod < 0 || !IsA(addend, Const) || constant->constisnull)
 		return false;
 	rounded = DirectFunctionCall2(numeric_round, constant->constvalue,
-								  Int32GetDatum((typmod - VARHDRSZ) & 0xFFFF));
+								  Int32GetDatum(numeric_scale_of(typmod)));
 	return !DatumGetBool(DirectFunctionCall2(numeric_eq, constant->constvalue, rounded));
 }
 

@@ -6,10 +6,12 @@
 
 #include <math.h>
 
+#include "access/relation.h"
 #include "access/sysattr.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "src/base/compat.h"
 #include "src/connection/settings.h"
@@ -29,15 +31,16 @@ static List *
 attributes_of_set(RelOptInfo *rel, Oid relid, const Bitmapset *used)
 {
 	bool whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
+	Relation relation = relation_open(relid, NoLock);
 	List *attributes = NIL;
 
 	for (AttrNumber attribute = 1; attribute <= rel->max_attr; attribute++)
 	{
-		/* A dropped column has no type. */
-		if (whole_row ? OidIsValid(get_atttype(relid, attribute))
-					  : bms_is_member(attribute - FirstLowInvalidHeapAttributeNumber, used))
+		if (compat_attribute_is_stored(TupleDescAttr(RelationGetDescr(relation), attribute - 1)) &&
+			(whole_row || bms_is_member(attribute - FirstLowInvalidHeapAttributeNumber, used)))
 			attributes = lappend_int(attributes, attribute);
 	}
+	relation_close(relation, NoLock);
 	return attributes;
 }
 

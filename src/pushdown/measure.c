@@ -240,7 +240,7 @@ measure_read_sum(const Field *field, const Bytes *results, Datum *sum)
 	*sum = value_decode(&conversion, results[0], &isnull);
 	if (declared->type == NUMERICOID && declared->typmod >= 0)
 		*sum = DirectFunctionCall2(numeric_round, *sum,
-								   Int32GetDatum((declared->typmod - VARHDRSZ) & 0xFFFF));
+								   Int32GetDatum(numeric_scale_of(declared->typmod)));
 	return true;
 }
 

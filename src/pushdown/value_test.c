@@ -6,11 +6,10 @@
 
 #include "access/nbtree.h"
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
-
-#include "utils/builtins.h"
 
 #include "src/base/compat.h"
 #include "src/encode/ordinal.h"

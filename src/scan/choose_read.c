@@ -9,8 +9,8 @@
 
 #include "common/int.h"
 
-#include "src/catalog/traits.h"
 #include "src/catalog/statistics.h"
+#include "src/catalog/traits.h"
 #include "src/connection/settings.h"
 #include "src/encode/index_value.h"
 #include "src/encode/row_key.h"

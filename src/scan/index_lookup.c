@@ -10,8 +10,8 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "src/pushdown/key_box.h"
 #include "src/connection/settings.h"
+#include "src/pushdown/key_box.h"
 #include "src/scan/index_lookup.h"
 
 struct IndexLookup

@@ -19,7 +19,7 @@
 #define MAX_ROW_BYTES (INT64CONST(1) << 30)
 
 /* In a cell's key, beside its names. */
-#define CELL_OVERHEAD 20
+#define CELL_KEY_OVERHEAD 20
 
 static Relative *
 add_one(Household *household, const Layout *layout, Bytes tail)
@@ -193,8 +193,9 @@ stored_bytes(const Relative *relative, Row row)
 	int64 bytes = 0;
 
 	for (int i = 0; i < row.ncells; i++)
-		bytes += CELL_OVERHEAD + relative->row.place.row_key.len + relative->row.place.tail.len +
-				 row.cells[i].family.len + row.cells[i].qualifier.len + row.cells[i].value.len;
+		bytes += CELL_KEY_OVERHEAD + relative->row.place.row_key.len +
+				 relative->row.place.tail.len + row.cells[i].family.len +
+				 row.cells[i].qualifier.len + row.cells[i].value.len;
 	return bytes;
 }
 

@@ -6,8 +6,8 @@
  */
 #include "postgres.h"
 
-#include "src/pushdown/member_plan.h"
 #include "src/index/stamp.h"
+#include "src/pushdown/member_plan.h"
 #include "src/pushdown/projection.h"
 #include "src/write/member_rows.h"
 

@@ -8,6 +8,7 @@
 #include "utils/acl.h"
 #include "utils/rel.h"
 
+#include "src/base/compat.h"
 #include "src/connection/options.h"
 #include "src/encode/describe.h"
 #include "src/write/modify.h"
@@ -59,8 +60,9 @@ attributes_in_use(const ModifyState *state, const RemoteTable *table, const Bitm
 	{
 		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
 
-		if (!attribute->attisdropped && (state->shows_rows || attribute->atthasdef ||
-										 bms_is_member(i + 1, named) || list_nth(table->fields, i)))
+		if (compat_attribute_is_stored(attribute) &&
+			(state->shows_rows || attribute->atthasdef || bms_is_member(i + 1, named) ||
+			 list_nth(table->fields, i)))
 			attributes = lappend_int(attributes, i + 1);
 	}
 	return attributes;

@@ -6,9 +6,9 @@
 
 #include "utils/memutils.h"
 
-#include "src/connection/settings.h"
 #include "src/catalog/phoenix_table.h"
 #include "src/catalog/plain_table.h"
+#include "src/connection/settings.h"
 #include "src/encode/describe.h"
 #include "src/index/entry.h"
 #include "src/pending/history.h"

@@ -15,6 +15,8 @@ def sqlstates(ambush):
 
 def test_disabled_tables(ambush, builders, writers, ledger, tables):
     readers = [reader for reader in ambushes.readers() if reader.moment.side == "request"]
+    # A build that waits only for replies may need the table no more.
+    builders = [each._replace(moment=each.moment._replace(side="request")) for each in builders]
     ambush.start(builders)
     ambush.start(readers + writers)
     tables.command_each(["disable"])

@@ -15,8 +15,8 @@
 #include "utils/timestamp.h"
 
 #include "src/base/compat.h"
-#include "src/hbase/socket.h"
 #include "src/hbase/rpc/zookeeper.h"
+#include "src/hbase/socket.h"
 
 #define MAX_ZNODE_BYTES 4096
 #define MIN_SESSION_TIMEOUT_MS 10000
@@ -185,8 +185,8 @@ zookeeper_read(const Address *server, const char *path, int timeout, Bytes *valu
 		{
 			failure_set(failure, FAILURE_RELOCATE, ERRCODE_CONNECTION_FAILURE,
 						"ZooKeeper at %s has no znode \"%s\".", address_to_string(server), path);
-			failure->hint = "Check that HBase is running. If its zookeeper.znode.parent is not "
-							"/hbase, add it to the \"zookeeper\" option: 'zk1,zk2:2181/parent'.";
+			failure->hint = "Check that HBase is running. The \"zookeeper\" option must end in its "
+							"zookeeper.znode.parent, unless that is /hbase: 'zk1,zk2:2181/parent'.";
 			return false;
 		}
 	}
@@ -194,5 +194,7 @@ zookeeper_read(const Address *server, const char *path, int timeout, Bytes *valu
 				"Could not read from ZooKeeper at %s: %s.", address_to_string(server),
 				session->system_error == ECONNREFUSED ? strerror(ECONNREFUSED)
 													  : zerror(session->status));
+	if (session->system_error != ECONNREFUSED)
+		failure->hint = "Check that the port is ZooKeeper's, which is usually 2181.";
 	return false;
 }
