@@ -60,6 +60,6 @@ CREATE FOREIGN TABLE rest (a int, z int, c1603 int) SERVER hbase
 TABLE rest;
 
 -- A missing schema, and a name that is taken
-IMPORT FOREIGN SCHEMA "T_Import" FROM SERVER hbase INTO public;
+IMPORT FOREIGN SCHEMA "T_Import_Lower" FROM SERVER hbase INTO public;
 \echo :SQLSTATE
 SELECT outcome('IMPORT FOREIGN SCHEMA t_import_lower FROM SERVER hbase INTO public');
