@@ -55,7 +55,7 @@ typedef struct HBaseQuery
 	Bytes unwanted_families; /* the prefix of those to leave out, or empty */
 
 	/* Which of the families' cells to send.  These need scans_only. */
-	KeyRanges qualifiers; /* normalized; all if there are none, or in reverse */
+	KeyRanges qualifiers; /* normalized; all if there are none */
 	int64 start_time;	  /* in milliseconds, inclusive */
 	int64 stop_time;	  /* exclusive; 0 means no end */
 	int max_versions;	  /* 0 for the newest alone */

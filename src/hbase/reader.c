@@ -21,7 +21,7 @@
 #include "src/hbase/pieces.h"
 #include "src/hbase/reader.h"
 #include "src/hbase/span.h"
-#include "src/hbase/summary.h"
+#include "src/hbase/stretch.h"
 
 typedef struct Task
 {
@@ -36,6 +36,7 @@ typedef struct Task
 	RowPieces pieces;
 	RowPieces last_cell; /* of a row that is being passed on in pieces */
 	HeldRows held;
+	Stretch stretch; /* of a backward read */
 	bool summarizes;
 	Retry retry;
 	int64 stalled_micros; /* how long we have waited since it began to fail */
@@ -47,6 +48,7 @@ struct Reader
 	HBaseClient *client;
 	const Transport *transport;
 	const HBaseQuery *query;
+	HBaseQuery forward_query; /* the same, but never reversed */
 	ReaderGroup *group;
 	ReadCounts *counts;
 	ReadCounts unreported_counts;
@@ -91,6 +93,7 @@ add_task(Reader *reader)
 
 	span_init(&task->left, reader->undealt.ranges, reader->query->reversed);
 	span_init(&task->asked, reader->undealt.ranges, reader->query->reversed);
+	span_init(&task->stretch.keys, reader->undealt.ranges, false);
 	span_set(&task->left, span_bounds(&reader->undealt));
 	task->summarizes = reader->query->max_summaries > 0;
 	reader->tasks = lappend(reader->tasks, task);
@@ -104,6 +107,7 @@ remove_task(Reader *reader, Task *task)
 	pieces_discard(&task->last_cell);
 	span_free(&task->left);
 	span_free(&task->asked);
+	span_free(&task->stretch.keys);
 	pfree(task);
 }
 
@@ -115,13 +119,29 @@ abandon_pieces(Reader *reader, Task *task)
 	pieces_discard(&task->pieces);
 }
 
+static bool
+is_scouting(const Reader *reader, const Task *task)
+{
+	return reader->query->reversed && !task->stretch.is_scouted;
+}
+
+static int
+rows_to_ask(const Reader *reader, const Task *task)
+{
+	return task->stretch.is_scouted ? stretch_rows_to_ask(&task->stretch)
+									: pace_scan_rows(&reader->pace);
+}
+
 /* The ranges for the task's next request to this region. */
 static KeyRanges
 choose_ranges(const Reader *reader, Task *task, const Region *region)
 {
 	const HBaseQuery *query = reader->query;
-	KeyRanges chosen = span_first_ranges(&task->left, region->keys,
-										 query->filter_seeks ? 1 : MAX_RANGES_PER_REQUEST);
+	KeyRange within = task->stretch.is_scouted
+						  ? key_range_common(region->keys, span_bounds(&task->stretch.keys))
+						  : region->keys;
+	KeyRanges chosen =
+		span_first_ranges(&task->left, within, query->filter_seeks ? 1 : MAX_RANGES_PER_REQUEST);
 	bool by_get = !query->scans_only && !query->reversed;
 
 	for (int i = 0; by_get && i < chosen.count; i++)
@@ -160,8 +180,9 @@ open_task(Reader *reader, Task *task)
 	if (task->nkeys > 0)
 		task->call = reader->transport->get_rows(reader->client, region, query, &ranges);
 	else
-		task->call = reader->transport->open_scan(reader->client, region, query, &ranges,
-												  pace_scan_rows(&reader->pace));
+		task->call = reader->transport->open_scan(
+			reader->client, region, task->stretch.is_scouted ? &reader->forward_query : query,
+			&ranges, rows_to_ask(reader, task));
 	pfree(ranges.items);
 	if (!task->has_share)
 	{
@@ -196,8 +217,8 @@ send_own_requests(Reader *reader, int room)
 		if (is_due(task))
 		{
 			if (task->to_continue)
-				task->call = reader->transport->continue_scan(task->to_continue,
-															  pace_scan_rows(&reader->pace));
+				task->call =
+					reader->transport->continue_scan(task->to_continue, rows_to_ask(reader, task));
 			else
 				open_task(reader, task);
 			release_call(reader, &task->to_continue);
@@ -246,7 +267,8 @@ fail_call(Reader *reader, Task *task)
 					&task->call->failure);
 	release_call(reader, &task->call);
 	abandon_pieces(reader, task);
-	summary_discard(&task->held);
+	held_rows_discard(&task->held);
+	task->stretch.is_scouted = false;
 
 	/* Heartbeats and pieces of a row renew the deadline, but a retry throws them away. */
 	if (task->stalled_micros / 1000 > reader->client->config.operation_timeout)
@@ -281,6 +303,57 @@ drop_fillers(Reply *reply)
 	reply->nrows = kept;
 }
 
+/* Returns false if the call failed. */
+static bool
+read_reply(Reader *reader, Task *task, Reply *reply)
+{
+	if (stretch_is_overfull(&task->stretch, &task->held, &task->call->failure) ||
+		!reader->transport->read_reply(task->call, reply))
+	{
+		fail_call(reader, task);
+		return false;
+	}
+	drop_fillers(reply);
+	reader->counts->bytes_fetched += reply->bytes;
+	return true;
+}
+
+/* Learns the task's next stretch, or goes on looking.  Returns false if the call failed. */
+static bool
+take_scout(Reader *reader, Task *task)
+{
+	Reply reply = {0};
+
+	if (!read_reply(reader, task, &reply))
+		return false;
+	if (reply.nrows > 0)
+		check_keys(reader, task, &reply.rows[reply.nrows - 1], 1);
+	stretch_note_scout(&task->stretch, &task->asked, &reply);
+	task->to_continue = task->stretch.is_scouted ? NULL : task->call;
+	release_call(reader, &task->call);
+	return true;
+}
+
+/* So that the stretches of other regions and readers are fetched before their turn comes. */
+static void
+take_early_scouts(Reader *reader)
+{
+	ListCell *member;
+	ListCell *lc;
+
+	foreach(member, reader->query->reversed ? reader->group->readers : NIL)
+	{
+		foreach(lc, ((Reader *) lfirst(member))->tasks)
+		{
+			Task *task = lfirst(lc);
+
+			if (task->call && task->call->done && is_scouting(lfirst(member), task) &&
+				(lfirst(member) != reader || foreach_current_index(lc) > 0))
+				take_scout(lfirst(member), task);
+		}
+	}
+}
+
 /* Moves the task past a reply of ordinary rows.  Returns whether it has keys left. */
 static bool
 pass_rows(Reader *reader, Task *task, const Reply *reply)
@@ -309,6 +382,7 @@ pass_rows(Reader *reader, Task *task, const Reply *reply)
 		done.stop =
 			ranges->items[key_ranges_search(ranges, done.start) + reply->keys_answered].start;
 	}
+	task->stretch.is_scouted = false;
 	return span_pass(&task->left, done);
 }
 
@@ -318,13 +392,13 @@ pass_summaries(Reader *reader, Task *task, Reply *reply)
 {
 	const HBaseQuery *query = reader->query;
 
-	summary_hold(&task->held, reply, reader->context);
+	held_rows_add(&task->held, reply, reader->context);
 	if (reply->more && list_length(task->held.rows) <= query->max_summaries)
 	{
 		task->to_continue = reader->reply_call;
 		return true;
 	}
-	summary_release(&task->held, reply);
+	held_rows_release(&task->held, reply);
 
 	/* With no coprocessor on the table, the request was for the rows themselves. */
 	task->summarizes = reply->nrows <= query->max_summaries;
@@ -332,8 +406,8 @@ pass_summaries(Reader *reader, Task *task, Reply *reply)
 		return pass_rows(reader, task, reply);
 
 	if (query->stops_when_full && reply->nrows == query->max_summaries &&
-		key_range_contains(span_bounds(&task->asked), summary_greatest_key(reply)))
-		return span_pass_key(&task->left, summary_greatest_key(reply));
+		key_range_contains(span_bounds(&task->asked), reply_greatest_key(reply)))
+		return span_pass_key(&task->left, reply_greatest_key(reply));
 	return span_pass(&task->left, span_bounds(&task->asked));
 }
 
@@ -342,27 +416,26 @@ static bool
 take_reply(Reader *reader, Task *task)
 {
 	Reply reply = {0};
+	bool turns = task->stretch.is_scouted && !key_range_is_one_key(span_bounds(&task->asked));
 	bool goes_on;
 
-	if (!reader->transport->read_reply(task->call, &reply))
-	{
-		fail_call(reader, task);
+	if (!read_reply(reader, task, &reply))
 		return false;
-	}
 	reader->reply_call = task->call;
 	task->call = NULL;
 	task->answered = true;
 
-	drop_fillers(&reply);
 	if (reply.starts_over)
 		abandon_pieces(reader, task);
 
 	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
 	 * time. */
-	if (!reader->query->in_pieces || reader->query->pieces_adjoin)
-		pieces_complete_rows(&task->pieces, &reply,
-							 reader->query->in_pieces ? REPLY_TARGET_BYTES / 2 : PG_INT64_MAX,
-							 reader->context);
+	if (!reader->query->in_pieces || turns)
+		pieces_complete_rows(&task->pieces, &reply, PG_INT64_MAX, reader->context);
+	else if (reader->query->pieces_adjoin)
+		pieces_complete_rows(&task->pieces, &reply, REPLY_TARGET_BYTES / 2, reader->context);
+	if (turns)
+		stretch_turn_rows(&task->held, &reply, reader->context);
 	reader->counts->rows_fetched += reply.nrows;
 
 	/* A row that goes on counts once.  Phoenix 5.1 sends the group of NULL under an empty key. */
@@ -370,7 +443,6 @@ take_reply(Reader *reader, Task *task)
 		bytes_equal(reply.rows[0].key, task->last_cell.row.key))
 		reader->counts->rows_fetched--;
 	reader->counts->rows_examined += reply.rows_examined;
-	reader->counts->bytes_fetched += reply.bytes;
 	pace_note_reply(&reader->pace, &reply, task->nkeys > 0);
 
 	goes_on =
@@ -472,6 +544,7 @@ next_reply(Reader *reader)
 
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(reader->reply_context);
+		take_early_scouts(reader);
 		send_requests(reader);
 		if (reader->gave_up || (reader->tasks == NIL && reader->all_dealt))
 			return false;
@@ -479,7 +552,7 @@ next_reply(Reader *reader)
 		task = find_ready_task(reader);
 		if (task == NULL)
 			wait_for_tasks(reader, deadline);
-		else if (take_reply(reader, task))
+		else if (is_scouting(reader, task) ? take_scout(reader, task) : take_reply(reader, task))
 		{
 			/* Let the servers work while the caller does. */
 			send_requests(reader);
@@ -518,6 +591,8 @@ create_reader(HBaseClient *client, const HBaseQuery *query, const KeyRanges *ran
 	reader->client = client;
 	reader->transport = client->transport;
 	reader->query = query;
+	reader->forward_query = *query;
+	reader->forward_query.reversed = false;
 	reader->counts = counts ? counts : &reader->unreported_counts;
 	reader->pace = pace_start(query, max_tasks, client->transport->blind_scan_rows);
 	span_init(&reader->undealt, ranges, query->reversed);

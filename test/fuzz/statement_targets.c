@@ -42,8 +42,15 @@ run_statement(void *state, Bytes input)
 static void
 disconnect(void)
 {
+	/* Closing a connection holds it for as long as the current context lasts. */
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "phx_fuzz closing", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
 	remote_table_forget_all();
 	connection_close(InvalidOid);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
 	tape_stop();
 	for (MemoryContext child = TopMemoryContext->firstchild; child; child = child->nextchild)
 	{

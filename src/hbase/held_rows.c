@@ -1,24 +1,25 @@
 /*
- * summary.c
- *		Holding back the rows in which a coprocessor sums up a scan, until it has sent them all.
+ * held_rows.c
+ *		Holding back the rows of a scan until it has sent them all.
  *
- * Such rows say nothing of how far the scan has got.  After a failure it must start over, and what
- * it had sent would then count twice.
+ * The rows in which a coprocessor sums up a scan say nothing of how far it has got.  After a
+ * failure it must start over, and what it had sent would then count twice.  The rows of a stretch
+ * wait in order to be turned around.
  */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
-#include "src/hbase/summary.h"
+#include "src/hbase/held_rows.h"
 
 /* Moves the reply's rows to a context under "parent". */
 void
-summary_hold(HeldRows *held, Reply *reply, MemoryContext parent)
+held_rows_add(HeldRows *held, Reply *reply, MemoryContext parent)
 {
 	MemoryContext caller;
 
 	if (held->context == NULL)
-		held->context = AllocSetContextCreate(parent, "phx_fdw summary", ALLOCSET_DEFAULT_SIZES);
+		held->context = AllocSetContextCreate(parent, "phx_fdw held rows", ALLOCSET_DEFAULT_SIZES);
 	caller = MemoryContextSwitchTo(held->context);
 	for (int i = 0; i < reply->nrows; i++)
 		held->rows = lappend(held->rows, row_copy(&reply->rows[i]));
@@ -28,7 +29,7 @@ summary_hold(HeldRows *held, Reply *reply, MemoryContext parent)
 
 /* Makes the held rows the reply's, in the current memory context. */
 void
-summary_release(HeldRows *held, Reply *reply)
+held_rows_release(HeldRows *held, Reply *reply)
 {
 	ListCell *lc;
 
@@ -40,7 +41,7 @@ summary_release(HeldRows *held, Reply *reply)
 }
 
 void
-summary_discard(HeldRows *held)
+held_rows_discard(HeldRows *held)
 {
 	if (held->context)
 		MemoryContextDelete(held->context);
@@ -48,7 +49,7 @@ summary_discard(HeldRows *held)
 }
 
 Bytes
-summary_greatest_key(const Reply *reply)
+reply_greatest_key(const Reply *reply)
 {
 	Bytes greatest = NO_BYTES;
 
