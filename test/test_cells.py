@@ -4,6 +4,7 @@ import time
 
 import pytest
 from support.agent import Cell
+from support.judge import settings
 
 COLUMNS = "row_key bytea, family text, qualifier bytea, ts bigint, value bytea"
 FAMILIES = ["a:3", "b:3"]
@@ -187,6 +188,11 @@ def test_a_row_of_a_million_cells(cells, hbase, plain_name):
     total = million * (million - 1) // 2 - 7
     assert cells.rows("SELECT count(*), sum(value::bigint) FROM cells") == [(million + 1, total)]
     assert cells.value("SELECT count(*) FROM cells") == million + 1
+    backwards = "SELECT row_key FROM cells ORDER BY row_key DESC"
+    runs = f"SELECT row_key, count(*) FROM ({backwards} OFFSET 0) c GROUP BY 1 ORDER BY 1 DESC"
+    with settings(cells, ["enable_sort = off", "enable_hashagg = off"]):
+        assert cells.scan(backwards)["Key Order"] == "row_key DESC"
+        assert cells.rows(runs) == [("zebra", 1), ("wide", million)]
     assert cells.peak_megabytes() < MEMORY_MEGABYTES
 
     # The scan starts again in the middle of the row.

@@ -24,7 +24,8 @@ def pair(request):
         pg, place = request.getfixturevalue("plain_pg"), f"hbase_table '{name}'"
 
     def create(columns):
-        pg.run(f"""CREATE FOREIGN TABLE t ({columns}) SERVER hbase OPTIONS ({place}, primary_key 'id');
+        pg.run(f"""CREATE FOREIGN TABLE t ({columns}) SERVER hbase
+                       OPTIONS ({place}, primary_key 'id');
                    CREATE TABLE local ({columns}); SET phx_fdw.writer_wait = 0""")
         pg.run("""SELECT phx_create_table('t', properties => '{"HISTORY": "FOREVER"}')""")
 
