@@ -156,7 +156,8 @@ def test_lost_request_that_overtakes_its_repeat(bank, phoenix, proxy, write):
     proxy.before_write[0] = lose()
     proxy.before_write[1] = lambda: proxy.deliver(proxy.writes[0])
     if write == "addition":  # a rival who added as much would have left the same
-        assert_in_doubt(bank.failure(f"BEGIN; {statements}; COMMIT"))
+        assert_in_doubt(failure := bank.failure(f"BEGIN; {statements}; COMMIT"))
+        assert "either its first try or another client" in failure.detail
     else:
         bank.run(f"BEGIN; {statements}; COMMIT")
     assert not proxy.before_write

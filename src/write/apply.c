@@ -188,17 +188,24 @@ guard_by_coprocessor(Mutation *mutation, List *attributes)
 static void
 send_batch(const Part *part)
 {
+	const RowWrite *write;
 	List *unknown;
+	char *key;
 
 	batch_send(part->batch);
 	unknown = batch_with_outcome(part->batch, OUTCOME_UNKNOWN);
-	if (unknown != NIL)
-		ereport(
-			ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-			errmsg(
-				"the reply to the write of row %s was lost, and another client has changed the row",
-				describe_row_key(part->batch->target->layout,
-								 ((RowWrite *) linitial(unknown))->pending.key)));
+	if (unknown == NIL)
+		return;
+	write = linitial(unknown);
+	key = describe_row_key(part->batch->target->layout, write->pending.key);
+	ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+			write->mutation.may_be_refused
+				? errmsg("the write of row %s was repeated, and either its first try or another "
+						 "client has changed the row",
+						 key)
+				: errmsg("the reply to the write of row %s was lost, and another client has "
+						 "changed the row",
+						 key));
 }
 
 /*

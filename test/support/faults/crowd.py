@@ -10,11 +10,20 @@ from typing import Self
 import psycopg
 
 from support.faults import reads
-from support.faults.ledger import Ledger, Writer
+from support.faults.ledger import IN_DOUBT, Ledger, Writer
 from support.faults.tables import IDS, INDEXED, KINDS, REGION_STARTS
 from support.postgres import Session
 
 _PAUSE_SECONDS = 0.05
+
+
+def _is_late_sum(failure: psycopg.Error) -> bool:
+    """The one error that is allowed: Phoenix finished a lost addition after its deadline."""
+    return (
+        failure.sqlstate == IN_DOUBT
+        and failure.diag.message_primary.endswith('.PHOENIX"')
+        and "either its first try or another client" in failure.diag.message_detail
+    )
 
 
 class Crowd:
@@ -101,4 +110,5 @@ class Crowd:
             if failure:
                 self.errors[name, failure.sqlstate] += 1
                 example = f"{name}: {failure.diag.message_primary}. {failure.diag.message_detail}"
-                self.examples.setdefault(f"{failure.sqlstate} in {name}", example)
+                if not _is_late_sum(failure):
+                    self.examples.setdefault(f"{failure.sqlstate} in {name}", example)
