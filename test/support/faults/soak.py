@@ -34,7 +34,7 @@ class Soak:
         self._kinds = itertools.cycle(self.rng.sample(KINDS, len(KINDS)))
 
     def _next_table(self) -> str:
-        """They take turns, since a standalone HBase takes minutes to reshape a region again."""
+        """They take turns, since a region must be compacted before it is reshaped again."""
         return self.tables.hbase_name(next(self._kinds))
 
     def _command(self, command: str, table: str, *arguments: str) -> None:
