@@ -1,6 +1,7 @@
 """Finding the cluster, keeping connections, and letting go of them."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.postgres import Session
@@ -8,6 +9,7 @@ from support.proxy import silence
 
 COUNT = "SELECT count(*) FROM orders"
 OPEN_CURSOR = "BEGIN; DECLARE c CURSOR FOR SELECT n FROM bulky WHERE filler <> ''"
+REQUESTS = "SELECT sum(requests) FROM phx_connections()"
 
 
 @pytest.fixture
@@ -160,6 +162,51 @@ def test_altered_server_takes_effect_in_other_sessions(shop_pg, closed_port):
             ALTER SERVER hbase OPTIONS (DROP zookeeper, ADD masters '127.0.0.1:{closed_port}',
                 ADD connect_timeout '1s', ADD operation_timeout '1s')""")
     assert shop_pg.failure("EXECUTE q").sqlstate == "08001"
+
+
+def change_unnoticed(pg, change="SELECT"):
+    """Overflows PostgreSQL's queue of 4,096 invalidations while `pg` is too busy to read it."""
+    with Session(pg.database) as other, ThreadPoolExecutor(1) as pool:
+        other.run(f"BEGIN; SELECT pg_advisory_xact_lock(1); {change}")
+        creating = """DO $$ BEGIN FOR i IN 1..3000 LOOP
+            EXECUTE format('CREATE FUNCTION f%s() RETURNS int RETURN 1', i);
+            END LOOP; END $$; COMMIT"""
+        committed = pool.submit(other.run, creating)
+        pg.run("SELECT pg_advisory_xact_lock(1)")
+        committed.result()
+
+
+def test_unrelated_ddl_keeps_the_connection(shop_pg):
+    shop_pg.run(COUNT)
+    before = shop_pg.value(REQUESTS)
+    change_unnoticed(shop_pg)
+    assert shop_pg.value(REQUESTS) == before
+    shop_pg.run(COUNT)
+    assert shop_pg.value(REQUESTS) > before
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("ALTER SERVER hbase RENAME TO renamed", ("renamed", "old")),
+        ("ALTER USER MAPPING FOR PUBLIC SERVER hbase OPTIONS (SET user 'new')", ("hbase", "new")),
+        ("CREATE USER MAPPING FOR USER SERVER hbase OPTIONS (user 'own')", ("hbase", "own")),
+    ],
+)
+def test_change_whose_message_is_lost(shop_pg, change, expected):
+    shop_pg.run(f"CREATE USER MAPPING FOR PUBLIC SERVER hbase OPTIONS (user 'old'); {COUNT}")
+    change_unnoticed(shop_pg, change)
+    shop_pg.run(COUNT)
+    listed = shop_pg.rows("SELECT DISTINCT server_name, hbase_user FROM phx_connections()")
+    assert listed == [expected]
+
+
+def test_connection_that_a_cursor_keeps_is_listed(shop_pg):
+    shop_pg.run(f"{OPEN_CURSOR}; MOVE 1 c; SELECT phx_disconnect()")
+    assert shop_pg.value(REQUESTS) > 0
+    shop_pg.run("COMMIT")
+    assert shop_pg.value(REQUESTS) is None
 
 
 @pytest.mark.native

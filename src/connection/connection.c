@@ -25,26 +25,38 @@
 /* Long enough for a dead region server's regions to reopen elsewhere. */
 #define DEFAULT_OPERATION_TIMEOUT_MS 120000
 
-static List *connections = NIL;
+/* All that exist, so also those that only their users keep. */
+static dlist_head connections = DLIST_STATIC_INIT(connections);
 static uint64 invalidations = 0;
+
+/* May free it. */
+static void
+evict(Connection *connection)
+{
+	if (!connection->is_cached)
+		return;
+	connection->is_cached = false;
+	hbase_client_unpin(connection->client);
+}
 
 static void
 invalidate_connections(Datum unused, int cache, uint32 hash)
 {
-	ListCell *lc;
+	dlist_mutable_iter iter;
 
 	invalidations++;
-	foreach(lc, connections)
+	dlist_foreach_modify(iter, &connections)
 	{
-		Connection *connection = lfirst(lc);
+		Connection *connection = dlist_container(Connection, link, iter.cur);
+
+		/* Messages were lost, as they are whenever any database sees much DDL. */
+		if (hash == 0)
+			connection->is_in_doubt = true;
 
 		/* A new mapping concerns connections that had none, so any mapping may concern any. */
-		if (hash == 0 || cache == USERMAPPINGOID ||
-			hash == (cache == AUTHOID ? connection->role_hash : connection->server_hash))
-		{
-			connections = foreach_delete_current(connections, lc);
-			hbase_client_unpin(connection->client);
-		}
+		else if (cache == USERMAPPINGOID ||
+				 hash == (cache == AUTHOID ? connection->role_hash : connection->server_hash))
+			evict(connection);
 	}
 }
 
@@ -68,54 +80,75 @@ mapping_options(Oid server, Oid role)
 	return NIL;
 }
 
-/* Returns the tenant. */
-static char *
-read_config(Oid server_id, Oid role, HBaseConfig *config)
+/* All that a connection takes from the catalogs, for equal(). */
+static List *
+make_definition(const ForeignServer *server, char *role_name, List *mapping)
 {
-	ForeignServer *server = GetForeignServer(server_id);
-	List *mapping = mapping_options(server_id, role);
+	return list_make4(makeString(server->servername), makeString(role_name), server->options,
+					  mapping);
+}
 
-	*config = (HBaseConfig){0};
-	config->name = server->servername;
-	config->connect_timeout =
+static bool
+definition_holds(const Connection *connection)
+{
+	ForeignServer *server = GetForeignServerExtended(connection->server, FSV_MISSING_OK);
+	char *role_name = GetUserNameFromId(connection->role, true);
+
+	return server && role_name &&
+		   equal(connection->definition,
+				 make_definition(server, role_name,
+								 mapping_options(connection->server, connection->role)));
+}
+
+static HBaseConfig
+make_config(const ForeignServer *server, Oid role, List *mapping)
+{
+	HBaseConfig config = {0};
+
+	config.name = server->servername;
+	config.connect_timeout =
 		option_number(server->options, "connect_timeout", DEFAULT_CONNECT_TIMEOUT_MS);
-	config->operation_timeout =
+	config.operation_timeout =
 		option_number(server->options, "operation_timeout", DEFAULT_OPERATION_TIMEOUT_MS);
-	option_seeds(server->options, config);
-	credentials_read(server->options, mapping, role, config);
-	return option_text(mapping, "tenant_id");
+	option_seeds(server->options, &config);
+	credentials_read(server->options, mapping, role, &config);
+	return config;
+}
+
+static void
+unlink_connection(void *connection)
+{
+	dlist_delete(&((Connection *) connection)->link);
 }
 
 static Connection *
-create_connection(Oid server, Oid role)
+create_connection(Oid server_id, Oid role)
 {
 	static uint64 last_serial = 0;
-	Connection *connection;
-	MemoryContext caller;
-	HBaseClient *client;
-	HBaseConfig config;
-	char *tenant_id;
-	uint64 seen;
+	uint64 seen = invalidations;
+	ForeignServer *server = GetForeignServer(server_id);
+	List *mapping = mapping_options(server_id, role);
+	List *definition = make_definition(server, GetUserNameFromId(role, false), mapping);
+	char *tenant_id = option_text(mapping, "tenant_id");
+	HBaseConfig config = make_config(server, role, mapping);
+	HBaseClient *client = hbase_client_create(&config);
+	MemoryContext caller = MemoryContextSwitchTo(client->context);
+	Connection *connection = palloc0(sizeof(Connection));
 
-	/* Reading one catalog can bring news of a change in another that was read before. */
-	do
-	{
-		seen = invalidations;
-		tenant_id = read_config(server, role, &config);
-	} while (seen != invalidations);
-
-	client = hbase_client_create(&config);
-	caller = MemoryContextSwitchTo(client->context);
-	connection = palloc(sizeof(Connection));
 	connection->client = client;
 	connection->serial = ++last_serial;
-	connection->server = server;
+	connection->server = server_id;
 	connection->role = role;
 	connection->tenant_id = tenant_id ? pstrdup(tenant_id) : NULL;
-	connection->server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(server));
+	connection->definition = list_copy_deep(definition);
+	connection->server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(server_id));
 	connection->role_hash = GetSysCacheHashValue1(AUTHOID, ObjectIdGetDatum(role));
-	MemoryContextSwitchTo(TopMemoryContext);
-	connections = lappend(connections, connection);
+	connection->is_cached = true;
+
+	/* Reading one catalog can bring news of a change in another that was read before. */
+	connection->is_in_doubt = seen != invalidations;
+	on_context_end(unlink_connection, connection);
+	dlist_push_tail(&connections, &connection->link);
 	MemoryContextSwitchTo(caller);
 	return connection;
 }
@@ -129,17 +162,53 @@ connection_hold(Connection *connection)
 	return connection;
 }
 
+/* A list that stays good while reading the catalogs changes the cache. */
+static List *
+hold_connections(bool only_in_doubt)
+{
+	List *held = NIL;
+	dlist_iter iter;
+
+	dlist_foreach(iter, &connections)
+	{
+		Connection *connection = dlist_container(Connection, link, iter.cur);
+
+		if (!only_in_doubt || (connection->is_cached && connection->is_in_doubt))
+			held = lappend(held, connection_hold(connection));
+	}
+	return held;
+}
+
+/* Keeps those whose definition is as it was, to spare them a new login and the region lookups. */
+static void
+settle_doubts(void)
+{
+	List *doubtful = hold_connections(true);
+	ListCell *lc;
+
+	foreach(lc, doubtful)
+	{
+		Connection *connection = lfirst(lc);
+		uint64 seen = invalidations;
+
+		if (!definition_holds(connection))
+			evict(connection);
+		connection->is_in_doubt = seen != invalidations;
+	}
+}
+
 /* Opens no socket yet.  The result lasts as long as the current memory context. */
 Connection *
 connection_get(Oid server, Oid role)
 {
-	ListCell *lc;
+	dlist_iter iter;
 
-	foreach(lc, connections)
+	settle_doubts();
+	dlist_foreach(iter, &connections)
 	{
-		Connection *connection = lfirst(lc);
+		Connection *connection = dlist_container(Connection, link, iter.cur);
 
-		if (connection->server == server && connection->role == role)
+		if (connection->is_cached && connection->server == server && connection->role == role)
 			return connection_hold(connection);
 	}
 	return connection_hold(create_connection(server, role));
@@ -164,19 +233,15 @@ connection_may_speak_for(const Connection *sender, const Connection *writer)
 }
 
 /*
- * The cached connections of the roles that the caller could act as, and so not those of every
- * view's owner.  They last as long as the current memory context.
+ * The connections of the roles that the caller could act as, and so not those of every view's
+ * owner.  They last as long as the current memory context.
  */
 List *
 connection_list(void)
 {
-	List *held = NIL;
+	List *held = hold_connections(false);
 	ListCell *lc;
 
-	foreach(lc, connections)
-		held = lappend(held, connection_hold(lfirst(lc)));
-
-	/* Looking at roles can change the cache, so it comes second. */
 	foreach(lc, held)
 	{
 		Oid role = ((const Connection *) lfirst(lc))->role;
@@ -200,11 +265,9 @@ connection_close(Oid server)
 	{
 		Connection *connection = lfirst(lc);
 
-		if ((OidIsValid(server) && connection->server != server) ||
-			!list_member_ptr(connections, connection))
+		if ((OidIsValid(server) && connection->server != server) || !connection->is_cached)
 			continue;
-		connections = list_delete_ptr(connections, connection);
-		hbase_client_unpin(connection->client);
+		evict(connection);
 		any = true;
 	}
 	return any;

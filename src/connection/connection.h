@@ -5,6 +5,8 @@
 #ifndef PHX_CONNECTION_H
 #define PHX_CONNECTION_H
 
+#include "lib/ilist.h"
+
 #include "src/base/cleanup.h"
 #include "src/hbase/client.h"
 
@@ -16,6 +18,11 @@ typedef struct Connection
 	Oid role;
 	char *tenant_id; /* NULL unless the role is confined to a tenant */
 
+	/* The rest is the cache's own. */
+	dlist_node link;
+	bool is_cached;
+	bool is_in_doubt; /* its definition may have changed unnoticed */
+	List *definition;
 	uint32 server_hash; /* as invalidation messages name them */
 	uint32 role_hash;
 } Connection;
