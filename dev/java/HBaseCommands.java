@@ -50,6 +50,7 @@ final class HBaseCommands {
                 case "create" -> create(admin, name, args);
                 case "put" -> put(table, args);
                 case "widen" -> widen(table, args);
+                case "delete" -> delete(table, args);
                 case "empty" -> empty(table);
                 case "increment" -> increment(table, args);
                 case "describe" -> wire.write("row", List.of(admin.getDescriptor(name).toString()));
@@ -92,6 +93,11 @@ final class HBaseCommands {
                     Bytes.toBytes(cell.get(1)), HEX.parseHex(cell.get(2)), timestamp, HEX.parseHex(cell.get(3))));
         }
         table.put(puts);
+    }
+
+    /** Takes a row and a family. */
+    private static void delete(Table table, List<String> fields) throws IOException {
+        table.delete(new Delete(HEX.parseHex(fields.get(0))).addFamily(Bytes.toBytes(fields.get(1))));
     }
 
     /** Gives a row and family that many cells, each with its number as qualifier and value. */

@@ -20,6 +20,23 @@ row_find_cell(const Row *row, Bytes family, Bytes qualifier)
 	return NULL;
 }
 
+/* The same, in a row that has its delete markers.  Those of single versions are not heeded. */
+const Cell *
+row_find_live_cell(const Row *row, Bytes family, Bytes qualifier)
+{
+	const Cell *newest = row_find_cell(row, family, qualifier);
+
+	if (newest == NULL || newest->kind != CELL_VALUE)
+		return NULL;
+	for (const Cell *cell = row->cells; cell < newest; cell++)
+	{
+		if (cell->kind == CELL_FAMILY_DELETED && cell->timestamp >= newest->timestamp &&
+			bytes_equal(cell->family, family))
+			return NULL;
+	}
+	return newest;
+}
+
 static int
 compare_cells(const void *a, const void *b)
 {

@@ -62,6 +62,7 @@ cell_compare_name(const Cell *cell, Bytes family, Bytes qualifier)
 }
 
 extern const Cell *row_find_cell(const Row *row, Bytes family, Bytes qualifier);
+extern const Cell *row_find_live_cell(const Row *row, Bytes family, Bytes qualifier);
 extern const Cell *row_search_cell(const Row *row, const Cell *name);
 extern void row_sort_cells(Row *row);
 extern void rows_sort(Row *rows, int count);

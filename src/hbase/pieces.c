@@ -3,7 +3,8 @@
  *		Putting together rows that span replies.
  *
  * A cut row only may have more.  It is complete when a piece comes uncut, another row follows or
- * the region ends; a heartbeat with no rows says nothing about it.
+ * the region ends; a heartbeat with no rows says nothing about it.  A row that is in doubt waits
+ * likewise for the next, but takes no more pieces.
  */
 #include "postgres.h"
 
@@ -70,23 +71,26 @@ pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes, MemoryC
 	Row *complete;
 	int count = 0;
 
-	if (pieces->context == NULL && !reply->last_row_cut)
+	if (pieces->context == NULL && !reply->last_row_cut && !reply->last_row_in_doubt)
 		return;
 
 	complete = palloc((reply->nrows + 1) * sizeof(Row));
 	for (int i = 0; i < reply->nrows; i++)
 	{
 		const Row *row = &reply->rows[i];
-		bool cut = reply->last_row_cut && i == reply->nrows - 1;
+		bool is_last = i == reply->nrows - 1;
+		bool cut = is_last && reply->last_row_cut;
 
-		if (pieces->context && !bytes_equal(pieces->row.key, row->key))
+		if (pieces->context && (pieces->is_whole || !bytes_equal(pieces->row.key, row->key)))
 			complete[count++] = take_row(pieces);
-		if (pieces->context || cut)
+		pieces->is_whole = is_last && !cut && reply->last_row_in_doubt && pieces->context == NULL;
+		if (pieces->context || cut || pieces->is_whole)
 			add_piece(pieces, row, parent);
-		if (!cut)
+		if (!cut && !pieces->is_whole)
 			complete[count++] = pieces->context ? take_row(pieces) : *row;
 	}
-	reply->last_row_cut = pieces->context && reply->more && pieces->bytes >= piece_bytes;
+	reply->last_row_cut =
+		pieces->context && !pieces->is_whole && reply->more && pieces->bytes >= piece_bytes;
 	if (pieces->context && (!reply->more || reply->last_row_cut))
 		complete[count++] = take_row(pieces);
 	reply->rows = complete;

@@ -14,6 +14,7 @@ typedef struct RowPieces
 	Row row;
 	int capacity;
 	int64 bytes;
+	bool is_whole; /* but in doubt */
 } RowPieces;
 
 extern void pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes,

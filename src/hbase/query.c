@@ -68,6 +68,18 @@ query_skips_about(const HBaseQuery *query, const KeyRanges *ranges)
 	return ranges->count > 1 || query->filter_seeks || query->reversed || query->wanted_rows > 0;
 }
 
+/*
+ * When a flush takes away the deleted row that a scan is passing over, HBase before 2.5.12
+ * and 2.6.3 sends one family of the next row at once, and the rest of that row in its turn.  Only
+ * the row that follows gives this away, so a transport asks for one more than is wanted.
+ */
+bool
+query_may_split_rows(const HBaseQuery *query)
+{
+	return list_length(query_scanned_families(query)) != 1 && !query->reversed &&
+		   query->max_summaries == 0 && (!query->in_pieces || query->pieces_adjoin);
+}
+
 /* Keeps every row without the filter for that, which would hide cells from others. */
 void
 query_read_families_whole(HBaseQuery *query)
@@ -81,7 +93,7 @@ query_read_families_whole(HBaseQuery *query)
 
 /* Leaves out what was there only to keep rows that lack the named cells. */
 void
-query_read_only_named(HBaseQuery *query)
+query_read_only_named(HBaseQuery *query, bool whole_families_stay)
 {
 	ListCell *lc;
 
@@ -89,7 +101,7 @@ query_read_only_named(HBaseQuery *query)
 	{
 		QueryFamily *family = lfirst(lc);
 
-		family->whole = false;
+		family->whole = family->whole && whole_families_stay;
 		if (family->qualifiers == NIL && family->prefixes == NIL)
 			query->families = foreach_delete_current(query->families, lc);
 	}

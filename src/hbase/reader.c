@@ -275,18 +275,29 @@ fail_call(Reader *reader, Task *task)
 		hbase_report_failure(reader->client, reader->query->table, &task->retry.last);
 }
 
-/* A server that strays from the order or the ranges could make us repeat or leak a row. */
-static void
-check_keys(const Reader *reader, const Task *task, const Row *rows, int count)
+/*
+ * A server that strays from the order or the ranges could make us repeat or leak a row.  HBase does
+ * so at a flush, and a new request puts that right, unless we have passed on the part sent early.
+ */
+static bool
+keys_are_in_place(Reader *reader, Task *task, const Row *rows, int count)
 {
 	const Row *stray = span_find_stray(&task->asked, rows, count);
-	Failure failure;
+	const Row *unfinished = &task->pieces.row;
+	bool is_too_late;
 
+	if (stray == NULL && count > 0 && task->pieces.context && !reader->query->reversed &&
+		bytes_compare(unfinished->key, rows[count - 1].key) <= 0)
+		stray = unfinished;
 	if (stray == NULL)
-		return;
-	failure_set(&failure, FAILURE_FATAL, ERRCODE_PROTOCOL_VIOLATION,
-				"The server sent row %s out of order, or unasked.", bytes_to_hex(stray->key));
-	hbase_report_failure(reader->client, reader->query->table, &failure);
+		return true;
+	is_too_late =
+		!reader->query->reversed && bytes_compare(stray->key, span_bounds(&task->asked).start) < 0;
+	failure_set(&task->call->failure, is_too_late ? FAILURE_FATAL : FAILURE_UNCLEAR,
+				ERRCODE_PROTOCOL_VIOLATION, "The server sent row %s out of order, or unasked.",
+				bytes_to_hex(stray->key));
+	fail_call(reader, task);
+	return false;
 }
 
 /* No real cell lacks a family.  Phoenix sends such a one to let a long call end. */
@@ -324,10 +335,9 @@ take_scout(Reader *reader, Task *task)
 {
 	Reply reply = {0};
 
-	if (!read_reply(reader, task, &reply))
+	if (!read_reply(reader, task, &reply) ||
+		(reply.nrows > 0 && !keys_are_in_place(reader, task, &reply.rows[reply.nrows - 1], 1)))
 		return false;
-	if (reply.nrows > 0)
-		check_keys(reader, task, &reply.rows[reply.nrows - 1], 1);
 	stretch_note_scout(&task->stretch, &task->asked, &reply);
 	task->to_continue = task->stretch.is_scouted ? NULL : task->call;
 	release_call(reader, &task->call);
@@ -360,7 +370,6 @@ pass_rows(Reader *reader, Task *task, const Reply *reply)
 {
 	KeyRange done = span_bounds(&task->asked);
 
-	check_keys(reader, task, reply->rows, reply->nrows);
 	if (reply->more)
 	{
 		Bytes last = reply->nrows > 0 ? reply->rows[reply->nrows - 1].key : NO_BYTES;
@@ -386,29 +395,51 @@ pass_rows(Reader *reader, Task *task, const Reply *reply)
 	return span_pass(&task->left, done);
 }
 
-/* As pass_rows.  The reply is left with no rows, or with all those of its scan. */
+/* As pass_rows. */
 static bool
-pass_summaries(Reader *reader, Task *task, Reply *reply)
+pass_summaries(Reader *reader, Task *task, const Reply *reply)
 {
 	const HBaseQuery *query = reader->query;
 
-	held_rows_add(&task->held, reply, reader->context);
-	if (reply->more && list_length(task->held.rows) <= query->max_summaries)
+	if (reply->more)
 	{
 		task->to_continue = reader->reply_call;
 		return true;
 	}
-	held_rows_release(&task->held, reply);
-
-	/* With no coprocessor on the table, the request was for the rows themselves. */
-	task->summarizes = reply->nrows <= query->max_summaries;
-	if (!task->summarizes)
-		return pass_rows(reader, task, reply);
-
 	if (query->stops_when_full && reply->nrows == query->max_summaries &&
 		key_range_contains(span_bounds(&task->asked), reply_greatest_key(reply)))
 		return span_pass_key(&task->left, reply_greatest_key(reply));
 	return span_pass(&task->left, span_bounds(&task->asked));
+}
+
+/* Leaves in the reply the rows that can be passed on now, among them some that were held back. */
+static void
+assemble_rows(Reader *reader, Task *task, Reply *reply)
+{
+	const HBaseQuery *query = reader->query;
+	bool turns = task->stretch.is_scouted && !key_range_is_one_key(span_bounds(&task->asked));
+
+	if (reply->starts_over)
+		abandon_pieces(reader, task);
+
+	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
+	 * time. */
+	if (!query->in_pieces || turns)
+		pieces_complete_rows(&task->pieces, reply, PG_INT64_MAX, reader->context);
+	else if (query->pieces_adjoin)
+		pieces_complete_rows(&task->pieces, reply, REPLY_TARGET_BYTES / 2, reader->context);
+	if (turns)
+		stretch_turn_rows(&task->held, reply, reader->context);
+	if (!task->summarizes)
+		return;
+
+	held_rows_add(&task->held, reply, reader->context);
+	if (reply->more && list_length(task->held.rows) <= query->max_summaries)
+		return;
+	held_rows_release(&task->held, reply);
+
+	/* With no coprocessor on the table, the request was for the rows themselves. */
+	task->summarizes = reply->nrows <= query->max_summaries;
 }
 
 /* Makes the task's reply the one being read, or arranges a retry and returns false. */
@@ -416,26 +447,16 @@ static bool
 take_reply(Reader *reader, Task *task)
 {
 	Reply reply = {0};
-	bool turns = task->stretch.is_scouted && !key_range_is_one_key(span_bounds(&task->asked));
 	bool goes_on;
 
 	if (!read_reply(reader, task, &reply))
 		return false;
+	assemble_rows(reader, task, &reply);
+	if (!task->summarizes && !keys_are_in_place(reader, task, reply.rows, reply.nrows))
+		return false;
 	reader->reply_call = task->call;
 	task->call = NULL;
 	task->answered = true;
-
-	if (reply.starts_over)
-		abandon_pieces(reader, task);
-
-	/* Nearly every reply cuts a row.  If each made the other regions wait, one would be read at a
-	 * time. */
-	if (!reader->query->in_pieces || turns)
-		pieces_complete_rows(&task->pieces, &reply, PG_INT64_MAX, reader->context);
-	else if (reader->query->pieces_adjoin)
-		pieces_complete_rows(&task->pieces, &reply, REPLY_TARGET_BYTES / 2, reader->context);
-	if (turns)
-		stretch_turn_rows(&task->held, &reply, reader->context);
 	reader->counts->rows_fetched += reply.nrows;
 
 	/* A row that goes on counts once.  Phoenix 5.1 sends the group of NULL under an empty key. */

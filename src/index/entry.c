@@ -226,11 +226,11 @@ colocated_entry_if_any(const ColocatedIndex *index, const Row *row)
 	return *entry;
 }
 
-/* NULL if the key is only that of another index's entry. */
+/* NULL if the key is only that of another index's entry, or a raw scan shows it to be deleted. */
 const Cell *
 colocated_cell(const ColocatedIndex *index, const Row *entry)
 {
-	return row_find_cell(entry, index->layout->empty_family, index->qualifier);
+	return row_find_live_cell(entry, index->layout->empty_family, index->qualifier);
 }
 
 bool

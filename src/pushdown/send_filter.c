@@ -153,23 +153,32 @@ cell_test_of_filter(const ServerFilter *filter, int *room)
 	return test;
 }
 
-/* The filter must pass some rows, and the query must select the cells that it reads. */
-void
-filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query)
+/*
+ * The filter must pass some rows, and the query must select the cells that it reads.  Returns the
+ * part of it that is sent, or NULL.
+ */
+ServerFilter *
+filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query)
 {
 	int room = layout->is_plain ? PG_INT32_MAX : MAX_STOCK_RANGES;
+	CellTest *test;
 
-	query->cell_test = cell_test_of_filter(filter, &room);
-	if (query->cell_test == NULL)
+	if (layout->is_plain && (filter = filter_despite_split_rows(filter, layout, query)) == NULL)
+		return NULL;
+	test = cell_test_of_filter(filter, &room);
+	if (test == NULL)
 		phoenix_filter_rows(query, expression_of_filter(filter, layout),
 							filter_reads_cells(filter));
 
 	/* A row that passes has one of the tested cells, and needs no other to show. */
 	if (layout->is_plain && !filter_passes_missing_cells(filter))
 	{
-		if (query->in_any_family && !layout->maps_all_cells)
-			query_read_only_named(query);
+		if (query->in_any_family)
+			query_read_only_named(query, layout->maps_all_cells);
 		query->keep_every_row = query->in_any_family = false;
 	}
 	query_read_families_whole(query);
+	query->cell_test =
+		test && layout->is_plain ? cell_test_despite_split_rows(test, layout, query) : test;
+	return filter;
 }

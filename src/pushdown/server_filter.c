@@ -317,12 +317,12 @@ filter_of_all(List *filters)
 }
 
 static bool
-any_leaf(const ServerFilter *filter, bool (*test)(const ServerFilter *leaf))
+any_leaf(const ServerFilter *filter, LeafTest test)
 {
 	ListCell *lc;
 
 	if (filter == NULL || filter->field)
-		return filter && test(filter);
+		return filter && test(filter, NULL);
 	foreach(lc, filter->children)
 	{
 		if (any_leaf(lfirst(lc), test))
@@ -332,7 +332,7 @@ any_leaf(const ServerFilter *filter, bool (*test)(const ServerFilter *leaf))
 }
 
 static bool
-leaf_reads_cell(const ServerFilter *leaf)
+leaf_reads_cell(const ServerFilter *leaf, const void *unused)
 {
 	return !column_is_key(leaf->field->column);
 }
@@ -344,11 +344,11 @@ filter_reads_cells(const ServerFilter *filter)
 }
 
 static bool
-leaf_passes_missing_cell(const ServerFilter *leaf)
+leaf_passes_missing_cell(const ServerFilter *leaf, const void *unused)
 {
 	const Field *field = leaf->field;
 
-	if (!leaf_reads_cell(leaf))
+	if (column_is_key(field->column))
 		return false;
 	if (field->default_value.len == 0)
 		return leaf->passes_null;
@@ -364,16 +364,23 @@ filter_passes_missing_cells(const ServerFilter *filter)
 	return any_leaf(filter, leaf_passes_missing_cell);
 }
 
-/* Leaves out the tests that an expired cell can mislead into dropping a row. */
+/* The filter as if these leaves passed every row. */
 ServerFilter *
-filter_despite_expiry(ServerFilter *filter)
+filter_without(ServerFilter *filter, LeafTest is_unwanted, const void *argument)
 {
 	List *children = NIL;
 	ListCell *lc;
 
 	if (filter == NULL || filter->field)
-		return filter_passes_missing_cells(filter) ? NULL : filter;
+		return filter && is_unwanted(filter, argument) ? NULL : filter;
 	foreach(lc, filter->children)
-		children = lappend(children, filter_despite_expiry(lfirst(lc)));
+		children = lappend(children, filter_without(lfirst(lc), is_unwanted, argument));
 	return join_filters(filter->kind, children);
+}
+
+/* Leaves out the tests that a missing cell would pass. */
+ServerFilter *
+filter_of_present_cells(ServerFilter *filter)
+{
+	return filter_without(filter, leaf_passes_missing_cell, NULL);
 }

@@ -34,6 +34,8 @@ typedef struct ServerFilter
 	bool inverted;
 } ServerFilter;
 
+typedef bool (*LeafTest)(const ServerFilter *leaf, const void *argument);
+
 /* server_filter.c */
 extern ServerFilter *filter_of_conditions(List *conditions, const Layout *layout,
 										  ExprContext *context, bool *exact);
@@ -42,12 +44,20 @@ extern ServerFilter *filter_of_all(List *filters);
 extern KeyRanges filter_passing_values(const ServerFilter *leaf);
 extern bool filter_reads_cells(const ServerFilter *filter);
 extern bool filter_passes_missing_cells(const ServerFilter *filter);
-extern ServerFilter *filter_despite_expiry(ServerFilter *filter);
+extern ServerFilter *filter_without(ServerFilter *filter, LeafTest is_unwanted,
+									const void *argument);
+extern ServerFilter *filter_of_present_cells(ServerFilter *filter);
+
+/* split_rows.c */
+extern ServerFilter *filter_despite_split_rows(ServerFilter *filter, const Layout *layout,
+											   const HBaseQuery *query);
+extern CellTest *cell_test_despite_split_rows(CellTest *test, const Layout *layout,
+											  const HBaseQuery *query);
 
 /* send_filter.c */
 extern Bytes *expression_of_field(const Layout *layout, const Field *field);
 extern bool field_is_readable_by_server(const Layout *layout, const Field *field);
-extern void filter_attach(const ServerFilter *filter, const Layout *layout, HBaseQuery *query);
+extern ServerFilter *filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query);
 
 /* skip_scan.c */
 extern bool skip_scan_attach(const KeyPlan *plan, HBaseQuery *query);

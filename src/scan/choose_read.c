@@ -126,7 +126,7 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 		*may_expire = cells_may_expire(state);
 	if (*may_expire && filter_reads_cells(filter))
 	{
-		filter = filter_despite_expiry(filter);
+		filter = filter_of_present_cells(filter);
 		exact = false;
 	}
 
@@ -332,7 +332,7 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 		cell_scan_narrow(state->table, plan);
 	else if (plan->filter)
 	{
-		filter_attach(plan->filter, layout, &plan->query);
+		plan->filter = filter_attach(plan->filter, layout, &plan->query);
 		plan->skips = !plan->order.reversed && skip_scan_attach(plan->keys, &plan->query);
 	}
 

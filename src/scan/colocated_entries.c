@@ -172,6 +172,14 @@ colocated_entries_start(const EntryRequest *request)
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw repair", ALLOCSET_DEFAULT_SIZES);
 	query = site_entry_query(&source->site);
 	query->key_pattern = key_pattern(request->keys, source->site.index->prefixes);
+
+	/*
+	 * If a flush takes away a deleted entry that a filter is rejecting, HBase can reject the next
+	 * as well.  A raw scan stops at the marker, which stays.  But it would show expired entries.
+	 */
+	if ((query->key_pattern || request->keys->ranges.count > 1) &&
+		table->colocated->expiring_families == NIL)
+		query_read_raw(query);
 	query->cache_blocks = table->block_caching != CACHE_NEVER &&
 						  (wanted->cache_blocks || !key_ranges_are_all(&request->keys->ranges));
 

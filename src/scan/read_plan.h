@@ -41,7 +41,7 @@ typedef struct ReadPlan
 	KeyPlan *pending_pass; /* to follow an index's entries, which are out of date for them */
 
 	/* The rest is for the scan, and for EXPLAIN. */
-	const ServerFilter *filter;
+	ServerFilter *filter;
 	bool skips;
 	KeyOrder order;
 	int64 limit;	   /* or 0 */

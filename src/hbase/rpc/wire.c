@@ -198,3 +198,18 @@ wire_take_row(Bytes *block, uint32 ncells, Cell *cells, Row *row)
 	}
 	return true;
 }
+
+/* Whether the block is just that many sound cells, of whatever rows. */
+bool
+wire_has_cells(Bytes block, uint64 ncells)
+{
+	Bytes key;
+	Cell cell;
+
+	for (uint64 i = 0; i < ncells; i++)
+	{
+		if (!take_cell(&block, &key, &cell))
+			return false;
+	}
+	return block.len == 0;
+}

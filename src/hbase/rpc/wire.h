@@ -21,6 +21,7 @@ extern void wire_append_request(StringInfo out, const Pb__RequestHeader *header,
 								const void *request, Bytes cell_block);
 extern void wire_append_cell(StringInfo block, Bytes row_key, const Cell *cell, int64 timestamp);
 
+extern bool wire_has_cells(Bytes block, uint64 ncells);
 extern bool wire_take_row(Bytes *block, uint32 ncells, Cell *cells, Row *row);
 extern bool wire_could_hold_cells(Bytes block, uint64 ncells);
 

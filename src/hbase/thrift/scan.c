@@ -189,6 +189,22 @@ keep_wanted_rows(GatewayScan *scan)
 	return any_fillers;
 }
 
+/* The next page is a new scan, which cannot show a row to have been split.  It can read it again.
+ */
+static void
+doubt_last_row(GatewayScan *scan)
+{
+	Reply *reply = &scan->read.reply;
+
+	if (!reply->more || reply->last_row_cut || !query_may_split_rows(scan->query))
+		return;
+	if (scan->read.call.farewell.method != NULL)
+		reply->last_row_in_doubt = true;
+	else if (reply->nrows > 1 && bytes_compare(reply->rows[reply->nrows - 2].key,
+											   reply->rows[reply->nrows - 1].key) < 0)
+		reply->nrows--;
+}
+
 static void
 pass_rows(GatewayScan *scan)
 {
@@ -282,6 +298,7 @@ take_page(GatewayCall *call)
 	any_fillers = keep_wanted_rows(scan);
 	reply->last_row_cut = reply->more && results.last_is_partial && can_cut_rows(query) &&
 						  reply->nrows > 0 && bytes_equal(last, reply->rows[reply->nrows - 1].key);
+	doubt_last_row(scan);
 	pass_rows(scan);
 
 	if (reply->more && reply->nrows <= query->max_summaries && query->max_summaries > 0)
@@ -336,6 +353,10 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	else
 		scan->asked = Min(max_rows, can_cut_rows(query) ? MAX_PAGE_PIECES : MAX_PAGE_ROWS) +
 					  may_drop_first_row(scan);
+
+	/* Without a limit, a request for one row means that more may not fit. */
+	if (query_may_split_rows(query) && (max_rows > 1 || query->wanted_rows > 0))
+		scan->asked++;
 	scan->read.can_ask_for_less = max_rows > 1 && query->max_summaries == 0;
 	return scan;
 }
