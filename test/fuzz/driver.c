@@ -23,8 +23,9 @@ PG_FUNCTION_INFO_V1(phx_fuzz);
 extern int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*run)(const uint8 *, size_t));
 
 static const FuzzTarget *const targets[] = {
-	&frames_target,	 &thrift_target,	  &values_target, &rows_target,	   &index_entries_target,
-	&dialect_target, &stored_json_target, &texts_target,  &replies_target, &read_rows_target};
+	&frames_target, &thrift_target,		   &sasl_target,	 &values_target,
+	&rows_target,	&index_entries_target, &dialect_target,	 &stored_json_target,
+	&texts_target,	&replies_target,	   &read_rows_target};
 
 static const FuzzTarget *chosen;
 static List *states;

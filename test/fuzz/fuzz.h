@@ -31,6 +31,7 @@ typedef struct FuzzTarget
 
 extern const FuzzTarget frames_target;
 extern const FuzzTarget thrift_target;
+extern const FuzzTarget sasl_target;
 extern const FuzzTarget values_target;
 extern const FuzzTarget rows_target;
 extern const FuzzTarget index_entries_target;

@@ -6,7 +6,8 @@ FUZZ_OBJS = $(patsubst %.c,%.o,$(wildcard test/fuzz/*.c))
 
 # The library's calls of these go to the functions in test/fuzz that are declared with WRAP.
 WRAPPED = AllocSetContextCreateInternal GetCurrentTimestamp WaitLatch pg_usleep \
-	getaddrinfo connect send recv socket_set_wait reader_next
+	getaddrinfo connect send recv socket_set_wait reader_next \
+	kerberos_credentials gss_init_sec_context gss_wrap gss_unwrap gss_wrap_size_limit
 
 override CC = clang
 override CFLAGS = -w -O1 -gline-tables-only -fPIC -fno-strict-aliasing -fno-omit-frame-pointer -MMD -MP \

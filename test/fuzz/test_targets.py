@@ -52,6 +52,19 @@ def test_thrift(cluster, shop_pg):
     fuzz(shop_pg, "thrift", seeds)
 
 
+def test_sasl(pg):
+    """The tokens are those of the stand-in for GSSAPI in sasl_target.c."""
+
+    def tokens(*contents):
+        return b"".join(len(content).to_bytes(4) + content for content in contents)
+
+    success, error = (0).to_bytes(4), (1).to_bytes(4)
+    handshake = b"".join(success + tokens(token) for token in (b"C", b"E", b"S\7\0\1\0"))
+    refusal = error + tokens(b"SaslException", b"no")
+    talks = [handshake + tokens(b"Eone", b"Stwo"), handshake + refusal, refusal]
+    fuzz(pg, "sasl", dict.fromkeys(["authentication", "integrity", "privacy", "best"], talks))
+
+
 def test_values(pg):
     seeds = defaultdict(list)
     for case in vectors.load("values"):
