@@ -3,7 +3,7 @@
  *		Having the region servers write the entries of a Phoenix index.
  *
  * A server replays each row's versions into the index, at their own times, so a build neither minds
- * writers nor being repeated.  We list the keys first and ask for a stretch of them at a time: each
+ * writers nor being repeated.  We list the keys first and ask for a portion of them at a time: each
  * request is then short, whatever the size of a region, and we can tell the progress.
  */
 #include "postgres.h"
@@ -18,7 +18,7 @@
 #include "src/phoenix/expression.h"
 #include "src/phoenix/summaries.h"
 
-#define STRETCH_ROWS 10000
+#define PORTION_ROWS 10000
 
 static HBaseQuery *
 query_for_building(const Layout *layout, CatalogEntry *table, const CatalogEntry *index)
@@ -38,16 +38,16 @@ query_for_building(const Layout *layout, CatalogEntry *table, const CatalogEntry
 	return query;
 }
 
-/* Narrows an open range to its first STRETCH_ROWS keys, and returns how many it has. */
+/* Narrows an open range to its first PORTION_ROWS keys, and returns how many it has. */
 static int
-find_stretch(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
+find_portion(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
 {
 	KeyRange found = {0};
 	Reader *reader = reader_start(client, keys, key_ranges_of(*range), 1, NULL);
 	const Row *row;
 	int count = 0;
 
-	while (count < STRETCH_ROWS && (row = reader_next(reader)) != NULL)
+	while (count < PORTION_ROWS && (row = reader_next(reader)) != NULL)
 		found =
 			(KeyRange){count++ == 0 ? bytes_copy(row->key) : found.start, key_successor(row->key)};
 	reader_end(reader);
@@ -57,7 +57,7 @@ find_stretch(HBaseClient *client, const HBaseQuery *keys, KeyRange *range)
 
 /*
  * For the rows that were written or deleted from this time on; with 0, for all.  The time only
- * chooses the stretches: a server that saw just the recent cells would index the others as NULL.
+ * chooses the portions: a server that saw just the recent cells would index the others as NULL.
  */
 void
 index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index, int64 since)
@@ -68,7 +68,7 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 					   .without_values = true,
 					   .start_time = since,
 					   .in_order = true,
-					   .wanted_rows = STRETCH_ROWS,
+					   .wanted_rows = PORTION_ROWS,
 					   .unwanted_families = bytes_of_string(LOCAL_INDEX_FAMILY_PREFIX)};
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw build", ALLOCSET_DEFAULT_SIZES);
@@ -88,7 +88,7 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		KeyRange range = {bytes_copy(bytes_of_buffer(&next))};
-		int count = find_stretch(client, &keys, &range);
+		int count = find_portion(client, &keys, &range);
 		Reader *reader =
 			reader_start(client, build, &(KeyRanges){&range, count > 0, 1}, DDL_MAX_REQUESTS, NULL);
 
@@ -97,7 +97,7 @@ index_build(HBaseClient *client, CatalogEntry *table, const CatalogEntry *index,
 		reader_end(reader);
 		MemoryContextSwitchTo(caller);
 		resetStringInfo(&next);
-		append_bytes(&next, count == STRETCH_ROWS ? range.stop : NO_BYTES);
+		append_bytes(&next, count == PORTION_ROWS ? range.stop : NO_BYTES);
 		MemoryContextReset(scratch);
 
 		done += count;
