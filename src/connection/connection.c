@@ -121,7 +121,7 @@ unlink_connection(void *connection)
 	dlist_delete(&((Connection *) connection)->link);
 }
 
-static Connection *
+static void
 create_connection(Oid server_id, Oid role)
 {
 	static uint64 last_serial = 0;
@@ -150,7 +150,6 @@ create_connection(Oid server_id, Oid role)
 	on_context_end(unlink_connection, connection);
 	dlist_push_tail(&connections, &connection->link);
 	MemoryContextSwitchTo(caller);
-	return connection;
 }
 
 /* Makes the connection last as long as the current memory context. */
@@ -197,9 +196,8 @@ settle_doubts(void)
 	}
 }
 
-/* Opens no socket yet.  The result lasts as long as the current memory context. */
-Connection *
-connection_get(Oid server, Oid role)
+static Connection *
+find_connection(Oid server, Oid role)
 {
 	dlist_iter iter;
 
@@ -209,9 +207,21 @@ connection_get(Oid server, Oid role)
 		Connection *connection = dlist_container(Connection, link, iter.cur);
 
 		if (connection->is_cached && connection->server == server && connection->role == role)
-			return connection_hold(connection);
+			return connection;
 	}
-	return connection_hold(create_connection(server, role));
+	return NULL;
+}
+
+/* Opens no socket yet.  The result lasts as long as the current memory context. */
+Connection *
+connection_get(Oid server, Oid role)
+{
+	Connection *connection;
+
+	/* A new one may be in doubt too. */
+	while ((connection = find_connection(server, role)) == NULL)
+		create_connection(server, role);
+	return connection_hold(connection);
 }
 
 /*
@@ -239,9 +249,11 @@ connection_may_speak_for(const Connection *sender, const Connection *writer)
 List *
 connection_list(void)
 {
-	List *held = hold_connections(false);
+	List *held;
 	ListCell *lc;
 
+	settle_doubts();
+	held = hold_connections(false);
 	foreach(lc, held)
 	{
 		Oid role = ((const Connection *) lfirst(lc))->role;
