@@ -316,3 +316,17 @@ table_bind(RemoteTable *table)
 	table->view_filter = dialect_view_filter(table->layout);
 	relation_close(relation, NoLock);
 }
+
+/* The numbers of all but the dropped and the virtual ones. */
+List *
+stored_attributes(TupleDesc descriptor)
+{
+	List *attributes = NIL;
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		if (compat_attribute_is_stored(TupleDescAttr(descriptor, i)))
+			attributes = lappend_int(attributes, i + 1);
+	}
+	return attributes;
+}

@@ -94,6 +94,7 @@ extern void plain_table_bind(RemoteTable *table, Relation relation);
 
 /* binding.c */
 extern void table_bind(RemoteTable *table);
+extern List *stored_attributes(TupleDesc descriptor);
 extern const LayoutColumn *table_column_of_attribute(const RemoteTable *table,
 													 Form_pg_attribute attribute, bool *ambiguous);
 extern void table_bind_attribute(RemoteTable *table, AttrNumber attribute);

@@ -130,11 +130,7 @@ create_collector(Oid relid, TupleDesc result)
 	ReadPurpose purpose = {0};
 
 	relation_close(relation, NoLock);
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		if (compat_attribute_is_stored(TupleDescAttr(descriptor, i)))
-			purpose.attributes = lappend_int(purpose.attributes, i + 1);
-	}
+	purpose.attributes = stored_attributes(descriptor);
 	table = remote_table_require(table, purpose.attributes);
 	if (table->layout->root)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

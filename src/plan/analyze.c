@@ -12,10 +12,10 @@
 #include "access/htup_details.h"
 #include "commands/vacuum.h"
 #include "lib/pairingheap.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/sampling.h"
 
-#include "src/base/compat.h"
 #include "src/encode/member_key.h"
 #include "src/plan/analyze.h"
 #include "src/scan/table_reader.h"
@@ -217,11 +217,7 @@ acquire_rows(Relation relation, int level, HeapTuple *rows, int capacity, double
 	ReadPurpose purpose = {.command = FirstCommandId};
 	RemoteTable *table;
 
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		if (compat_attribute_is_stored(TupleDescAttr(descriptor, i)))
-			purpose.attributes = lappend_int(purpose.attributes, i + 1);
-	}
+	purpose.attributes = stored_attributes(descriptor);
 	table = remote_table_require(table_as_owner(relation), purpose.attributes);
 	sampler.reader = table_reader_create(table, &purpose);
 	sampler.plan = table_reader_plan_all(sampler.reader);
