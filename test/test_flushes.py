@@ -58,12 +58,16 @@ def database(cluster, transport):
     return new_database(cluster.through(GATEWAY_MODE if transport == "gateway" else None))
 
 
-def create_plain_table(pg, name, x_family, y_family):
+def define(pg, name, x_family, y_family):
     """The cell of x sorts before the empty cell, which is in the same family."""
     pg.run(f"""CREATE FOREIGN TABLE t (k int, x int OPTIONS (qualifier 'X'),
                                        y int OPTIONS (family '{y_family}')) SERVER hbase
-               OPTIONS (hbase_table '{name}', family '{x_family}', primary_key 'k');
-               SELECT phx_create_table('t')""")
+               OPTIONS (hbase_table '{name}', family '{x_family}', primary_key 'k')""")
+
+
+def create_plain_table(pg, name, x_family, y_family):
+    define(pg, name, x_family, y_family)
+    pg.run("SELECT phx_create_table('t')")
     pg.run(f"INSERT INTO t VALUES {', '.join(map(str, ROWS))}")
 
 
@@ -89,6 +93,34 @@ def test_deleted_family(plain_cluster, hbase, plain_name, transport, x_family, y
         create_plain_table(pg, plain_name, x_family, y_family)
         pg.run("INSERT INTO t VALUES (2, 2)")
         bury(hbase, plain_name, row_key(2), y_family)
+        assert_answers_during_flush(pg, hbase, plain_name, answers)
+
+
+@both_transports
+def test_lists_of_keys(plain_cluster, hbase, plain_name, transport):
+    """The deleted row is all that lies between two wanted ones."""
+    answers = {
+        "SELECT * FROM t WHERE k IN (1, 3) FOR UPDATE": ROWS[:2],
+        "SELECT * FROM t WHERE k > 0 AND k <> 2 ORDER BY k": ROWS,
+        "SELECT * FROM t WHERE x BETWEEN 1 AND 3": ROWS[:2],
+    }
+    with database(plain_cluster, transport) as pg:
+        create_plain_table(pg, plain_name, "a", "b")
+        pg.run("""SET phx_fdw.writer_wait = 0; SELECT phx_create_index('t', 'by_x', 'x');
+                  INSERT INTO t SELECT i, i, 0 FROM generate_series(-5000, -1) i; ANALYZE t""")
+        assert pg.scan(list(answers)[-1])["Index"] == "by_x"
+        bury(hbase, plain_name, row_key(2), "b")
+        assert_answers_during_flush(pg, hbase, plain_name, answers)
+
+
+@both_transports
+def test_table_of_another_program(plain_cluster, hbase, plain_name, transport):
+    answers = {"SELECT k FROM t WHERE x IS NULL": [], "SELECT x, y FROM t WHERE y = -3": [(3, -3)]}
+    hbase.hbase("create", plain_name, "a", "b")
+    with database(plain_cluster, transport) as pg:
+        define(pg, plain_name, "a", "b")
+        pg.run(f"INSERT INTO t VALUES {', '.join(map(str, ROWS))}")
+        bury(hbase, plain_name, row_key(2), "b")
         assert_answers_during_flush(pg, hbase, plain_name, answers)
 
 

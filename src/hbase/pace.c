@@ -26,6 +26,9 @@ pace_start(const HBaseQuery *query, int max_tasks, int blind_rows)
 		pace.tasks = (int) Min(1 + pace.wanted / MAX_SCAN_ROWS, max_tasks);
 	if (pace.wanted > 0 || query->max_summaries > 0 || query->reads_all)
 		pace.scan_rows = MAX_SCAN_ROWS;
+	if (query->reads_all)
+		pace.get_keys = MAX_BLIND_GET_KEYS;
+	pace.spare_rows = query_may_split_rows(query) && query->cell_test == NULL;
 	return pace;
 }
 
@@ -53,7 +56,9 @@ pace_scan_rows(const Pace *pace)
 {
 	int rows = pace->fitting_rows > 0 ? Min(pace->scan_rows, pace->fitting_rows) : pace->scan_rows;
 
-	return pace->wanted > 0 ? (int) Min(pace->wanted - pace->received, rows) : rows;
+	if (pace->wanted > 0)
+		rows = (int) Min(pace->wanted - pace->received, rows);
+	return rows + pace->spare_rows;
 }
 
 void
@@ -83,8 +88,10 @@ pace_note_reply(Pace *pace, const Reply *reply, bool to_gets)
 
 /* The reply may have been too long in coming, or too large. */
 void
-pace_note_failure(Pace *pace)
+pace_note_failure(Pace *pace, const Failure *failure)
 {
+	if (failure->too_large)
+		pace->spare_rows = 0;
 	pace->fitting_rows = Min(pace->fitting_rows, 1);
 }
 
@@ -102,5 +109,6 @@ pace_note_demand(Pace *pace)
 					   pace->max_tasks,
 					   FIRST_SCAN_ROWS,
 					   pace->get_keys,
-					   pace->fitting_rows};
+					   pace->fitting_rows,
+					   pace->spare_rows};
 }

@@ -18,13 +18,14 @@ typedef struct Pace
 	int scan_rows;
 	int get_keys;
 	int fitting_rows; /* in one reply to a scan, if that is left to us; else 0 */
+	int spare_rows;	  /* to ask for besides, since the last will be held back */
 } Pace;
 
 extern Pace pace_start(const HBaseQuery *query, int max_tasks, int blind_rows);
 extern int pace_tasks(const Pace *pace);
 extern int pace_scan_rows(const Pace *pace);
 extern void pace_note_reply(Pace *pace, const Reply *reply, bool to_gets);
-extern void pace_note_failure(Pace *pace);
+extern void pace_note_failure(Pace *pace, const Failure *failure);
 extern void pace_note_demand(Pace *pace);
 
 #endif

@@ -66,12 +66,13 @@ take_row(RowPieces *pieces)
  * cut.
  */
 void
-pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes, MemoryContext parent)
+pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes, bool doubts_last,
+					 MemoryContext parent)
 {
 	Row *complete;
 	int count = 0;
 
-	if (pieces->context == NULL && !reply->last_row_cut && !reply->last_row_in_doubt)
+	if (pieces->context == NULL && !reply->last_row_cut && !doubts_last)
 		return;
 
 	complete = palloc((reply->nrows + 1) * sizeof(Row));
@@ -81,16 +82,16 @@ pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes, MemoryC
 		bool is_last = i == reply->nrows - 1;
 		bool cut = is_last && reply->last_row_cut;
 
-		if (pieces->context && (pieces->is_whole || !bytes_equal(pieces->row.key, row->key)))
+		if (pieces->context && (pieces->is_in_doubt || !bytes_equal(pieces->row.key, row->key)))
 			complete[count++] = take_row(pieces);
-		pieces->is_whole = is_last && !cut && reply->last_row_in_doubt && pieces->context == NULL;
-		if (pieces->context || cut || pieces->is_whole)
+		pieces->is_in_doubt = is_last && !cut && doubts_last && pieces->context == NULL;
+		if (pieces->context || cut || pieces->is_in_doubt)
 			add_piece(pieces, row, parent);
-		if (!cut && !pieces->is_whole)
+		if (!cut && !pieces->is_in_doubt)
 			complete[count++] = pieces->context ? take_row(pieces) : *row;
 	}
 	reply->last_row_cut =
-		pieces->context && !pieces->is_whole && reply->more && pieces->bytes >= piece_bytes;
+		pieces->context && !pieces->is_in_doubt && reply->more && pieces->bytes >= piece_bytes;
 	if (pieces->context && (!reply->more || reply->last_row_cut))
 		complete[count++] = take_row(pieces);
 	reply->rows = complete;

@@ -14,11 +14,11 @@ typedef struct RowPieces
 	Row row;
 	int capacity;
 	int64 bytes;
-	bool is_whole; /* but in doubt */
+	bool is_in_doubt; /* it is complete, but may have come early */
 } RowPieces;
 
 extern void pieces_complete_rows(RowPieces *pieces, Reply *reply, int64 piece_bytes,
-								 MemoryContext parent);
+								 bool doubts_last, MemoryContext parent);
 extern void pieces_drop_repeats(RowPieces *last, Reply *reply, MemoryContext parent);
 extern void pieces_discard(RowPieces *pieces);
 

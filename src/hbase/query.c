@@ -68,16 +68,33 @@ query_skips_about(const HBaseQuery *query, const KeyRanges *ranges)
 	return ranges->count > 1 || query->filter_seeks || query->reversed || query->wanted_rows > 0;
 }
 
-/*
- * When a flush takes away the deleted row that a scan is passing over, HBase before 2.5.12
- * and 2.6.3 sends one family of the next row at once, and the rest of that row in its turn.  Only
- * the row that follows gives this away, so a transport asks for one more than is wanted.
- */
+/* Our Gets ask for the newest cells, and bring each row in one piece. */
+bool
+query_suits_gets(const HBaseQuery *query)
+{
+	return !query->scans_only && !query->reversed && !query->in_pieces &&
+		   query->qualifiers.count == 0 && query->start_time == 0 && query->stop_time == 0 &&
+		   query->max_versions == 0;
+}
+
+/* Whether a flush may have one family of a row sent ahead of the others. */
 bool
 query_may_split_rows(const HBaseQuery *query)
 {
-	return list_length(query_scanned_families(query)) != 1 && !query->reversed &&
-		   query->max_summaries == 0 && (!query->in_pieces || query->pieces_adjoin);
+	return query->fears_flushes && !query->reversed &&
+		   list_length(query_scanned_families(query)) != 1;
+}
+
+/*
+ * Whether the last row of a reply must wait for the next, which alone can show that it came early.
+ * Under a filter the next may be far off, so a row is trusted there if it has several families.
+ */
+bool
+query_doubts_last_row(const HBaseQuery *query, const Row *row)
+{
+	return query_may_split_rows(query) &&
+		   (query->cell_test == NULL ||
+			bytes_equal(row->cells[0].family, row->cells[row->ncells - 1].family));
 }
 
 /* Keeps every row without the filter for that, which would hide cells from others. */
@@ -119,12 +136,13 @@ query_limit_qualifiers(HBaseQuery *query, KeyRange range)
 	key_ranges_normalize(&query->qualifiers);
 }
 
-/* Has a scan send delete markers too, and the cells that they hide. */
+/* Has a scan send delete markers too, and the cells that they hide.  A flush keeps the markers. */
 void
 query_read_raw(HBaseQuery *query)
 {
 	query_add_attribute(query, "_raw_", bytes_of_string("\xFF"));
 	query->scans_only = true;
+	query->fears_flushes = false;
 }
 
 QueryAttribute *

@@ -8,6 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "src/base/key_range.h"
+#include "src/base/row.h"
 
 typedef struct QueryFamily
 {
@@ -54,7 +55,7 @@ typedef struct HBaseQuery
 	bool without_values;
 	Bytes unwanted_families; /* the prefix of those to leave out, or empty */
 
-	/* Which of the families' cells to send.  These need scans_only. */
+	/* Which of the families' cells to send. */
 	KeyRanges qualifiers; /* normalized; all if there are none */
 	int64 start_time;	  /* in milliseconds, inclusive */
 	int64 stop_time;	  /* exclusive; 0 means no end */
@@ -88,6 +89,13 @@ typedef struct HBaseQuery
 	int patience_ms;   /* a reply fails, or takes longer than this */
 	bool may_throw;	   /* a server keeps answering with an exception that we do not know */
 
+	/*
+	 * When a flush takes away the deleted cells that a scan is passing over, HBase before 2.5.12
+	 * and 2.6.3 goes straight on to the next row of that family.  It sends that part early, or
+	 * skips it if the filters had rejected the row before.  Phoenix's flushes keep deleted cells.
+	 */
+	bool fears_flushes;
+
 	bool scans_only; /* the attributes matter, and a Get would ignore them */
 	bool cache_blocks;
 } HBaseQuery;
@@ -98,7 +106,9 @@ extern void query_add_prefix(HBaseQuery *query, Bytes family, Bytes prefix);
 extern List *query_scanned_families(const HBaseQuery *query);
 extern bool query_reads_whole(const HBaseQuery *query, const QueryFamily *family);
 extern bool query_skips_about(const HBaseQuery *query, const KeyRanges *ranges);
+extern bool query_suits_gets(const HBaseQuery *query);
 extern bool query_may_split_rows(const HBaseQuery *query);
+extern bool query_doubts_last_row(const HBaseQuery *query, const Row *row);
 extern void query_read_families_whole(HBaseQuery *query);
 extern void query_read_only_named(HBaseQuery *query, bool whole_families_stay);
 extern void query_limit_qualifiers(HBaseQuery *query, KeyRange range);

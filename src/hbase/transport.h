@@ -33,12 +33,12 @@ typedef struct Reply
 {
 	Row *rows; /* they point into the call */
 	int nrows;
-	bool last_row_cut;		/* the last row may go on in the next reply */
-	bool last_row_in_doubt; /* only the next reply can show that it was not sent early */
-	bool starts_over;		/* a row that the last reply cut comes again from its start */
-	bool more;				/* the scan goes on in this region */
-	int keys_answered;		/* how many of the keys, from the first, get_rows has dealt with */
-	int fitting_rows;		/* how many the next request of a scan should ask for at most, or 0 */
+	bool last_row_cut;		 /* the last row may go on in the next reply */
+	bool last_row_is_proven; /* it is known not to have come early */
+	bool starts_over;		 /* a row that the last reply cut comes again from its start */
+	bool more;				 /* the scan goes on in this region */
+	int keys_answered;		 /* how many of the keys, from the first, get_rows has dealt with */
+	int fitting_rows;		 /* how many the next request of a scan should ask for at most, or 0 */
 	int64 bytes;
 	int64 rows_examined;
 } Reply;

@@ -137,6 +137,7 @@ query_for_fields(const Layout *layout, List *fields)
 	HBaseQuery *query = palloc0(sizeof(HBaseQuery));
 
 	query->table = layout->hbase_table;
+	query->fears_flushes = layout->is_plain;
 	if (layout->is_system)
 		phoenix_state_version(query);
 	if (layout->root)
@@ -158,7 +159,9 @@ query_for_whole_rows(const Layout *layout, bool hide_expired)
 	HBaseQuery *query = palloc0(sizeof(HBaseQuery));
 
 	query->table = layout->hbase_table;
-	query->cache_blocks = query->scans_only = true;
+	query->cache_blocks = true;
+	query->fears_flushes = layout->is_plain;
+	query->scans_only = !layout->is_plain || layout->root != NULL || layout->by_cell;
 	query->in_pieces = query->pieces_adjoin = layout->root != NULL;
 	if (layout_is_grouped(layout))
 		select_own_families(layout, query);

@@ -155,15 +155,18 @@ cell_test_of_filter(const ServerFilter *filter, int *room)
 
 /*
  * The filter must pass some rows, and the query must select the cells that it reads.  Returns the
- * part of it that is sent, or NULL.
+ * part of it that is sent, or NULL, and sets *is_loosened if more rows will come than it passes.
  */
 ServerFilter *
-filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query)
+filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query, bool *is_loosened)
 {
 	int room = layout->is_plain ? PG_INT32_MAX : MAX_STOCK_RANGES;
 	CellTest *test;
 
-	if (layout->is_plain && (filter = filter_despite_split_rows(filter, layout, query)) == NULL)
+	*is_loosened = false;
+	if (query->fears_flushes)
+		filter = filter_despite_split_rows(filter, layout, query, is_loosened);
+	if (filter == NULL)
 		return NULL;
 	test = cell_test_of_filter(filter, &room);
 	if (test == NULL)
@@ -178,7 +181,9 @@ filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query)
 		query->keep_every_row = query->in_any_family = false;
 	}
 	query_read_families_whole(query);
-	query->cell_test =
-		test && layout->is_plain ? cell_test_despite_split_rows(test, layout, query) : test;
+	if (test && query->fears_flushes)
+		query_set_test_despite_split_rows(query, test, layout);
+	else
+		query->cell_test = test;
 	return filter;
 }

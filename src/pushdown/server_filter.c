@@ -357,7 +357,6 @@ leaf_passes_missing_cell(const ServerFilter *leaf, const void *unused)
 			   leaf->inverted;
 }
 
-/* A filter sees a cell that has expired, so it can drop a row that would pass without the cell. */
 bool
 filter_passes_missing_cells(const ServerFilter *filter)
 {

@@ -50,14 +50,15 @@ extern ServerFilter *filter_of_present_cells(ServerFilter *filter);
 
 /* split_rows.c */
 extern ServerFilter *filter_despite_split_rows(ServerFilter *filter, const Layout *layout,
-											   const HBaseQuery *query);
-extern CellTest *cell_test_despite_split_rows(CellTest *test, const Layout *layout,
-											  const HBaseQuery *query);
+											   const HBaseQuery *query, bool *is_loosened);
+extern void query_set_test_despite_split_rows(HBaseQuery *query, CellTest *test,
+											  const Layout *layout);
 
 /* send_filter.c */
 extern Bytes *expression_of_field(const Layout *layout, const Field *field);
 extern bool field_is_readable_by_server(const Layout *layout, const Field *field);
-extern ServerFilter *filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query);
+extern ServerFilter *filter_attach(ServerFilter *filter, const Layout *layout, HBaseQuery *query,
+								   bool *is_loosened);
 
 /* skip_scan.c */
 extern bool skip_scan_attach(const KeyPlan *plan, HBaseQuery *query);

@@ -2,10 +2,10 @@
  * split_rows.c
  *		Keeping a filter on several families from hiding that a flush has split a row.
  *
- * See query_may_split_rows.  The family that is sent early meets the filters in the state that the
+ * See fears_flushes.  The family that is sent early meets the filters in the state that the
  * row before left them in, and may be joined by that row's later families.  The reader notices only
  * if both parts arrive, so no part of a wanted row may be dropped, and no part of another may look
- * like a wanted row.  Phoenix's flushes keep deleted cells, so this is for plain tables alone.
+ * like a wanted row.
  */
 #include "postgres.h"
 
@@ -54,14 +54,17 @@ tests_other_family(const ServerFilter *leaf, const void *family)
 	return !bytes_equal(leaf->field->column->family, *(const Bytes *) family);
 }
 
-/* Leaves out the tests that cannot be made safe.  May return NULL. */
+/* Leaves out the tests that cannot be made safe, and may return NULL.  Sets *is_loosened. */
 ServerFilter *
-filter_despite_split_rows(ServerFilter *filter, const Layout *layout, const HBaseQuery *query)
+filter_despite_split_rows(ServerFilter *filter, const Layout *layout, const HBaseQuery *query,
+						  bool *is_loosened)
 {
 	Families families = families_read(layout, query);
-	bool may_have_others = !layout_has_empty_cell(layout) && !layout->maps_all_cells;
 
-	if (families.are_several || may_have_others)
+	/* To find the rows that lack a cell in another program's table, a scan reads every family. */
+	*is_loosened = families.are_several ||
+				   (!layout_has_empty_cell(layout) && filter_passes_missing_cells(filter));
+	if (*is_loosened)
 		filter = filter_of_present_cells(filter);
 
 	/* Two rows can come as one if the former has no cell in the first family. */
@@ -80,18 +83,26 @@ pass_missing_cells(CellTest *test)
 		pass_missing_cells(lfirst(lc));
 }
 
-/* For the test of such a filter.  The result also passes the rows that lack the tested cells. */
-CellTest *
-cell_test_despite_split_rows(CellTest *test, const Layout *layout, const HBaseQuery *query)
+/*
+ * For the test of such a filter.  The server then also sends the rows that lack the tested cells,
+ * and reads all the families of the rows that fail.
+ */
+void
+query_set_test_despite_split_rows(HBaseQuery *query, CellTest *test, const Layout *layout)
 {
+	CellTest *of_no_cell;
 	CellTest *either;
 
+	query->cell_test = test;
 	if (!families_read(layout, query).are_several)
-		return test;
+		return;
+	if (layout_has_empty_cell(layout) && query->families != NIL)
+		query_add_cell(query, layout->empty_family, layout->empty_qualifier);
 	pass_missing_cells(test);
 
-	/* A test of a cell that no row has rejects nothing until the row has ended. */
+	/* This fails every row, but only at its end.  So no verdict is left for the next to meet. */
+	of_no_cell = palloc0(sizeof(CellTest));
 	either = palloc(sizeof(CellTest));
-	*either = (CellTest){list_make2(test, palloc0(sizeof(CellTest))), .any_child = true};
-	return either;
+	*either = (CellTest){list_make2(test, of_no_cell), .any_child = true};
+	query->cell_test = either;
 }

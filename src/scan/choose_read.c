@@ -137,6 +137,18 @@ choose_filter(PhxScanState *state, ReadPlan *plan, bool keys_are_exact, bool *ma
 	return exact;
 }
 
+static void
+attach_filter(PhxScanState *state, ReadPlan *plan)
+{
+	bool is_loosened;
+	ListCell *lc;
+
+	plan->filter = filter_attach(plan->filter, state->table->layout, &plan->query, &is_loosened);
+	plan->skips = !plan->order.reversed && skip_scan_attach(plan->keys, &plan->query);
+	foreach(lc, is_loosened ? conditions_to_filter(state->conditions.pushed, false) : NIL)
+		((Condition *) lfirst(lc))->was_inexact = true;
+}
+
 /* NULL if that takes too much room. */
 static const KeySet *
 keys_within(const KeySet *keys, int part, KeyRange range)
@@ -297,10 +309,8 @@ choose_lookups(PhxScanState *state, ReadPlan *plan)
 		if (!list_member_ptr(probes, NULL))
 			plan->lookups = lappend(plan->lookups, probes);
 	}
-	if (plan->lookups == NIL)
-		return;
-	plan->query.scans_only = true;
-	plan->query.cache_blocks = state->table->block_caching != CACHE_NEVER;
+	if (plan->lookups != NIL)
+		plan->query.cache_blocks = state->table->block_caching != CACHE_NEVER;
 }
 
 static ReadPlan *
@@ -331,10 +341,7 @@ read_from_table(PhxScanState *state, int64 limit, bool may_summarize)
 	if (plan->filter && layout->by_cell)
 		cell_scan_narrow(state->table, plan);
 	else if (plan->filter)
-	{
-		plan->filter = filter_attach(plan->filter, layout, &plan->query);
-		plan->skips = !plan->order.reversed && skip_scan_attach(plan->keys, &plan->query);
-	}
+		attach_filter(state, plan);
 
 	if (plan->summarizes && state->spec.goal == GOAL_GROUPS)
 		aggregator_attach(state->aggregator, table, &plan->query);

@@ -173,10 +173,7 @@ colocated_entries_start(const EntryRequest *request)
 	query = site_entry_query(&source->site);
 	query->key_pattern = key_pattern(request->keys, source->site.index->prefixes);
 
-	/*
-	 * If a flush takes away a deleted entry that a filter is rejecting, HBase can reject the next
-	 * as well.  A raw scan stops at the marker, which stays.  But it would show expired entries.
-	 */
+	/* No flush can fool the filter of a raw scan.  But it would show expired entries. */
 	if ((query->key_pattern || request->keys->ranges.count > 1) &&
 		table->colocated->expiring_families == NIL)
 		query_read_raw(query);

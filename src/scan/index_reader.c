@@ -45,7 +45,10 @@ index_reader_start(EntryRequest request, PendingTable *pending, CommandId comman
 	*reader = (IndexReader){request, NULL, pending, command, request.plan->query};
 	reader->row_query.in_order = reader->row_query.reversed = false;
 	reader->row_query.wanted_rows = 0;
-	reader->row_query.reads_all = reader->row_query.scans_only = true;
+	reader->row_query.reads_all = true;
+
+	/* A scan of the keys takes half the time of their Gets. */
+	reader->row_query.scans_only |= !reader->row_query.fears_flushes;
 	reader->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "phx_fdw entry", ALLOCSET_DEFAULT_SIZES);
 	reader->batch_context =

@@ -166,7 +166,6 @@ table_reader_plan(TableReader *reader, const TableIndex *index, const KeySet *ke
 						  : reader->fields);
 
 	plan->query.stop_time = reader->purpose.as_of;
-	plan->query.scans_only = plan->query.scans_only || reader->purpose.as_of > 0;
 
 	/* A scan of a whole table would push other people's blocks out of the cache. */
 	plan->query.cache_blocks = table->block_caching == CACHE_IF_NARROWED

@@ -34,7 +34,7 @@ site_row_query(const IndexSite *site)
 	HBaseQuery *query = palloc(sizeof(HBaseQuery));
 	ListCell *lc;
 
-	*query = (HBaseQuery){table->hbase_table, .scans_only = true, .reads_all = true};
+	*query = (HBaseQuery){table->hbase_table, .fears_flushes = true, .reads_all = true};
 	if (!layout_has_empty_cell(table) || site->set->expiring_families)
 	{
 		query->unwanted_families = bytes_of_string(INDEX_FAMILY);
@@ -53,7 +53,7 @@ site_entry_query(const IndexSite *site)
 {
 	HBaseQuery *query = palloc(sizeof(HBaseQuery));
 
-	*query = (HBaseQuery){site->index->table->hbase_table, .scans_only = true};
+	*query = (HBaseQuery){site->index->table->hbase_table, .fears_flushes = true};
 	query_add_family(query, bytes_of_string(INDEX_FAMILY))->whole = true;
 	return query;
 }

@@ -115,16 +115,42 @@ deal_out(const Layout *root, const Row *piece, MemberRow **rows, int count)
 	}
 }
 
+/* Returns how many cells there were. */
+static int64
+read_all(Target *target, HBaseQuery *query, const KeyRanges *keys, MemberRow **rows, int count)
+{
+	for (;;)
+	{
+		Reader *reader = target_start_reading(target, query, keys);
+		const Row *piece;
+		int64 ncells = 0;
+		bool is_torn;
+
+		for (int i = 0; i < count; i++)
+			rows[i]->stored.ncells = 0;
+		while ((piece = reader_next(reader)) != NULL)
+		{
+			deal_out(layout_root(target->layout), piece, rows, count);
+			ncells += piece->ncells;
+		}
+		is_torn = reader_has_torn_row(reader);
+		reader_end(reader);
+		if (!is_torn)
+			return ncells;
+		query->in_pieces = false; /* which takes more memory, but cannot tear */
+	}
+}
+
 /* Fills in the cells of rows that are distinct and in order.  The target is any of the group's. */
 void
 member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent extent)
 {
 	const Layout *root = layout_root(target->layout);
-	HBaseQuery query = {root->hbase_table, .in_pieces = true, .reads_all = true, .scans_only = true,
-						.cache_blocks = true};
+	HBaseQuery query = {root->hbase_table,	.in_pieces = true,	  .reads_all = true,
+						.scans_only = true, .cache_blocks = true, .fears_flushes = true};
 	bool has_siblings = select_member(&query, root, rows, count);
-	bool is_torn = true;
 	KeyRanges keys = {0};
+	int64 ncells;
 
 	for (int i = 0; i < root->nmembers; i++)
 		has_siblings |= select_member(&query, root->members[i], rows, count);
@@ -145,17 +171,9 @@ member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent exten
 			key_ranges_add_key(&keys, rows[i]->place.row_key);
 	}
 	key_ranges_normalize(&keys);
-	while (is_torn)
-	{
-		Reader *reader = target_start_reading(target, &query, &keys);
-		const Row *piece;
+	ncells = read_all(target, &query, &keys, rows, count);
 
-		for (int i = 0; i < count; i++)
-			rows[i]->stored.ncells = 0;
-		while ((piece = reader_next(reader)) != NULL)
-			deal_out(root, piece, rows, count);
-		is_torn = reader_has_torn_row(reader);
-		reader_end(reader);
-		query.in_pieces = false; /* which takes more memory, but cannot tear */
-	}
+	/* A flush can hide cells from a scan of several keys, but hardly from two in a row. */
+	if (keys.count > 1 && read_all(target, &query, &keys, rows, count) < ncells)
+		read_all(target, &query, &keys, rows, count);
 }

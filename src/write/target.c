@@ -332,7 +332,7 @@ target_read_rows(Target *target, const Bytes *keys, int count, RowView view)
 	Row *rows = palloc(count * sizeof(Row));
 
 	if (view == ROWS_WITH_MARKERS)
-		query_add_attribute(query, "_raw_", bytes_of_string("\x01"));
+		query_read_raw(query);
 	for (int i = 0; i < count; i++)
 		rows[i] = (Row){keys[i]};
 	if (target->layout->root)
@@ -349,6 +349,7 @@ read_named_cells(Target *target, const Row *names, Row *rows, int count, int nce
 	HBaseQuery *query = query_for_whole_rows(target->layout, false);
 	Row all = {NO_BYTES, palloc(ncells * sizeof(Cell))};
 
+	query->scans_only = true; /* each Get would carry the list */
 	for (int i = 0; i < count; i++)
 	{
 		rows[i] = (Row){names[i].key};

@@ -29,7 +29,6 @@ typedef struct ReadCall
 	bool was_continued;
 	uint64 scanner;
 	uint64 next_sequence;
-	bool may_split_rows;
 } ReadCall;
 
 Pb__RegionName *
@@ -203,15 +202,14 @@ close_scanner(RpcCall *rpc)
 }
 
 static ReadCall *
-start_scan_call(Channel *channel, Pb__ScanRequest *request, int max_rows, bool may_split_rows)
+start_scan_call(Channel *channel, Pb__ScanRequest *request, int max_rows)
 {
 	ReadCall *call;
 
-	request->max_rows = max_rows + may_split_rows;
+	request->max_rows = max_rows;
 	request->accepts_cut_rows = request->accepts_heartbeats = request->wants_metrics = true;
 	call = start_call(channel, &scan_method, request);
 	call->rpc.finalize = close_scanner;
-	call->may_split_rows = may_split_rows;
 	return call;
 }
 
@@ -224,7 +222,7 @@ rpc_open_scan(HBaseClient *client, const Region *region, const HBaseQuery *query
 
 	request.region = rpc_region_name(region->name);
 	request.scan = scan_message(query, ranges);
-	return &start_scan_call(channel, &request, max_rows, query_may_split_rows(query))->rpc.base;
+	return &start_scan_call(channel, &request, max_rows)->rpc.base;
 }
 
 Call *
@@ -239,7 +237,7 @@ rpc_continue_scan(Call *previous_base, int max_rows)
 	request.scanner = previous->is_continuation ? previous->scanner : response->scanner;
 	request.sequence = previous->next_sequence;
 
-	call = start_scan_call(previous->rpc.channel, &request, max_rows, previous->may_split_rows);
+	call = start_scan_call(previous->rpc.channel, &request, max_rows);
 	call->is_continuation = previous->was_continued = true;
 	call->scanner = request.scanner;
 	call->next_sequence = request.sequence + 1;
@@ -268,11 +266,14 @@ parse_rows(RpcCall *call, const uint32 *cell_counts, size_t count)
 	}
 	if (valid && block.len == 0)
 		return rows;
-	rpc_call_reject(call, "has a malformed cell block");
-
-	/* Then one result has cells of two rows, as a flush can bring about. */
-	if (wire_has_cells(call->cell_block, total))
+	if (!wire_has_cells(call->cell_block, total))
+		rpc_call_reject(call, "has a malformed cell block");
+	else
+	{
+		/* A flush can bring that about; see fears_flushes. */
+		rpc_call_reject(call, "has cells of two rows in one result");
 		call->base.failure.kind = FAILURE_UNCLEAR;
+	}
 	return NULL;
 }
 
@@ -388,7 +389,6 @@ read_scan_reply(RpcCall *call, Reply *reply)
 	if (!read_scanned_rows(call, reply))
 		return false;
 	reply->more = scan_goes_on(response);
-	reply->last_row_in_doubt = reply->more && ((ReadCall *) call)->may_split_rows;
 
 	/* Phoenix's coprocessor hides this count, and then we know only of the rows that came. */
 	for (size_t i = 0; response->metrics && i < response->metrics->n_metrics; i++)

@@ -206,6 +206,8 @@ wire_has_cells(Bytes block, uint64 ncells)
 	Bytes key;
 	Cell cell;
 
+	if (!wire_could_hold_cells(block, ncells))
+		return false;
 	for (uint64 i = 0; i < ncells; i++)
 	{
 		if (!take_cell(&block, &key, &cell))

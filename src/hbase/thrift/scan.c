@@ -189,20 +189,23 @@ keep_wanted_rows(GatewayScan *scan)
 	return any_fillers;
 }
 
-/* The next page is a new scan, which cannot show a row to have been split.  It can read it again.
+/*
+ * The next page is a new scan, which cannot show that a row came early.  So it reads that row
+ * again. With no filter, a page has one row only if two would be too large.
  */
 static void
-doubt_last_row(GatewayScan *scan)
+drop_doubtful_row(GatewayScan *scan)
 {
 	Reply *reply = &scan->read.reply;
+	const Row *last = reply->nrows > 0 ? &reply->rows[reply->nrows - 1] : NULL;
 
-	if (!reply->more || reply->last_row_cut || !query_may_split_rows(scan->query))
+	if (!reply->more || reply->last_row_cut || scan->read.call.farewell.method != NULL ||
+		last == NULL || !query_doubts_last_row(scan->query, last))
 		return;
-	if (scan->read.call.farewell.method != NULL)
-		reply->last_row_in_doubt = true;
-	else if (reply->nrows > 1 && bytes_compare(reply->rows[reply->nrows - 2].key,
-											   reply->rows[reply->nrows - 1].key) < 0)
+	if (reply->nrows > 1 ? bytes_compare(last[-1].key, last->key) < 0
+						 : scan->query->cell_test != NULL)
 		reply->nrows--;
+	reply->last_row_is_proven = true;
 }
 
 static void
@@ -298,7 +301,7 @@ take_page(GatewayCall *call)
 	any_fillers = keep_wanted_rows(scan);
 	reply->last_row_cut = reply->more && results.last_is_partial && can_cut_rows(query) &&
 						  reply->nrows > 0 && bytes_equal(last, reply->rows[reply->nrows - 1].key);
-	doubt_last_row(scan);
+	drop_doubtful_row(scan);
 	pass_rows(scan);
 
 	if (reply->more && reply->nrows <= query->max_summaries && query->max_summaries > 0)
@@ -353,10 +356,6 @@ create_scan(HBaseClient *client, const GatewayScan *model, int max_rows)
 	else
 		scan->asked = Min(max_rows, can_cut_rows(query) ? MAX_PAGE_PIECES : MAX_PAGE_ROWS) +
 					  may_drop_first_row(scan);
-
-	/* Without a limit, a request for one row means that more may not fit. */
-	if (query_may_split_rows(query) && (max_rows > 1 || query->wanted_rows > 0))
-		scan->asked++;
 	scan->read.can_ask_for_less = max_rows > 1 && query->max_summaries == 0;
 	return scan;
 }
