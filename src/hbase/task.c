@@ -94,11 +94,13 @@ choose_ranges(const Reader *reader, Task *task, const Region *region)
 		by_get = key_range_is_one_key(chosen.items[i]);
 	if (by_get)
 		chosen.count = Min(chosen.count, reader->pace.get_keys);
-
-	/* A flush can fool the filter for ranges, so we do without it if all can be asked for at once.
-	 */
 	else if (query->fears_flushes && task->left.ranges->count <= reader->pace.max_tasks)
-		chosen.count = 1;
+	{
+		/* A flush can fool the filter for several ranges, and these few can be asked for at once.
+		 */
+		pfree(chosen.items);
+		chosen = span_first_ranges(&task->left, within, 1);
+	}
 	task->nkeys = by_get ? chosen.count : 0;
 	span_set(&task->asked, key_ranges_hull(&chosen));
 	return chosen;
