@@ -141,7 +141,7 @@ def test_group(plain_cluster, hbase, plain_name, transport):
     with new_database(plain_cluster.through(None)) as pg:
         people.create(pg, plain_name)
         pg.run("""INSERT INTO person VALUES (1, 'one'), (3, 'three'), (4, 'four');
-                  INSERT INTO phone SELECT id, line, name FROM person, generate_series(1, 2) line""")
+                  INSERT INTO phone SELECT id, i, name FROM person, generate_series(1, 2) i""")
         if transport == "gateway":
             pg.set_server_options(**plain_cluster.gateway(GATEWAY_MODE))
         join = "SELECT id, name, number FROM person LEFT JOIN phone USING (id)"
