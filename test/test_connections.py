@@ -4,7 +4,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.postgres import Session
+from support.postgres import Session, new_database
 from support.proxy import silence
 
 COUNT = "SELECT count(*) FROM orders"
@@ -164,9 +164,17 @@ def test_altered_server_takes_effect_in_other_sessions(shop_pg, closed_port):
     assert shop_pg.failure("EXECUTE q").sqlstate == "08001"
 
 
+@pytest.fixture
+def apart(cluster, shop, rival_host):
+    """As `shop_pg`, on a server where emptying every cache disturbs no other topic."""
+    with new_database(cluster, host=rival_host) as pg:
+        pg.import_schema(shop)
+        yield pg
+
+
 def change_unnoticed(pg, change="SELECT"):
     """Overflows PostgreSQL's queue of 4,096 invalidations while `pg` is too busy to read it."""
-    with Session(pg.database) as other, ThreadPoolExecutor(1) as pool:
+    with Session(pg.database, pg.host) as other, ThreadPoolExecutor(1) as pool:
         other.run(f"BEGIN; SELECT pg_advisory_xact_lock(1); {change}")
         creating = """DO $$ BEGIN FOR i IN 1..3000 LOOP
             EXECUTE format('CREATE FUNCTION f%s() RETURNS int RETURN 1', i);
@@ -176,13 +184,13 @@ def change_unnoticed(pg, change="SELECT"):
         committed.result()
 
 
-def test_unrelated_ddl_keeps_the_connection(shop_pg):
-    shop_pg.run(COUNT)
-    before = shop_pg.value(REQUESTS)
-    change_unnoticed(shop_pg)
-    assert shop_pg.value(REQUESTS) == before
-    shop_pg.run(COUNT)
-    assert shop_pg.value(REQUESTS) > before
+def test_unrelated_ddl_keeps_the_connection(apart):
+    apart.run(COUNT)
+    before = apart.value(REQUESTS)
+    change_unnoticed(apart)
+    assert apart.value(REQUESTS) == before
+    apart.run(COUNT)
+    assert apart.value(REQUESTS) > before
 
 
 @pytest.mark.native
@@ -194,11 +202,11 @@ def test_unrelated_ddl_keeps_the_connection(shop_pg):
         ("CREATE USER MAPPING FOR USER SERVER hbase OPTIONS (user 'own')", ("hbase", "own")),
     ],
 )
-def test_change_whose_message_is_lost(shop_pg, change, expected):
-    shop_pg.run(f"CREATE USER MAPPING FOR PUBLIC SERVER hbase OPTIONS (user 'old'); {COUNT}")
-    change_unnoticed(shop_pg, change)
-    shop_pg.run(COUNT)
-    listed = shop_pg.rows("SELECT DISTINCT server_name, hbase_user FROM phx_connections()")
+def test_change_whose_message_is_lost(apart, change, expected):
+    apart.run(f"CREATE USER MAPPING FOR PUBLIC SERVER hbase OPTIONS (user 'old'); {COUNT}")
+    change_unnoticed(apart, change)
+    apart.run(COUNT)
+    listed = apart.rows("SELECT DISTINCT server_name, hbase_user FROM phx_connections()")
     assert listed == [expected]
 
 
