@@ -9,7 +9,6 @@ from support.proxy import silence
 
 COUNT = "SELECT count(*) FROM orders"
 OPEN_CURSOR = "BEGIN; DECLARE c CURSOR FOR SELECT n FROM bulky WHERE filler <> ''"
-REQUESTS = "SELECT sum(requests) FROM phx_connections()"
 
 
 @pytest.fixture
@@ -186,11 +185,11 @@ def change_unnoticed(pg, change="SELECT"):
 
 def test_unrelated_ddl_keeps_the_connection(apart):
     apart.run(COUNT)
-    before = apart.value(REQUESTS)
+    before = apart.requests()
     change_unnoticed(apart)
-    assert apart.value(REQUESTS) == before
+    assert apart.requests() == before
     apart.run(COUNT)
-    assert apart.value(REQUESTS) > before
+    assert apart.requests() > before
 
 
 @pytest.mark.native
@@ -212,9 +211,9 @@ def test_change_whose_message_is_lost(apart, change, expected):
 
 def test_connection_that_a_cursor_keeps_is_listed(shop_pg):
     shop_pg.run(f"{OPEN_CURSOR}; MOVE 1 c; SELECT phx_disconnect()")
-    assert shop_pg.value(REQUESTS) > 0
+    assert shop_pg.requests() > 0
     shop_pg.run("COMMIT")
-    assert shop_pg.value(REQUESTS) is None
+    assert shop_pg.requests() is None
 
 
 @pytest.mark.native

@@ -165,10 +165,9 @@ def test_altered_foreign_table(pg, remote, prepared):
 
 
 def requests_for(pg, query):
-    total = "SELECT sum(requests) FROM phx_connections()"
-    before = pg.value(total)
+    before = pg.requests()
     pg.run(query)
-    return pg.value(total) - before
+    return pg.requests() - before
 
 
 def test_update_cache_frequency(pg, remote):

@@ -56,9 +56,9 @@ def test_local_index_through_a_split(pg, phoenix, scratch):
         idle.run(lookup)
         phoenix.hbase("split", table, (120 + 2**31).to_bytes(4).hex())
         assert sorted(idle.column(lookup)) == [1, 239]
-    before = pg.value("SELECT sum(requests) FROM phx_connections()")
+    before = pg.requests()
     assert first + pg.rows("FETCH ALL c") == sorted(rows)
-    assert pg.value("SELECT sum(requests) FROM phx_connections()") > before
+    assert pg.requests() > before
     pg.run("COMMIT")
     assert pg.rows(query) == sorted(rows)
 

@@ -39,10 +39,6 @@ EVENTS = {
 }
 
 
-def requests(pg):
-    return pg.value("SELECT sum(requests) FROM phx_connections()")
-
-
 @pytest.mark.parametrize("event", EVENTS)
 def test_resuming(pg, phoenix, table, event):
     """Under a scan each way, a range, key lookups, and another session's cached locations."""
@@ -62,12 +58,12 @@ def test_resuming(pg, phoenix, table, event):
         assert sorted(idle.column(LOOKUPS)) == EVERY_ROW
         assert adding.rows(TOTALS) == [(ROWS, sum(EVERY_ROW))]
     for cursor in expected:
-        before = requests(pg)
+        before = pg.requests()
         assert sorted(rows[cursor] + pg.column(f"FETCH ALL {cursor}")) == expected[cursor], cursor
-        assert cursor == "keys" or requests(pg) > before, "the scan had ended before the event"
-    before = requests(pg)
+        assert cursor == "keys" or pg.requests() > before, "the scan had ended before the event"
+    before = pg.requests()
     assert backwards + pg.column("FETCH ALL reversed") == EVERY_ROW[::-1]
-    assert requests(pg) > before, "the scan had ended before the event"
+    assert pg.requests() > before, "the scan had ended before the event"
     pg.run("COMMIT")
     assert pg.value("SELECT count(*) FROM phx_regions('t')") == len(phoenix.hbase("regions", table))
 

@@ -110,6 +110,10 @@ class Session:
         node = self.scan(sql)
         return int(node["Rows Fetched"]) if node else 0
 
+    def requests(self) -> Any:
+        """How many its open sockets have carried, or None if it has none."""
+        return self.value("SELECT sum(requests) FROM phx_connections()")
+
     def create_server(self, name: str, **options: str) -> None:
         self.run(f"CREATE SERVER {name} FOREIGN DATA WRAPPER phx_fdw OPTIONS ({listed(options)})")
 
