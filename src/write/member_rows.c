@@ -173,7 +173,11 @@ member_rows_read(Target *target, MemberRow **rows, int count, MemberExtent exten
 	key_ranges_normalize(&keys);
 	ncells = read_all(target, &query, &keys, rows, count);
 
-	/* A flush can hide cells from a scan of several keys, but hardly from two in a row. */
-	if (keys.count > 1 && read_all(target, &query, &keys, rows, count) < ncells)
+	/*
+	 * The reader asks for this many keys one by one.  More share a scan, from which a flush can
+	 * hide cells, but hardly from two in a row.
+	 */
+	if (keys.count > target->table->max_requests &&
+		read_all(target, &query, &keys, rows, count) < ncells)
 		read_all(target, &query, &keys, rows, count);
 }
