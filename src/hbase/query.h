@@ -96,7 +96,7 @@ typedef struct HBaseQuery
 	 */
 	bool fears_flushes;
 
-	bool scans_only; /* the attributes matter, and a Get would ignore them */
+	bool scans_only; /* a Get would ignore the attributes, or be too slow or too large */
 	bool cache_blocks;
 } HBaseQuery;
 

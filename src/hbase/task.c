@@ -96,8 +96,7 @@ choose_ranges(const Reader *reader, Task *task, const Region *region)
 		chosen.count = Min(chosen.count, reader->pace.get_keys);
 	else if (query->fears_flushes && task->left.ranges->count <= reader->pace.max_tasks)
 	{
-		/* A flush can fool the filter for several ranges, and these few can be asked for at once.
-		 */
+		/* A flush can fool the filter for several ranges, and so few need none. */
 		pfree(chosen.items);
 		chosen = span_first_ranges(&task->left, within, 1);
 	}

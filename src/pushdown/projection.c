@@ -127,7 +127,7 @@ query_add_member(HBaseQuery *query, const Layout *layout, List *fields)
 		needs_values = true;
 	}
 	query->without_values = (is_first || query->without_values) && !needs_values;
-	query->in_pieces = query->pieces_adjoin = query->scans_only = true;
+	query->in_pieces = query->pieces_adjoin = true;
 }
 
 /* It does not yet hide expired rows. */
@@ -161,7 +161,7 @@ query_for_whole_rows(const Layout *layout, bool hide_expired)
 	query->table = layout->hbase_table;
 	query->cache_blocks = true;
 	query->fears_flushes = layout->is_plain;
-	query->scans_only = !layout->is_plain || layout->root != NULL || layout->by_cell;
+	query->scans_only = !layout->is_plain || layout->by_cell;
 	query->in_pieces = query->pieces_adjoin = layout->root != NULL;
 	if (layout_is_grouped(layout))
 		select_own_families(layout, query);

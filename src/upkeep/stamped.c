@@ -147,8 +147,7 @@ void
 stamped_judge(HBaseClient *client, const char *table, Mutation **mutations, int count,
 			  bool can_still_run)
 {
-	HBaseQuery query = {table, .start_time = PG_INT64_MAX, .max_versions = STAMP_VERSIONS,
-						.scans_only = true};
+	HBaseQuery query = {table, .start_time = PG_INT64_MAX, .max_versions = STAMP_VERSIONS};
 	KeyRanges keys = {0};
 	RowBatch stamps;
 

@@ -138,8 +138,7 @@ count_orphans(const Household *household)
 static bool
 adopt_orphans(const GroupCommit *commit, Household *household, const MemberRow *under)
 {
-	HBaseQuery query = {under->layout->hbase_table, .in_pieces = true, .without_values = true,
-						.scans_only = true};
+	HBaseQuery query = {under->layout->hbase_table, .in_pieces = true, .without_values = true};
 	KeyRanges keys = {0};
 	int known = count_orphans(household);
 	const Row *piece;
